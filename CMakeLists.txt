@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(stringbp LANGUAGES CXX)
+
+option(STRINGBP_WERROR "Treat compiler warnings as errors" OFF)
+
+# OpenFst 1.8 needs at least C++17, and 1.7.9 does not compile as C++20.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+# The hints keep the headers and the library from the same installation.
+find_path(OPENFST_INCLUDE_DIR fst/fst.h HINTS $ENV{CONDA_PREFIX}/include)
+find_library(OPENFST_LIBRARY fst HINTS ${OPENFST_INCLUDE_DIR}/../lib)
+if(NOT OPENFST_INCLUDE_DIR OR NOT OPENFST_LIBRARY)
+  message(FATAL_ERROR
+    "OpenFst was not found. Install it with one of these commands:\n"
+    "  sudo apt-get install libfst-dev\n"
+    "  conda install -c conda-forge openfst")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cc)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_include_directories(_core PRIVATE cpp)
+target_include_directories(_core SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
+target_link_libraries(_core PRIVATE ${OPENFST_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(_core PRIVATE -Wall -Wextra -fopenmp-simd
+                                     $<$<BOOL:${STRINGBP_WERROR}>:-Werror>)
+set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS _core DESTINATION stringbp)
