@@ -16,6 +16,8 @@ using StringView = std::u32string_view;
 struct StringList {
   std::vector<String> strings;
   std::vector<double> log_weights;
+  // False for the result of a k-best search that ran out of budget and may have missed a string.
+  bool proven_best = true;
 
   size_t size() const { return strings.size(); }
   void Add(String string, double log_weight) {

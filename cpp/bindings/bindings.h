@@ -3,10 +3,16 @@
 
 #include <pybind11/pybind11.h>
 
+#include "bindings/convert.h"
+
 namespace stringbp {
 
 namespace py = pybind11;
 
 using ReleaseGil = py::call_guard<py::gil_scoped_release>;
+
+void BindStrings(py::module_& module);
+void BindAutomata(py::module_& module);
+void BindInference(py::module_& module);
 
 }  // namespace stringbp

@@ -33,6 +33,9 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of stringbp. Private: use the Python classes.";
   py::register_local_exception_translator(TranslateError);
   SetInterruptPoll(PollSignals);
+  BindStrings(module);
+  BindAutomata(module);
+  BindInference(module);
 }
 
 }  // namespace stringbp

@@ -15,3 +15,11 @@ class DivergenceError(StringBPError, ArithmeticError):
 
 class BudgetError(StringBPError, RuntimeError):
     """An operation would pass its stated limit on time or memory."""
+
+
+class ImpossibleError(StringBPError, ValueError):
+    """Every string has weight zero where a distribution is needed: the evidence is impossible."""
+
+
+class UnsupportedError(StringBPError, NotImplementedError):
+    """An algorithm needs something that a factor does not offer."""

@@ -1,0 +1,7 @@
+"""Alphabets, acceptors and transducers: immutable values that pickle by content."""
+
+from stringbp.automata.acceptor import Acceptor
+from stringbp.automata.alphabet import Alphabet, Kind, Text
+from stringbp.automata.transducer import Transducer
+
+__all__ = ["Acceptor", "Alphabet", "Kind", "Text", "Transducer"]

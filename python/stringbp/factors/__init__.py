@@ -1,0 +1,1 @@
+"""The factor protocol and its implementations."""

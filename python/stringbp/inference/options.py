@@ -1,0 +1,54 @@
+"""The settings of one run of belief propagation."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from stringbp.errors import InputError
+from stringbp.graph import Name
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keyword arguments of `FactorGraph.infer` and `infer_many`.
+
+    Attributes:
+        k: How many strings each factor proposes to each variable. `None` prunes nothing.
+        max_sweeps: The most passes over the variables. Each reverses the one before.
+        tolerance: Stop once a sweep changes no probability by more than this.
+        damping: The share of the old message that is mixed into the new one.
+        beam: A variable leaves out of its messages the strings with less than this share of the
+            mass. It keeps them as candidates.
+        schedule: The order of the variables in every sweep. A list within it is one step, whose
+            variables are updated together.
+        max_k: How far k may be raised for a graph in which pruning has emptied a belief.
+        strict: Whether impossible evidence raises an error. If not, a variable that fails has no
+            belief, and sends the constant 1 where it has nothing else to send.
+        threads: How many threads to use. Results do not depend on it.
+    """
+
+    k: int | None = 1000
+    max_sweeps: int = 50
+    tolerance: float = 1e-6
+    damping: float = 0.0
+    beam: float = 0.0
+    schedule: Sequence[Name | list[Name]] | None = None
+    max_k: int = 20_000
+    strict: bool = True
+    threads: int = field(default_factory=_cores)
+
+    def __post_init__(self) -> None:
+        for name in ("k", "max_sweeps", "max_k", "threads"):
+            value = getattr(self, name)
+            if (name, value) != ("k", None) and not (
+                isinstance(value, Integral) and int(value) > 0
+            ):
+                raise InputError(f"{name} must be a positive integer, not {value!r}")
+        for name in ("tolerance", "damping", "beam"):
+            if not 0 <= (value := getattr(self, name)) < 1:
+                raise InputError(f"{name} must be at least 0 and below 1, not {value!r}")
