@@ -1,0 +1,152 @@
+"""Writing files whole or not at all, and the container that every saved model uses."""
+
+import io
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringbp.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+FORMAT_VERSION = 1
+_HEADER = "stringbp.json"
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """Returns a file's contents, or raises an InputError that says why it cannot."""
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Yields a binary file that replaces `path` only if the block ends without an error.
+
+    An existing file keeps its permissions, and a symbolic link keeps pointing at it. Devices and
+    pipes cannot be replaced, so they are written directly.
+    """
+    with _explaining_write_errors(path):
+        if _is_stream(path):
+            with Path(path).open("ab") as file:
+                yield file
+            return
+        with _draft(path) as (draft, target):
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+
+
+def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
+    """Raises InputError unless each output is writable and is no input or other output."""
+    taken = {os.path.realpath(path): "an input" for path in inputs}
+    for path in outputs:
+        with _explaining_write_errors(path):
+            if _is_stream(path):
+                continue
+            with _draft(path) as (_, target):
+                if role := taken.get(str(target)):
+                    raise InputError(f"{path}: is also {role} of this run; write to another file")
+                taken[str(target)] = "another output"
+
+
+@contextmanager
+def _explaining_write_errors(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}); choose another path"
+        ) from error
+
+
+def _is_stream(path: StrPath) -> bool:
+    path = Path(path)
+    # These name an open descriptor, even where the shell has pointed it at a regular file.
+    if str(path) in ("/dev/stdout", "/dev/stderr") or path.parent == Path("/dev/fd"):
+        return True
+    return path.is_fifo() or path.is_char_device()
+
+
+@contextmanager
+def _draft(path: StrPath) -> Iterator[tuple[Path, Path]]:
+    """Yields a temporary file that is fit to replace the file behind `path`, and that file."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".stringbp-{secrets.token_hex(8)}.tmp"
+    try:
+        draft.touch(exist_ok=False)
+        if target.exists():
+            target.open("ab").close()  # A rename alone would ignore write protection.
+            shutil.copymode(target, draft)
+        yield draft, target
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save_model(
+    path: StrPath, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+) -> None:
+    """Writes a zip of one JSON header and a `.npy` file for each array.
+
+    Equal models give equal bytes.
+    """
+    header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "meta": meta}
+    # A zip is written with seeks, which a pipe does not allow.
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    with atomic_write(path) as file:
+        file.write(content.getbuffer())
+
+
+def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """Returns the `meta` and `arrays` that `save_model` was given. Runs no code from the file."""
+    content = read_bytes(path)
+    foreign = InputError(f"{path}: is not a stringbp model; name a file that training wrote")
+    if not content.startswith(_ZIP_MAGIC):
+        raise foreign
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if _HEADER not in archive.namelist():
+                raise foreign
+            header = json.loads(archive.read(_HEADER))
+            _check_header(path, header, kind)
+            return header["meta"], {
+                name: np.load(archive.open(f"{name}.npy"), allow_pickle=False)
+                for name in header["arrays"]
+            }
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: the model is damaged or cut short; copy it again, or train it again"
+        ) from error
+
+
+def _check_header(path: StrPath, header: Mapping[str, Any], kind: str) -> None:
+    if header["version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: the model has format {header['version']}, and this stringbp reads formats "
+            f"up to {FORMAT_VERSION}; upgrade stringbp"
+        )
+    if header["kind"] != kind:
+        raise InputError(f"{path}: holds a model of kind {header['kind']!r}; give a {kind!r} model")
