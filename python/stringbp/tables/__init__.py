@@ -1,0 +1,1 @@
+"""Tables of related strings: reading, completing, writing and evaluating them."""

@@ -1,0 +1,88 @@
+"""What every layout tells about a sheet, and the rows that follow from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from stringbp.tables.names import nfc
+from stringbp.tables.sheet import Sheet
+
+NO_SUCH_FORM = frozenset("-–—")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One item of a table. A cell that is in neither `forms` nor `holes` plays no part.
+
+    Attributes:
+        forms: The filled cells, each with its alternatives, as given but for spaces at the edges.
+        holes: The columns to predict.
+        key: The row's lemma, id or first cell, in NFC.
+        line: Where the row starts in its file.
+    """
+
+    forms: Mapping[str, tuple[str, ...]]
+    holes: tuple[str, ...]
+    key: str
+    line: int
+
+
+class Layout(ABC):
+    """Where a sheet keeps the cells of each row. It stays valid when cells are edited.
+
+    Attributes:
+        name: "unimorph", "pairs" or "wide".
+        columns: The variables.
+        id: The column that labels rows and is no variable.
+        root: The column that every row is known by, and that is never a hole.
+        fields: The name and position of each field of a record.
+        key_field: The field that rows of different files are matched by.
+        records: The records that make up each row.
+        notes: What a user should know about how the sheet was understood.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    id: str | None = None
+    root: str | None = None
+    fields: Mapping[str, int]
+    key_field: int
+    records: Sequence[Sequence[int]]
+    notes: list[str]
+
+    @abstractmethod
+    def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
+        """Gives the column, record and field of each cell of a row, except the root's."""
+
+    @abstractmethod
+    def features(self, column: str) -> tuple[str, ...]:
+        """Returns what a column's name says about it."""
+
+    def count_cells(self, sheet: Sheet, text: str) -> int:
+        rows = range(len(self.records))
+        return sum(sheet.text(r, f) == text for row in rows for _, r, f in self.cells(row))
+
+    def read_row(self, sheet: Sheet, row: int, hole_marks: Collection[str]) -> Row:
+        first = self.records[row][0]
+        key = sheet.text(first, self.key_field)
+        forms: dict[str, tuple[str, ...]] = {self.root: (key,)} if self.root else {}
+        marked = {}
+        for column, record, field in self.cells(row):
+            text = sheet.text(record, field)
+            if text in hole_marks:
+                marked[column] = True
+            elif not text or text in NO_SUCH_FORM:
+                continue
+            elif column not in forms:
+                forms[column] = (text,)
+            elif nfc(text) not in map(nfc, forms[column]):
+                forms[column] += (text,)
+        holes = tuple(column for column in marked if column not in forms)
+        return Row(forms, holes, nfc(key), sheet.lines[first])
+
+
+def note_skipped_lines(sheet: Sheet, start: int) -> list[str]:
+    """Returns a note on the text above record `start`, if there is any."""
+    if next(sheet.nonblank()) < start:
+        return [sheet.about(start, "the table starts here; the text above is kept but not read")]
+    return []

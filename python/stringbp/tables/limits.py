@@ -1,0 +1,43 @@
+"""The sizes past which a table is refused."""
+
+from collections.abc import Collection, Sequence
+
+from stringbp.errors import InputError
+from stringbp.tables.layout import Row
+from stringbp.tables.spelling import symbols_of
+
+MAX_SYMBOLS_IN_FORM = 2_000
+MAX_COLUMNS = 20_000
+MAX_ALPHABET = 100_000
+
+_LONGEST_DECOMPOSITION = 4
+
+
+def check_columns(name: str, columns: Collection[str]) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(
+            f"{name}: has {len(columns):,} columns, and the limit is {MAX_COLUMNS:,}; "
+            "check --layout, or split the table"
+        )
+
+
+def check_forms(name: str, rows: Sequence[Row], segmented: Collection[str]) -> None:
+    surely_short = MAX_SYMBOLS_IN_FORM // _LONGEST_DECOMPOSITION
+    alphabet: set[str] = set()
+    for row in rows:
+        for column, forms in row.forms.items():
+            is_segmented = column in segmented
+            for form in forms:
+                alphabet.update(form.split() if is_segmented else form)
+                if len(form) <= surely_short:
+                    continue
+                if (length := len(symbols_of(form, is_segmented))) > MAX_SYMBOLS_IN_FORM:
+                    raise InputError(
+                        f"{name}, line {row.line}: the form in column {column!r} has {length:,} "
+                        f"symbols, and the limit is {MAX_SYMBOLS_IN_FORM:,}; shorten or remove it"
+                    )
+        if len(alphabet) > MAX_ALPHABET:
+            raise InputError(
+                f"{name}, line {row.line}: the table passes the limit of {MAX_ALPHABET:,} "
+                "different symbols; check --segmented, or split the table"
+            )

@@ -1,0 +1,71 @@
+"""Column names: the features in them, and when two of them mean the same."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+# A cell with several of these, as in "ADJ;DEF;N", belongs to the one that is listed first.
+_PARTS_OF_SPEECH = (
+    *("V", "N", "PROPN", "ADJ", "PRO", "ADV", "NUM", "DET", "ART", "CLF"),
+    *("AUX", "ADP", "COMP", "CONJ", "PART", "INTJ"),
+)
+_TAG = re.compile(r"(?:\((?:[^()]|\([^()]*\))*\)|[^;])+")  # "PSS(1;SG)" is one tag.
+_TAG_SPELLING = re.compile(r"[\w.+/:,;(){}*=-]+", re.ASCII)
+_HEADER_WORD = re.compile(r"[^\s.;_,:/|+()-]+")
+
+
+def tags_of(features: str) -> tuple[str, ...]:
+    """Splits UniMorph features into upper-case tags, in a fixed order, part of speech first."""
+    tags = (tag.strip().upper() for tag in _TAG.findall(features))
+    return tuple(sorted(filter(None, tags), key=lambda tag: (not part_of_speech([tag]), tag)))
+
+
+def part_of_speech(tags: Iterable[str]) -> str:
+    """Returns the part of speech among `tags`, or "". A participle, `V.PTCP`, is a verb."""
+    heads = {tag.partition(".")[0] for tag in tags}
+    return next((part for part in _PARTS_OF_SPEECH if part in heads), "")
+
+
+def looks_like_features(text: str) -> bool:
+    tags = tags_of(text)
+    if not all(map(_TAG_SPELLING.fullmatch, tags)):
+        return False
+    return sum((len(tags) > 1, text.isupper(), bool(part_of_speech(tags)))) >= 2
+
+
+def words_of(header: str) -> tuple[str, ...]:
+    return tuple(_HEADER_WORD.findall(header))
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+class Names:
+    """Finds names despite letter case, spacing, Unicode form and the order of features."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = dict.fromkeys(names)
+        self._loose: dict[tuple[str, ...], list[str]] = defaultdict(list)
+
+    def find(self, name: str) -> str | None:
+        """Returns the one known name that `name` stands for, if there is one."""
+        if name in self._exact:
+            return name
+        if not self._loose:
+            for known in self._exact:
+                self._loose[_loosely(known)].append(known)
+        matches = self._loose.get(_loosely(name), [])
+        return matches[0] if len(matches) == 1 else None
+
+
+def _loosely(name: str) -> tuple[str, ...]:
+    return tags_of(" ".join(nfc(name).split()))
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Returns the first names of a list that may be long, for a message."""
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name) if "," in name else name for name in names[:most]) + rest

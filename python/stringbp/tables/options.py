@@ -1,0 +1,25 @@
+"""The choices that decide how a sheet is read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from stringbp.errors import InputError
+
+LAYOUTS = ("unimorph", "pairs", "wide")
+HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `Table.read`. None leaves a choice to the sheet's contents."""
+
+    layout: str | None = None
+    holes: str | None = None
+    id: str | None = None
+    segmented: str | Collection[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in (("layout", LAYOUTS), ("holes", HOLE_MARKS)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(choices)}")

@@ -1,0 +1,79 @@
+"""Choosing a sheet's layout, and noticing what the user may have forgotten to declare."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+
+from stringbp.errors import InputError
+from stringbp.tables.layout import Layout, Row
+from stringbp.tables.names import Names, looks_like_features
+from stringbp.tables.options import Options
+from stringbp.tables.sheet import SAMPLE_SIZE, Sheet
+from stringbp.tables.unimorph import UniMorph, find_features, first_line_of_cells
+from stringbp.tables.wide import Pairs, Wide
+
+_NUMBERED = re.compile(r"(\D*)\d+([-_.]\w+)*")  # As in "17", "verb17" and "17-b".
+
+
+def lay_out(sheet: Sheet, options: Options, plain_tabs: bool, known: Names) -> Layout:
+    """Applies the layout that `options` names, or else the one that the sheet seems to have."""
+    if not sheet.sample():
+        raise InputError(f"{sheet.name}: is empty; give a table with at least one row")
+    start = first_line_of_cells(sheet)
+    name = options.layout or (_recognize(sheet, start) if plain_tabs else "wide")
+    layout: Layout
+    if name == "unimorph":
+        layout = UniMorph(sheet, known)
+    else:
+        layout = Pairs(sheet) if name == "pairs" else Wide(sheet, options.id, known)
+        if not options.layout and find_features(sheet, start + 1) is not None:
+            hint = "a column looks like UniMorph features; if so, use --layout unimorph"
+            layout.notes.append(f"{sheet.name}: {hint}")
+    if not layout.records:
+        raise sheet.error(start, "there are no rows under this header; add at least one")
+    return layout
+
+
+def _recognize(sheet: Sheet, start: int) -> str:
+    sample = sheet.sample(start)
+    features = find_features(sheet, start)
+    if (
+        features is not None
+        and looks_like_features(sheet.text(start, features))
+        and sheet.filled_fields(start)[-1] < 3
+        and any(len(sheet.records[record]) >= 3 for record in sample)
+    ):
+        return "unimorph"
+    return "wide" if any(sheet.filled_fields(record)[-1] >= 2 for record in sample) else "pairs"
+
+
+def undeclared_columns(
+    layout: Layout, rows: Sequence[Row], segmented: Collection[str]
+) -> Iterator[str]:
+    """Yields a warning for each column that looks segmented, or like an id, and is not declared."""
+    if layout.root:
+        forms = (forms[0] for row in rows for forms in row.forms.values())
+        if not segmented and _look_segmented(list(islice(forms, SAMPLE_SIZE))):
+            yield "the forms look like symbols between spaces; if so, use --segmented all"
+        return
+    for column in layout.columns:
+        forms = (row.forms[column][0] for row in rows if column in row.forms)
+        sample = list(islice(forms, SAMPLE_SIZE))
+        if column not in segmented and _look_segmented(sample):
+            yield f"column {column!r} looks like symbols between spaces; if so, use --segmented"
+        elif layout.name == "wide" and _look_like_ids(column, sample):
+            yield f"column {column!r} looks like row labels; if so, name it with --id"
+
+
+def _look_segmented(forms: Sequence[str]) -> bool:
+    tokens = [token for form in forms for token in form.split()]
+    letters = sum(unicodedata.category(c) not in ("Mn", "Lm") for token in tokens for c in token)
+    return len(tokens) >= 2 * len(forms) > 0 and letters < 1.8 * len(tokens)
+
+
+def _look_like_ids(column: str, forms: Sequence[str]) -> bool:
+    if column.lower() == "id":
+        return True
+    prefixes = {match[1] if match else None for match in map(_NUMBERED.fullmatch, forms)}
+    return len(forms) > 1 and len(prefixes) == 1 and None not in prefixes

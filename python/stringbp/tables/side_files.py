@@ -1,0 +1,90 @@
+"""The small files that go with a table: graphs, word lists and candidates."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from stringbp.errors import InputError
+from stringbp.storage import StrPath, atomic_write
+from stringbp.tables.names import nfc
+from stringbp.tables.table import Cell, Table
+from stringbp.tables.text_files import TAB, read_lines
+
+Predictions = Mapping[Cell, Sequence[tuple[str, float]]]
+"""The candidates for each hole with their probabilities, best first."""
+
+_COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^\s*#.*")
+_BREAK = re.compile(r"[\t\r\n]")
+
+
+def read_graph(path: StrPath) -> list[tuple[str, str, int]]:
+    """Returns the source column, target column and line number of each edge.
+
+    `Table.column` finds the columns that the names stand for.
+    """
+    edges = []
+    for number, line in enumerate(read_lines(path), 1):
+        text = nfc(_COMMENT.sub("", line)).strip()
+        names = _fields(text) if TAB in text else text.split()
+        if len(names) == 2:
+            edges.append((names[0], names[1], number))
+        elif names:
+            raise InputError(
+                f"{path}, line {number}: expected two column names; put one tab between them"
+            )
+    if not edges:
+        raise InputError(f"{path}: has no edges; write two column names on each line")
+    return edges
+
+
+def read_words(path: StrPath) -> dict[str, float]:
+    """Returns each word's count. A line without one counts 1, and repeated words add up."""
+    counts: dict[str, float] = {}
+    for word, count in _counted_words(path):
+        counts[word] = counts.get(word, 0) + count
+    if not any(counts.values()):
+        raise InputError(f"{path}: has no words; write one on each line")
+    return counts
+
+
+def _counted_words(path: StrPath) -> Iterator[tuple[str, float]]:
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.strip():
+            continue
+        word, _, rest = line.strip().partition(TAB)
+        try:
+            count = float(rest or 1)
+        except ValueError:
+            count = math.nan
+        if not 0 <= count < math.inf:
+            raise InputError(
+                f"{path}, line {number}: {rest.strip()[:40]!r} is not a count; "
+                "write a word alone, or a word, a tab and a number such as 1250"
+            )
+        yield nfc(word.strip()), count
+
+
+def _fields(line: str) -> list[str]:
+    return [field.strip() for field in line.split(TAB) if field.strip()]
+
+
+def best_forms(predictions: Predictions) -> dict[Cell, str]:
+    """Returns the answers that `Table.filled` takes."""
+    return {cell: candidates[0][0] for cell, candidates in predictions.items() if candidates}
+
+
+def write_candidates(path: StrPath, table: Table, predictions: Predictions) -> None:
+    """Writes a line for each candidate, in the order of the table's holes.
+
+    A row whose key is itself empty or a hole goes by its line number.
+    """
+    lines = ["row\tcolumn\trank\tform\tprobability\n"]
+    for index, row in enumerate(table.rows):
+        has_key = row.key and (table.id or table.columns[0] in row.forms)
+        key = row.key if has_key else f"line {row.line}"
+        for column in row.holes:
+            for rank, (form, probability) in enumerate(predictions.get((index, column), ()), 1):
+                fields = (key, column, str(rank), form, f"{probability:.6g}")
+                lines.append(TAB.join(_BREAK.sub(" ", field) for field in fields) + "\n")
+    with atomic_write(path) as file:
+        file.write("".join(lines).encode())

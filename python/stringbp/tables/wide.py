@@ -1,0 +1,123 @@
+"""The layouts in which every line is a row: `wide`, which has a header, and `pairs`."""
+
+from collections.abc import Iterable
+
+from stringbp.tables.layout import Layout, note_skipped_lines
+from stringbp.tables.names import Names, nfc, words_of
+from stringbp.tables.sheet import Sheet
+
+_MOST_TITLE_LINES = 20
+
+
+class _LinePerRow(Layout):
+    _variables: list[tuple[str, int]]
+
+    def _set_columns(self, fields: dict[str, int], id: str | None) -> None:
+        self.fields = fields
+        self.id = id
+        self._variables = [(name, field) for name, field in fields.items() if name != id]
+        self.columns = tuple(name for name, _ in self._variables)
+        self.key_field = fields[id] if id else min(fields.values())
+
+    def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
+        record = self.records[row][0]
+        return [(column, record, field) for column, field in self._variables]
+
+
+class Pairs(_LinePerRow):
+    """An input and an output a line."""
+
+    name = "pairs"
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._set_columns({"input": 0, "output": 1}, id=None)
+        body = list(sheet.nonblank())
+        first = tuple(sheet.text(body[0], field).lower() for field in (0, 1))
+        if sheet.has_header or first == self.columns:
+            del body[0]
+        self.records = [(record,) for record in body]
+        for record in body:
+            if "".join(sheet.records[record][2:]).strip():
+                raise sheet.error(
+                    record, "has more than two cells; remove the others, or use --layout wide"
+                )
+        self.notes = []
+        if len(body) > 1 and [r for r in body if len(sheet.records[r]) == 1] == body[:1]:
+            self.notes.append(
+                sheet.about(body[0], "is read as an input; remove it if it is a title")
+            )
+
+    def features(self, column: str) -> tuple[str, ...]:
+        return ()
+
+
+class Wide(_LinePerRow):
+    """A header, then a row a line.
+
+    A name in the header that loosely matches one in `known` takes that one's spelling.
+    """
+
+    name = "wide"
+
+    def __init__(self, sheet: Sheet, id: str | None, known: Names) -> None:
+        header = 0 if sheet.has_header else _find_header(sheet)
+        fields = _respelled(_read_header(sheet, header), known)
+        self._set_columns(fields, Names(fields).find(id) if id else None)
+        # Files that were joined end to end repeat their header.
+        titles = sheet.records[header]
+        body = [r for r in sheet.nonblank(header + 1) if sheet.records[r] != titles]
+        self.records = [(record,) for record in body]
+        self.notes = note_skipped_lines(sheet, header)
+        if len(self.columns) < 2:
+            raise sheet.error(
+                header,
+                "the header names fewer than two columns of forms; "
+                "separate columns with tabs, commas or semicolons",
+            )
+        _check_cells_are_named(sheet, header, body, set(fields.values()))
+
+    def features(self, column: str) -> tuple[str, ...]:
+        return words_of(column)
+
+
+def _find_header(sheet: Sheet) -> int:
+    """Returns the first record that is too wide to be a title."""
+    top = sheet.sample()[:_MOST_TITLE_LINES]
+    widths = {record: len(sheet.filled_fields(record)) for record in top}
+    widest = max(widths.values())
+    for record, width in widths.items():
+        is_set_apart = record + 1 not in widths
+        if width == widest or (width > widest / 2 and not is_set_apart):
+            return record
+    raise AssertionError("some record is the widest")
+
+
+def _read_header(sheet: Sheet, header: int) -> dict[str, int]:
+    fields: dict[str, int] = {}
+    for field in sheet.filled_fields(header):
+        name = " ".join(nfc(sheet.text(header, field)).split())
+        if fields.setdefault(name, field) != field:
+            raise sheet.error(
+                header, f"two columns are named {name!r}; start with a header of distinct names"
+            )
+    return fields
+
+
+def _respelled(fields: dict[str, int], known: Names) -> dict[str, int]:
+    respelled = {known.find(name) or name: field for name, field in fields.items()}
+    return respelled if len(respelled) == len(fields) else fields
+
+
+def _check_cells_are_named(sheet: Sheet, header: int, body: list[int], named: set[int]) -> None:
+    width = max((len(sheet.records[record]) for record in body), default=0)
+    unnamed = [field for field in range(width) if field not in named]
+    for record in body:
+        for field in unnamed:
+            text = sheet.text(record, field)
+            is_row_number = field == 0 and text.isdigit()  # As pandas and R write them.
+            if text and not is_row_number:
+                raise sheet.error(
+                    record,
+                    f"{text[:40]!r} is in column {field + 1}, which has no name in the header on "
+                    f"line {sheet.lines[header]}; name the column, or remove the stray separator",
+                )

@@ -1,0 +1,182 @@
+import json
+
+import pytest
+
+from stringbp import InputError, Table
+from stringbp.tables import limits
+from stringbp.tables.options import Options
+from stringbp.tables.table import read_tables
+
+CLEAN = "inf,past,part\nsing,sang,\nring,,rung\n"
+ROWS = [
+    ({"inf": ("sing",), "past": ("sang",)}, ("part",)),
+    ({"inf": ("ring",), "part": ("rung",)}, ("past",)),
+]
+
+
+def contents(table):
+    return [(row.forms, row.holes) for row in table.rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", CLEAN),
+        ("t.CSV", CLEAN.replace(",", ";")),
+        ("t.csv", CLEAN.replace(",", "\t")),
+        ("t.txt", CLEAN),
+        ("t.tsv", CLEAN.replace(",", "\t")),
+        ("t.csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
+        ("t.csv", CLEAN.replace("\n", "\r")),
+        ("t.csv", "\n" + CLEAN.replace("\n", "\n,,\n\n")),
+        ("t.csv", "Strong verbs,,\n" + CLEAN),
+        ("t.csv", "Verbs, strong\n\n" + CLEAN),
+        ("t.csv", "sep=;\n" + CLEAN.replace(",", ";")),
+        ("t.csv", CLEAN.replace(",", " ,\xa0")),
+        ("t.csv", CLEAN.replace("\n", ",,\n")),
+        ("t.csv", ",inf,past,part\n0,sing,sang,\n1,ring,,rung\n"),
+        ("t.csv", "inf,past,part\nsing,sang\ninf,past,part\nring,,rung\n"),
+    ],
+)
+def test_files_as_people_save_them_read_alike_and_come_back_whole(make_file, name, text):
+    table = Table.read(make_file(text, name))
+    assert (table.layout, table.columns, table.root) == ("wide", ("inf", "past", "part"), None)
+    assert contents(table) == ROWS
+    assert table.to_bytes(name).decode() == text
+
+
+def test_filling_changes_only_the_holes(make_file):
+    table = Table.read(make_file("\ufeffVerbs\r\na;b;c\r\n x ;?;?\r\n\r\ny;-\r\n", "t.csv"))
+    filled = table.filled({(0, "b"): "p;q"})
+    assert filled.to_bytes().decode() == '\ufeffVerbs\r\na;b;c\r\n x ;"p;q";?\r\n\r\ny;-\r\n'
+    assert (filled.rows[0].holes, table.rows[0].holes) == (("c",), ("b", "c"))
+    with pytest.raises(InputError, match="row 1 has no hole in column 'b'"):
+        table.filled({(1, "b"): "z"})
+
+
+def test_a_short_row_is_padded_to_reach_its_hole(make_file):
+    table = Table.read(make_file("a\tb\tc\nx"))
+    assert table.filled({(0, "c"): "z"}).to_bytes() == b"a\tb\tc\nx\t\tz\n"
+
+
+@pytest.mark.parametrize(
+    ("holes", "expected", "forms"),
+    [(None, "b", "a"), ("question", "b", "a"), ("empty", "c", "ab"), ("both", "bc", "a")],
+)
+def test_hole_marks(make_file, holes, expected, forms):
+    table = Table.read(make_file("a,b,c,d,e,f\nx,?,,-,–,—\n", "t.csv"), holes=holes)
+    assert table.rows[0].holes == tuple(expected)
+    assert list(table.rows[0].forms) == list(forms)
+    assert any("left alone: 1" in text for text in table.warnings()) == (expected == "b")
+
+
+def test_no_text_is_special(make_file):
+    forms = ["nan", "null", '"a', "[b]|_}", "two words", "=ka", "-s", "a\u2028b", "#c", "why?"]
+    header = "\t".join(f"c{i}" for i in range(len(forms)))
+    table = Table.read(make_file(header + "\n" + "\t".join(forms) + "\n"))
+    assert [form for (form,) in table.rows[0].forms.values()] == forms
+
+
+def test_the_output_name_chooses_the_separator(make_file):
+    table = Table.read(make_file('a,"b, c",d\nx,"""y""",\n', "t.csv"))
+    assert table.to_bytes("out.tsv") == b'a\tb, c\td\nx\t"y"\t\n'
+    again = Table.read(make_file(table.to_bytes("out.tsv")))
+    assert again.to_bytes("out.csv") == table.to_bytes()
+    with pytest.raises(InputError, match="line 2: a cell holds a tab or a line break"):
+        Table.read(make_file('a,b\n"x\ny",z\n', "t.csv")).to_bytes("out.tsv")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_and_kept(make_file, encoding):
+    path = make_file("a,b\nä,\n".encode(encoding), "t.csv")
+    with pytest.raises(InputError, match=r"t.csv, line \d: .*--encoding"):
+        Table.read(path)
+    filled = Table.read(path, encoding=encoding).filled({(0, "b"): "ö"})
+    assert filled.to_bytes() == "a,b\nä,ö\n".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" \n\n", "t.csv: is empty"),
+        ("a,b\n", "line 1: there are no rows"),
+        ("a,b,a\nx,y,z\n", "line 1: two columns are named 'a'"),
+        ("a,b\nx,y\n\nx,y,z\n", "line 4: 'z' is in column 3, which has no name"),
+        (",b,c\nx,y,z\n", "line 2: 'x' is in column 1, which has no name"),
+        ('a,b\n"x\nx",y\nx,"y\nx,y\n', "line 4: a cell does not end"),
+        ("a|b\nx|y\n", "line 1: the header names fewer than two columns"),
+        ("a,b\nx,y\0\n", "line 2: holds a zero byte"),
+        (f"a,b\nx,{'ä' * 1001}\n", "line 2: .* 'b' has 2,002 symbols, and the limit is 2,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_files_name_the_line(make_file, text, message):
+    with pytest.raises(InputError, match=message):
+        Table.read(make_file(text, "t.csv"))
+
+
+def test_limits_on_columns_and_alphabet(make_file, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ALPHABET", 3)
+    with pytest.raises(InputError, match="line 2: the table passes the limit of 3 different"):
+        Table.read(make_file(CLEAN, "t.csv"))
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 2)
+    with pytest.raises(InputError, match="has 3 columns, and the limit is 2"):
+        Table.read(make_file(CLEAN, "t.csv"))
+
+
+def test_header_words_are_features(make_file):
+    table = Table.read(make_file('1SG.PRS,"Präsens_er, sie"\nx,y\n', "t.csv"))
+    assert [table.features(c) for c in table.columns] == [("1SG", "PRS"), ("Präsens", "er", "sie")]
+
+
+COGNATES = "COGID\tNorth, old\tSouth\n12\tt a k\td a g\n13-1\tp i\t\n"
+
+
+def test_ids_and_segmented_columns_are_declared_or_warned_of(make_file):
+    path = make_file(COGNATES)
+    first, second, third = Table.read(path).warnings()
+    assert "'COGID' looks like row labels" in first
+    assert "'North, old' looks like symbols" in second
+    assert "--segmented" in third
+    for segmented in ("all", "south,North, old", ["North, old", "South"]):
+        table = Table.read(path, id="cogid", segmented=segmented)
+        assert set(table.columns) == table.segmented == {"North, old", "South"}
+        assert [row.key for row in table.rows] == ["12", "13-1"]
+        assert table.warnings() == []
+
+
+@pytest.mark.parametrize("option", ["id", "segmented"])
+def test_an_unknown_name_lists_the_known_ones(make_file, option):
+    with pytest.raises(InputError, match="no column 'West'; choose from COGID, 'North, old', Sou"):
+        Table.read(make_file(COGNATES), **{option: "West"})
+
+
+def test_a_reading_carries_over_to_another_file(make_file):
+    first = Table.read(make_file(COGNATES), id="COGID", segmented="South")
+    reading = json.loads(json.dumps(first.reading))
+    second = Table.read(make_file("SOUTH\tnorth,  old\nd a\t\n"), like=reading)
+    assert (second.columns, second.segmented) == (("South", "North, old"), {"South"})
+
+
+def test_files_read_together_share_names_and_options(make_file):
+    paths = [make_file("a,b\nx,y\n", "1.csv"), make_file("B\tA\tc\nx\ty\tz z\n")]
+    _, second = read_tables(paths, Options(segmented="c"))
+    assert (second.columns, second.segmented) == (("b", "a", "c"), {"c"})
+
+
+def test_pairs(make_file):
+    table = Table.read(make_file("\t\nsing\tsang\nring\n\trang\nsing\tsang\t\n"))
+    assert (table.layout, table.columns) == ("pairs", ("input", "output"))
+    assert [row.holes for row in table.rows] == [(), ("output",), ("input",), ()]
+    assert table.features("input") == ()
+    assert table.filled({(1, "output"): "rang"}).to_bytes().split(b"\n")[2] == b"ring\trang"
+
+
+@pytest.mark.parametrize("text", ["so, go\nring\n", "Input\tOutput\nso, go\t\nring\t\n"])
+def test_inputs_alone_are_pairs(make_file, text):
+    assert [row.key for row in Table.read(make_file(text)).rows] == ["so, go", "ring"]
+
+
+def test_a_third_cell_in_pairs_is_an_error(make_file):
+    with pytest.raises(InputError, match="line 2: has more than two cells"):
+        Table.read(make_file("a\tb\nc\td\te\n"), layout="pairs")
