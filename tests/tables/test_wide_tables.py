@@ -134,10 +134,9 @@ COGNATES = "COGID\tNorth, old\tSouth\n12\tt a k\td a g\n13-1\tp i\t\n"
 
 def test_ids_and_segmented_columns_are_declared_or_warned_of(make_file):
     path = make_file(COGNATES)
-    first, second, third = Table.read(path).warnings()
+    first, second = Table.read(path).warnings()
     assert "'COGID' looks like row labels" in first
-    assert "'North, old' looks like symbols" in second
-    assert "--segmented" in third
+    assert "'North, old', South look segmented; if so, use --segmented" in second
     for segmented in ("all", "south,North, old", ["North, old", "South"]):
         table = Table.read(path, id="cogid", segmented=segmented)
         assert set(table.columns) == table.segmented == {"North, old", "South"}

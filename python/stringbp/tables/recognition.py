@@ -7,7 +7,7 @@ from itertools import islice
 
 from stringbp.errors import InputError
 from stringbp.tables.layout import Layout, Row
-from stringbp.tables.names import Names, looks_like_features
+from stringbp.tables.names import Names, listed, looks_like_features
 from stringbp.tables.options import Options
 from stringbp.tables.sheet import SAMPLE_SIZE, Sheet
 from stringbp.tables.unimorph import UniMorph, find_features, first_line_of_cells
@@ -51,19 +51,22 @@ def _recognize(sheet: Sheet, start: int) -> str:
 def undeclared_columns(
     layout: Layout, rows: Sequence[Row], segmented: Collection[str]
 ) -> Iterator[str]:
-    """Yields a warning for each column that looks segmented, or like an id, and is not declared."""
+    """Yields warnings of columns that look segmented, or like an id, and are not declared."""
     if layout.root:
         forms = (forms[0] for row in rows for forms in row.forms.values())
         if not segmented and _look_segmented(list(islice(forms, SAMPLE_SIZE))):
-            yield "the forms look like symbols between spaces; if so, use --segmented all"
+            yield "the forms look segmented; if so, use --segmented all"
         return
+    spaced = []
     for column in layout.columns:
         forms = (row.forms[column][0] for row in rows if column in row.forms)
         sample = list(islice(forms, SAMPLE_SIZE))
         if column not in segmented and _look_segmented(sample):
-            yield f"column {column!r} looks like symbols between spaces; if so, use --segmented"
+            spaced.append(column)
         elif layout.name == "wide" and _look_like_ids(column, sample):
             yield f"column {column!r} looks like row labels; if so, name it with --id"
+    if spaced:
+        yield f"the forms in {listed(spaced)} look segmented; if so, use --segmented"
 
 
 def _look_segmented(forms: Sequence[str]) -> bool:

@@ -145,7 +145,8 @@ class Table:
     def reading(self) -> dict[str, Any]:
         """How the columns were read, fit for JSON. Pass it to `read` as `like`."""
         return {
-            "layout": self.layout,
+            # The other layouts show themselves, but two columns under a header look like pairs.
+            "layout": "wide" if self.layout == "wide" else self._options.layout,
             "holes": self._options.holes,
             "id": self.id,
             "segmented": ALL if self._options.segmented == ALL else sorted(self.segmented),
@@ -220,8 +221,9 @@ class Table:
             )
         paradigms = {**attested_paradigms([self._layout]), **paradigms}
         lines = self._layout.missing_lines(self._sheet, paradigms, self._hole_marks[0])
-        options = replace(self._options, layout=self.layout)
-        return _from_sheet(self._sheet.extended(lines), self._format, options)
+        sheet = self._sheet.extended(lines)
+        layout = UniMorph(sheet, self._names)
+        return replace(self, _layout=layout)._with_sheet(sheet)
 
     def __repr__(self) -> str:
         return f"<Table {self.summary()}>"
