@@ -1,0 +1,36 @@
+"""The `stringbp` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from stringbp.cli.arguments import parse_arguments
+from stringbp.errors import StringBPError
+
+_ENDED_BY_SIGNAL = 128
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command and returns its exit status."""
+    try:
+        args = parse_arguments(argv)
+        from stringbp.cli import commands  # Loads NumPy and the core, which --help can do without.
+
+        getattr(commands, args.command)(args)
+    except KeyboardInterrupt:
+        return _ENDED_BY_SIGNAL + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes stdout once more at exit, and would report that failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _ENDED_BY_SIGNAL + signal.SIGPIPE
+    except (StringBPError, OSError) as error:
+        return _fail(str(error))
+    except MemoryError:
+        return _fail("out of memory; use fewer --jobs or a smaller table")
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"stringbp: error: {message}", file=sys.stderr)
+    return 1

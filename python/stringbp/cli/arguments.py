@@ -1,0 +1,148 @@
+"""The commands' arguments. Importing this module must stay cheap."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from stringbp.tables.options import HOLE_MARKS, LAYOUTS
+
+GRAPHS = ("auto", "star", "chain", "tree", "loopy")
+TRAINING_OPTIONS = ("graph", "root", "words", "seed")
+DEFAULT_NBEST = 5
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"stringbp: error: {message}; see {self.prog} --help\n")
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("stringbp", version("stringbp"))
+        parser.exit()
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(prog="stringbp", description="Fill the holes in a table of related strings.")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, add_arguments, summary in (
+        ("complete", _add_complete, "fill the holes in a table"),
+        ("train", _add_train, "learn from tables and save the model"),
+        ("evaluate", _add_evaluate, "score a completed table, or the model on held-out cells"),
+    ):
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        add_arguments(command)
+        _add_reading_options(command)
+        _add_model_options(command)
+    args = parser.parse_args(argv)
+    if conflict := _find_conflict(args):
+        commands.choices[args.command].error(conflict)
+    return args
+
+
+def _add_complete(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [-o OUT] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table to complete; its filled cells are learned from")
+    add("--train", metavar="FILE", action="append", help="also learn from this table (repeatable)")
+    add("--model", metavar="FILE", help="use a model from 'stringbp train', and learn nothing")
+    add("-o", "--output", metavar="OUT", help="where to write the table (default: stdout)")
+    add("--candidates", metavar="FILE", help="write each hole's best forms and probabilities")
+    add(
+        "--nbest",
+        metavar="N",
+        type=_whole_number(least=1),
+        help=f"how many candidates to write for a hole (default: {DEFAULT_NBEST})",
+    )
+
+
+def _add_train(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE... -o MODEL [options]"
+    add = parser.add_argument
+    add("tables", metavar="FILE", nargs="+", help="the tables to learn from")
+    add("-o", "--output", metavar="MODEL", required=True, help="where to write the model")
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.usage = (
+        "%(prog)s GOLD GUESS [--given TABLE] [options]\n"
+        "       %(prog)s TABLE --hold-out FRACTION [--column NAME] [options]"
+    )
+    add = parser.add_argument
+    add("gold", metavar="GOLD", help="the table with the right answers")
+    add("guess", metavar="GUESS", nargs="?", help="the completed table")
+    add("--given", metavar="TABLE", help="the table before completion: score only its holes")
+    add("--hold-out", metavar="FRACTION", type=float, help="hide and predict this share of cells")
+    add("--column", metavar="NAME", help="hold out cells of this column only")
+    add("--json", action="store_true", help="print the scores as JSON")
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading tables").add_argument
+    add("--layout", choices=LAYOUTS, help="default: recognized from the file")
+    add("--encoding", metavar="NAME", default="utf-8", help="of text tables (default: utf-8)")
+    add(
+        "--holes", choices=HOLE_MARKS, help="default: the cells with '?' if any, or else empty ones"
+    )
+    add("--add-missing", action="store_true", help="make holes of a UniMorph file's absent lines")
+    add("--id", metavar="COLUMN", help="a column that labels rows and is not predicted")
+    add("--segmented", metavar="all|COLUMN,...", help="columns with spaces between their symbols")
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--graph",
+        metavar="|".join([*GRAPHS, "FILE"]),
+        help="which columns inform which (default: auto); a FILE has two column names a line",
+    )
+    add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
+    add(
+        "--words",
+        metavar="COLUMN=FILE",
+        action="append",
+        type=_column_and_file,
+        help="known words for a column, one a line with an optional tab and count (repeatable)",
+    )
+    add("--jobs", metavar="N", type=_whole_number(least=1), help="threads (default: every core)")
+    add("--seed", metavar="N", type=_whole_number(least=0), help="for random choices (default: 0)")
+
+
+def _whole_number(least: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) < 2**31:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def _column_and_file(text: str) -> tuple[str, str]:
+    column, _, path = text.partition("=")
+    if not (column and path):
+        raise argparse.ArgumentTypeError(f"expected COLUMN=FILE, not {text!r}")
+    return column, path
+
+
+def _find_conflict(args: argparse.Namespace) -> str | None:
+    def given(*names: str) -> list[str]:
+        return [f"--{name}" for name in names if getattr(args, name) is not None]
+
+    if args.words and len(dict(args.words)) < len(args.words):
+        return "--words names a column twice, but a column takes one list"
+    if args.command == "complete":
+        if args.model and (unused := given("train", *TRAINING_OPTIONS)):
+            return f"{unused[0]} cannot be used with --model, which learns nothing"
+        if args.nbest and not args.candidates:
+            return "--nbest needs --candidates FILE to write to"
+    if args.command == "evaluate":
+        if (args.guess is None) == (args.hold_out is None):
+            return "give either GOLD and GUESS, or one table and --hold-out FRACTION"
+        if args.guess and (unused := given("column", *TRAINING_OPTIONS)):
+            return f"{unused[0]} needs --hold-out"
+        if args.given and not args.guess:
+            return "--given cannot be used with --hold-out"
+    return None

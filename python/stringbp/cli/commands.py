@@ -1,0 +1,86 @@
+"""One function for each command."""
+
+import json
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import stringbp as sbp
+from stringbp.cli.arguments import DEFAULT_NBEST, GRAPHS, TRAINING_OPTIONS
+from stringbp.cli.terminal import describe, progress_bar, report_holes, write_result
+from stringbp.storage import check_outputs
+from stringbp.tables.options import Options
+from stringbp.tables.side_files import Predictions, best_forms, write_candidates
+from stringbp.tables.table import Table, read_tables
+
+
+def complete(args: Namespace) -> None:
+    training = args.train or []
+    inputs = [*training, *filter(None, [args.model]), *_side_files(args)]
+    # Only the completed table may replace TABLE, since it holds all that TABLE does.
+    check_outputs(filter(None, [args.output, args.candidates]), inputs)
+    check_outputs(filter(None, [args.candidates]), [args.table])
+    model = sbp.TableModel.load(args.model, jobs=args.jobs) if args.model else None
+    tables = _read(args, [args.table, *training], like=model.reading if model else None)
+    table = tables[0]
+    table.to_bytes(args.output or "")  # Fails now if the output's format cannot hold the table.
+    describe(tables)
+
+    predictions: Predictions = {}
+    if table.hole_count:
+        nbest = (args.nbest or DEFAULT_NBEST) if args.candidates else 1
+        predictions = _predict(model or _fit(args, tables), table, nbest)
+    completed = table.filled(best_forms(predictions))
+    if args.output:
+        completed.write(args.output)
+    else:
+        write_result(completed.to_bytes())
+    if args.candidates:
+        write_candidates(args.candidates, table, predictions)
+    report_holes(table, completed)
+
+
+def train(args: Namespace) -> None:
+    check_outputs([args.output], [*args.tables, *_side_files(args)])
+    tables = _read(args, args.tables)
+    describe(tables)
+    _fit(args, tables).save(args.output)
+
+
+def evaluate(args: Namespace) -> None:
+    if args.guess is None:
+        (gold,) = _read(args, [args.gold])
+        hidden = sbp.hold_out(gold, args.hold_out, args.column, args.seed or 0)
+        describe([gold])
+        guess = hidden.filled(best_forms(_predict(_fit(args, [hidden]), hidden)))
+        scores = sbp.evaluate(gold, guess, hidden)
+    else:
+        *given, gold, guess = _read(args, [*filter(None, [args.given]), args.gold, args.guess])
+        scores = sbp.evaluate(gold, guess, *given)
+        describe([gold])
+    report = json.dumps(scores.to_json(), indent=2) if args.json else scores
+    write_result(f"{report}\n".encode())
+
+
+def _read(
+    args: Namespace, paths: Sequence[str], like: Mapping[str, Any] | None = None
+) -> list[Table]:
+    options = Options(args.layout, args.holes, args.id, args.segmented)
+    return read_tables(paths, options, args.encoding, args.add_missing, like)
+
+
+def _side_files(args: Namespace) -> list[str]:
+    graph_file = [] if args.graph in (None, *GRAPHS) else [args.graph]
+    return graph_file + [path for _, path in args.words or ()]
+
+
+def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":
+    options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
+    options["words"] = dict(args.words or ())
+    with progress_bar() as progress:
+        return sbp.TableModel(**options, jobs=args.jobs).fit(*tables, progress=progress)
+
+
+def _predict(model: "sbp.TableModel", table: Table, nbest: int = 1) -> Predictions:
+    with progress_bar() as progress:
+        return model.predict(table, nbest=nbest, progress=progress)

@@ -1,0 +1,53 @@
+"""What the commands show: results on stdout, and everything else on stderr."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from stringbp.tables.names import listed
+from stringbp.tables.table import Table
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def write_result(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
+    sys.stdout.buffer.flush()
+
+
+def describe(tables: Sequence[Table]) -> None:
+    for table in tables:
+        say(table.summary())
+        for warning in table.warnings():
+            say(f"warning: {warning}")
+
+
+def report_holes(before: Table, after: Table) -> None:
+    if not before.hole_count:
+        hint = "--add-missing makes holes of absent lines" if before.root else "see --holes"
+        say(f"{before.name} has no holes to fill; {hint}")
+        return
+    say(f"filled {before.hole_count - after.hole_count:,} of {before.hole_count:,} holes")
+    if left := [f"{hole} (line {row.line})" for row in after.rows for hole in row.holes]:
+        say(f"warning: could not fill {len(left):,}: {listed(left, most=5)}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+    """Yields a function that shows how far a stage has come, or None if nobody is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(leave=False, unit="") as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if (stage, total) != (bar.desc, bar.total):
+                bar.set_description_str(stage, refresh=False)
+                bar.reset(total)
+            bar.update(done - bar.n)
+
+        yield show
