@@ -1,0 +1,96 @@
+"""Runs benchmark suites, and prints their figures with the versions and hardware."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import scaling, tables
+from benchmarks.runs import RunFailedError, Settings
+
+DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+class Suite(NamedTuple):
+    run: Callable[[Settings], None]
+    needs: str | None = None
+    """The folder that the suite reads, inside the data folder."""
+
+
+def messages(settings: Settings) -> None:
+    import_module("benchmarks.messages").run(settings.data if settings.data.is_dir() else None)
+
+
+# To add a suite, add a line here.
+SUITES = {
+    "messages": Suite(messages),
+    "conll2017": Suite(tables.conll2017, needs="conll2017"),
+    "german-sparse": Suite(tables.german_sparse, needs="german-sparse"),
+    "german-8k": Suite(tables.german_8k, needs="german-8k"),
+    "celex": Suite(tables.celex, needs="celex"),
+    "lemmas": Suite(tables.lemmas, needs="lemmas"),
+    "scaling": Suite(scaling.run, needs="german-8k"),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    add = parser.add_argument
+    add("suites", metavar="SUITE", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
+    add("--data", metavar="DIR", type=Path, help="the data folder (default: ../shared/data)")
+    add("--languages", metavar="A,B", default="", help="only these languages or tasks")
+    add("--sizes", metavar="A,B", default=",".join(tables.SIZES), help="only these, in conll2017")
+    add("--keep", metavar="DIR", type=Path, help="keep the completed tables and candidates here")
+    args = parser.parse_args()
+    for name in args.suites:
+        if name not in SUITES:
+            parser.error(f"there is no suite {name!r}; choose from {', '.join(SUITES)}")
+    if not set(args.sizes.split(",")) <= set(tables.SIZES):
+        parser.error(f"choose --sizes from {', '.join(tables.SIZES)}")
+    if args.data and not args.data.is_dir():
+        parser.error(f"{args.data} is not a folder")
+    return args
+
+
+def describe_machine() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    installed = {package.name: package.version for package in distributions()}
+    names = [name for name in ("stringbp", "numpy", "scipy", "pynini") if name in installed]
+    return (
+        f"{next(models, platform.machine())}, {cores} cores, {platform.system()}\n"
+        f"Python {platform.python_version()}, "
+        + ", ".join(f"{name} {installed[name]}" for name in names)
+    )
+
+
+def main() -> None:
+    args = parse_arguments()
+    settings = Settings(
+        data=args.data or DEFAULT_DATA,
+        languages=tuple(filter(None, args.languages.split(","))),
+        sizes=tuple(args.sizes.split(",")),
+        keep=args.keep,
+    )
+    print(describe_machine())
+    for name in args.suites or SUITES:
+        suite = SUITES[name]
+        print(f"\n== {name}", flush=True)
+        if suite.needs and not (settings.data / suite.needs).is_dir():
+            print(f"skipped: needs the folder {suite.needs}; give its parent with --data DIR")
+            continue
+        try:
+            suite.run(settings)
+        except RunFailedError as error:
+            sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

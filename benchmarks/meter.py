@@ -1,0 +1,17 @@
+"""Runs a command, then prints its wall time in seconds and its peak memory in megabytes.
+
+A child's peak memory starts from its parent's, so the parent has to be as small as this script.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=False).returncode
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    sys.exit(status)
