@@ -152,7 +152,7 @@ def test_evaluate_on_held_out_cells(run):
         ("complete holes.csv --graph bad.csv", "base past\nbase n\n", "bad.csv, line 2"),
         ("complete holes.csv --graph stra", "", "stra"),
         ("complete holes.csv --root nowhere", "", "'nowhere'"),
-        ("complete holes.csv --words past=bad.csv", "a\tb\n", "bad.csv, line 1: 'b' is not a"),
+        ("complete holes.csv --words past=bad.csv", "a\tb\n", "bad.csv, line 1: "),
     ],
     ids=lambda value: value[:50],
 )

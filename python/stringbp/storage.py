@@ -53,15 +53,24 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
     """Raises InputError unless each output is writable and is no input or other output."""
-    taken = {os.path.realpath(path): "an input" for path in inputs}
+    taken = {_identity(path): "an input" for path in inputs}
     for path in outputs:
         with _explaining_write_errors(path):
             if _is_stream(path):
                 continue
-            with _draft(path) as (_, target):
-                if role := taken.get(str(target)):
+            with _draft(path):
+                if role := taken.get(_identity(path)):
                     raise InputError(f"{path}: is also {role} of this run; write to another file")
-                taken[str(target)] = "another output"
+                taken[_identity(path)] = "another output"
+
+
+def _identity(path: StrPath) -> object:
+    """Returns what all names of one file have in common, whatever their links and letter case."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -131,7 +140,7 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
             header = json.loads(archive.read(_HEADER))
             _check_header(path, header, kind)
             return header["meta"], {
-                name: np.load(archive.open(f"{name}.npy"), allow_pickle=False)
+                name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
                 for name in header["arrays"]
             }
     except InputError:

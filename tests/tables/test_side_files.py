@@ -14,14 +14,21 @@ def test_words(make_file):
     assert read_words(make_file(text)) == {"go": 3.5, "give up": 1, "nan": 1, "säen": 1}
 
 
+@pytest.mark.parametrize("separator", [" ", ",", "; "])
+def test_counts_after_another_separator(make_file, separator):
+    assert read_words(make_file(f"go{separator}3\ngive up{separator}2")) == {"go": 3, "give up": 2}
+    assert read_words(make_file("go\ncatch 22\n")) == {"go": 1, "catch 22": 1}
+
+
 @pytest.mark.parametrize(
     ("read", "content", "message"),
     [
         (read_graph, "a b\ninf Partizip II\n", "line 2: expected two column names"),
         (read_graph, "# Nothing\n", "has no edges"),
-        (read_words, "a\t1\nb\t1,5\n", "line 2: '1,5' is not a count"),
-        (read_words, "a\t-1\n", "line 1: '-1' is not a count"),
-        (read_words, "a\tnan\n", "line 1: 'nan' is not a count"),
+        (read_words, "a\t1\nb\t1,5\n", "line 2: .*1,5' is not a word with a count"),
+        (read_words, "a\t-1\n", "line 1: .* is not a word with a count"),
+        (read_words, "a\tnan\n", "line 1: .* is not a word with a count"),
+        (read_words, "a\t7\nb\t1.400\n", "line 2: the point in 1.400 may mark thousands"),
         (read_words, "\n", "has no words"),
         (read_words, b"a\n\xe4\n", "line 2: is not utf-8 text; save it as UTF-8"),
     ],

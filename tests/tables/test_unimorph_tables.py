@@ -14,6 +14,8 @@ def lines(*rows):
     [
         lines("go went V;PST", "go  V.PTCP;PST"),
         lines("go went PST;V", "", "go went V;PST", "go  pst;v.ptcp"),
+        "go,went,V;PST\ngo,,V.PTCP;PST\n",
+        lines("go went V;PST went", "go  V.PTCP;PST go|ne"),
         lines("go V;PST went", "go V.PTCP;PST"),
         "English verbs\r\n\r\ngo\twent \tV; PST\t\r\ngo\t\tV.PTCP;PST\t\r\n",
     ],

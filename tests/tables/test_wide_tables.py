@@ -179,3 +179,17 @@ def test_inputs_alone_are_pairs(make_file, text):
 def test_a_third_cell_in_pairs_is_an_error(make_file):
     with pytest.raises(InputError, match="line 2: has more than two cells"):
         Table.read(make_file("a\tb\nc\td\te\n"), layout="pairs")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("Verbs\nsing\tsang\n", "line 1: is read as an input with a hole"),
+        ("Verbs\t\n\nsing\tsang\n", "line 1: is read as an input with a hole"),
+        ('"sing"\t"sang"\n', "line 1: between tabs, quotes are part of the text"),
+        ("Verbs\na\tb\tc\nx\ty\tz\n", "line 2: the table starts here"),
+    ],
+)
+def test_what_may_be_misread_is_warned_of(make_file, text, warning):
+    (found,) = Table.read(make_file(text)).warnings()
+    assert warning in found

@@ -42,7 +42,7 @@ def encode_sheet(sheet: Sheet, source: Format, path: StrPath) -> bytes:
 
 
 def is_plain_tabs(sheet: Sheet, source: Format) -> bool:
-    """Tells whether a sheet is in the format that the layouts without a header are published in."""
+    """Tells whether a sheet came from a tab-separated file that is not named `.csv`."""
     tabs = isinstance(source, TextFormat) and source.separator == TAB
     return tabs and _suffix(sheet.name) != ".csv"
 

@@ -21,7 +21,7 @@ def lay_out(sheet: Sheet, options: Options, plain_tabs: bool, known: Names) -> L
     if not sheet.sample():
         raise InputError(f"{sheet.name}: is empty; give a table with at least one row")
     start = first_line_of_cells(sheet)
-    name = options.layout or (_recognize(sheet, start) if plain_tabs else "wide")
+    name = options.layout or _recognize(sheet, start, plain_tabs)
     layout: Layout
     if name == "unimorph":
         layout = UniMorph(sheet, known)
@@ -30,22 +30,31 @@ def lay_out(sheet: Sheet, options: Options, plain_tabs: bool, known: Names) -> L
         if not options.layout and find_features(sheet, start + 1) is not None:
             hint = "a column looks like UniMorph features; if so, use --layout unimorph"
             layout.notes.append(f"{sheet.name}: {hint}")
+    if plain_tabs and _looks_quoted(sheet, start):
+        hint = "between tabs, quotes are part of the text; save the file without them, or as .csv"
+        layout.notes.append(sheet.about(start, hint))
     if not layout.records:
         raise sheet.error(start, "there are no rows under this header; add at least one")
     return layout
 
 
-def _recognize(sheet: Sheet, start: int) -> str:
+def _recognize(sheet: Sheet, start: int, plain_tabs: bool) -> str:
     sample = sheet.sample(start)
     features = find_features(sheet, start)
+    # No header looks like the features under it, so this holds in any format.
     if (
         features is not None
         and looks_like_features(sheet.text(start, features))
-        and sheet.filled_fields(start)[-1] < 3
         and any(len(sheet.records[record]) >= 3 for record in sample)
     ):
         return "unimorph"
-    return "wide" if any(sheet.filled_fields(record)[-1] >= 2 for record in sample) else "pairs"
+    is_narrow = all(sheet.filled_fields(record)[-1] < 2 for record in sample)
+    return "pairs" if plain_tabs and is_narrow else "wide"
+
+
+def _looks_quoted(sheet: Sheet, record: int) -> bool:
+    cells = [sheet.text(record, field) for field in sheet.filled_fields(record)]
+    return all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
 
 
 def undeclared_columns(

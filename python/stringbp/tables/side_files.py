@@ -14,6 +14,8 @@ Predictions = Mapping[Cell, Sequence[tuple[str, float]]]
 """The candidates for each hole with their probabilities, best first."""
 
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^\s*#.*")
+_COUNT_WITHOUT_TAB = re.compile(r"^([^\t]*?[^\t ,;])[ ,;]+(\d[\d.]*)$")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _BREAK = re.compile(r"[\t\r\n]")
 
 
@@ -38,7 +40,10 @@ def read_graph(path: StrPath) -> list[tuple[str, str, int]]:
 
 
 def read_words(path: StrPath) -> dict[str, float]:
-    """Returns each word's count. A line without one counts 1, and repeated words add up."""
+    """Returns each word's count. A line without one counts 1, and repeated words add up.
+
+    A count follows a tab, or else a space, comma or semicolon if every line has one.
+    """
     counts: dict[str, float] = {}
     for word, count in _counted_words(path):
         counts[word] = counts.get(word, 0) + count
@@ -48,17 +53,26 @@ def read_words(path: StrPath) -> dict[str, float]:
 
 
 def _counted_words(path: StrPath) -> Iterator[tuple[str, float]]:
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
-        word, _, rest = line.strip().partition(TAB)
+    lines = {n: line.rstrip() for n, line in enumerate(read_lines(path), 1) if line.strip()}
+    if all(map(_COUNT_WITHOUT_TAB.fullmatch, lines.values())):
+        lines = {n: _COUNT_WITHOUT_TAB.sub(r"\1\t\2", line) for n, line in lines.items()}
+    entries = {n: line.partition(TAB)[::2] for n, line in lines.items()}
+    pointed = [text.strip() for _, text in entries.values() if "." in text]
+    # Among whole numbers, "1.400" may be how a spreadsheet wrote 1400.
+    points_are_unclear = len(pointed) < len(entries) and all(map(_THOUSANDS.fullmatch, pointed))
+    for number, (word, text) in entries.items():
         try:
-            count = float(rest or 1)
+            count = float(text or 1)
         except ValueError:
             count = math.nan
-        if not 0 <= count < math.inf:
+        if points_are_unclear and "." in text:
             raise InputError(
-                f"{path}, line {number}: {rest.strip()[:40]!r} is not a count; "
+                f"{path}, line {number}: the point in {text.strip()} may mark thousands; "
+                "remove it if so, or else add a final 0"
+            )
+        if not (word.strip() and 0 <= count < math.inf):
+            raise InputError(
+                f"{path}, line {number}: {lines[number][:40]!r} is not a word with a count; "
                 "write a word alone, or a word, a tab and a number such as 1250"
             )
         yield nfc(word.strip()), count

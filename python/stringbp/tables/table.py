@@ -109,7 +109,7 @@ class Table:
         return encode_sheet(self._sheet, self._format, path)
 
     def write(self, path: StrPath) -> None:
-        """Writes the table in its own format, unless `path` ends in .csv, .tsv or .xlsx."""
+        """Writes the table as text like its source, or as the suffix .csv, .tsv or .xlsx asks."""
         content = self.to_bytes(path)
         with atomic_write(path) as file:
             file.write(content)
@@ -185,7 +185,8 @@ class Table:
     def filled(self, answers: Mapping[Cell, str]) -> "Table":
         """Returns the table with `answers` in its holes. The other holes keep their marks."""
         holes = {(index, column) for index, row in enumerate(self.rows) for column in row.holes}
-        for index, column in answers.keys() - holes:
+        if strays := answers.keys() - holes:
+            index, column = min(strays)
             raise InputError(f"{self.name}: row {index} has no hole in column {column!r}")
         changes = {}
         for index, row in enumerate(self.rows):

@@ -42,10 +42,9 @@ class Pairs(_LinePerRow):
                     record, "has more than two cells; remove the others, or use --layout wide"
                 )
         self.notes = []
-        if len(body) > 1 and [r for r in body if len(sheet.records[r]) == 1] == body[:1]:
-            self.notes.append(
-                sheet.about(body[0], "is read as an input; remove it if it is a title")
-            )
+        if body and _may_be_title(sheet, body):
+            hint = "is read as an input with a hole; remove it if it is a title"
+            self.notes.append(sheet.about(body[0], hint))
 
     def features(self, column: str) -> tuple[str, ...]:
         return ()
@@ -81,15 +80,26 @@ class Wide(_LinePerRow):
 
 
 def _find_header(sheet: Sheet) -> int:
-    """Returns the first record that is too wide to be a title."""
+    """Returns the first record that is more than half as wide as the table.
+
+    One that is not the widest and has a blank line under it is a title all the same.
+    """
     top = sheet.sample()[:_MOST_TITLE_LINES]
     widths = {record: len(sheet.filled_fields(record)) for record in top}
     widest = max(widths.values())
-    for record, width in widths.items():
-        is_set_apart = record + 1 not in widths
-        if width == widest or (width > widest / 2 and not is_set_apart):
-            return record
-    raise AssertionError("some record is the widest")
+    return next(
+        record
+        for record, width in widths.items()
+        if width == widest or (width > widest / 2 and record + 1 in widths)
+    )
+
+
+def _may_be_title(sheet: Sheet, body: list[int]) -> bool:
+    """Tells whether the first of some pairs has no output, and is set apart from the rest."""
+    first, last = body[0], body[-1]
+    if first == last or sheet.text(first, 1):
+        return False
+    return body[1] > first + 1 or len(sheet.records[first]) < len(sheet.records[last])
 
 
 def _read_header(sheet: Sheet, header: int) -> dict[str, int]:
