@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...4.0)
 project(stringbp LANGUAGES CXX)
 
 option(STRINGBP_WERROR "Treat compiler warnings as errors" OFF)
+option(STRINGBP_SANITIZE "Check addresses and undefined behaviour at run time" OFF)
 
 # OpenFst 1.8 needs at least C++17, and 1.7.9 does not compile as C++20.
 set(CMAKE_CXX_STANDARD 17)
@@ -29,5 +30,20 @@ target_include_directories(_core SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
 target_link_libraries(_core PRIVATE ${OPENFST_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(_core PRIVATE -Wall -Wextra -fopenmp-simd
                                      $<$<BOOL:${STRINGBP_WERROR}>:-Werror>)
+
+# OpenFst has no version macro; 1.8 renamed its flags. cpp/openfst/flags.cc explains the option.
+file(STRINGS ${OPENFST_INCLUDE_DIR}/fst/flags.h prefixed_flags REGEX "FST_FLAGS_")
+if(prefixed_flags)
+  set_property(SOURCE cpp/openfst/flags.cc PROPERTY COMPILE_DEFINITIONS STRINGBP_FST_PREFIXED_FLAGS)
+endif()
+set_property(SOURCE cpp/openfst/flags.cc
+             PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
+if(STRINGBP_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(_core PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  target_link_options(_core PRIVATE ${sanitizers})
+endif()
+
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS _core DESTINATION stringbp)

@@ -1,11 +1,22 @@
 #include "automata/machine.h"
 
-#include <algorithm>
+#include <array>
+#include <set>
 #include <string>
+#include <unordered_map>
+#include <utility>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 
 namespace stringbp {
+
+void CheckGrowth(const Machine& machine) {
+  CheckInterrupt();
+  if (machine.arcs.size() <= kMaxArcs) return;
+  throw BudgetError("a machine would have more than " + std::to_string(kMaxArcs) +
+                    " arcs; prune or approximate the messages");
+}
 
 void Validate(const Machine& machine) {
   const auto check_state = [&](State state) {
@@ -25,17 +36,25 @@ void Validate(const Machine& machine) {
   }
 }
 
-String Symbols(const Machine& machine, Symbol Arc::* side) {
-  std::vector<bool> seen = {true};
-  String symbols;
+String Labels(const Machine& machine, Side side) {
+  constexpr size_t kCacheSize = 1024;
+  // A file's labels can be any numbers, so this cache only spares the set most look-ups.
+  std::array<Symbol, kCacheSize> recent = {};
+  std::set<Symbol> labels;
   for (const Arc& arc : machine.arcs) {
-    const Symbol symbol = arc.*side;
-    if (symbol >= seen.size()) seen.resize(symbol + size_t{1});
-    if (!seen[symbol]) symbols.push_back(symbol);
-    seen[symbol] = true;
+    const Symbol label = arc.*side;
+    if (label != kEpsilon && std::exchange(recent[label % kCacheSize], label) != label) {
+      labels.insert(label);
+    }
   }
-  std::sort(symbols.begin(), symbols.end(), SymbolLess);
-  return symbols;
+  return {labels.begin(), labels.end()};
+}
+
+void Relabel(Machine& machine, Side side, const String& from, const String& to) {
+  if (from.size() != to.size()) throw std::logic_error("each label needs one replacement");
+  std::unordered_map<Symbol, Symbol> replacements = {{kEpsilon, kEpsilon}};
+  for (size_t i = 0; i < from.size(); ++i) replacements[from[i]] = to[i];
+  for (Arc& arc : machine.arcs) arc.*side = replacements.at(arc.*side);
 }
 
 }  // namespace stringbp

@@ -35,10 +35,25 @@ struct Machine {
 
 using SharedMachine = std::shared_ptr<Machine>;
 
+// One of the two tapes: &Arc::input or &Arc::output.
+using Side = Symbol Arc::*;
+
+inline Side Tape(bool output) { return output ? &Arc::output : &Arc::input; }
+inline Side Opposite(Side side) { return side == &Arc::input ? &Arc::output : &Arc::input; }
+
+// No operation builds a machine with more arcs than this, about 500 MB of them.
+inline constexpr size_t kMaxArcs = 20'000'000;
+
+// Throws BudgetError if the machine has passed kMaxArcs, and polls for an interrupt.
+void CheckGrowth(const Machine& machine);
+
 // Throws InputError unless every state exists and every weight is finite or zero.
 void Validate(const Machine& machine);
 
-// The symbols on one side of the arcs, without epsilon, in the order of SymbolLess.
-String Symbols(const Machine& machine, Symbol Arc::* side);
+// The different labels on one tape, without epsilon, in increasing order.
+String Labels(const Machine& machine, Side side);
+
+// Replaces each from[i] on one tape with to[i]. `from` must hold all of its labels but epsilon.
+void Relabel(Machine& machine, Side side, const String& from, const String& to);
 
 }  // namespace stringbp

@@ -15,6 +15,11 @@ struct DivergenceError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Every string has weight zero where a distribution is needed.
+struct ImpossibleError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // An operation would pass its stated limit on time or memory.
 struct BudgetError : std::runtime_error {
   using std::runtime_error::runtime_error;

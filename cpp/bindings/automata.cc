@@ -1,7 +1,11 @@
 // Machines and the general operations on them.
-#include "automata/machine.h"
+#include "automata/build.h"
 #include "base/errors.h"
 #include "bindings/bindings.h"
+#include "openfst/algorithms.h"
+#include "sums/cycles.h"
+#include "sums/forward_backward.h"
+#include "sums/ngram.h"
 
 namespace stringbp {
 namespace {
@@ -38,19 +42,79 @@ py::tuple Arrays(const Machine& machine) {
       Column<double>(machine, &Arc::log_weight), ToArray(machine.log_finals), machine.start);
 }
 
+String ToString(const Array<uint32_t>& labels) {
+  return {labels.data(), labels.data() + labels.size()};
+}
+
+std::optional<std::vector<double>> SolveWithScipy(const LinearSystem& system) {
+  const py::gil_scoped_acquire gil;
+  const py::object solution = py::module_::import("stringbp.automata.solver")
+                                  .attr("solve")(ToArray(system.rows), ToArray(system.columns),
+                                                 ToArray(system.weights), ToArray(system.exits));
+  if (solution.is_none()) return std::nullopt;
+  return ToVector(solution.cast<Array<double>>());
+}
+
+void BindMachine(py::module_& module) {
+  py::class_<Machine, SharedMachine>(module, "Machine")
+      .def(py::init(&MakeMachine))
+      .def_static("from_strings", FromStrings, ReleaseGil())
+      .def("arrays", Arrays)
+      .def("copy", [](const Machine& self) { return self; })
+      .def("labels",
+           [](const Machine& self, bool output) {
+             const String labels = Labels(self, Tape(output));
+             return std::vector<uint32_t>(labels.begin(), labels.end());
+           })
+      .def("relabel",
+           [](Machine& self, bool output, const Array<uint32_t>& from, const Array<uint32_t>& to) {
+             Relabel(self, Tape(output), ToString(from), ToString(to));
+           })
+      .def("is_acceptor",
+           [](const Machine& self) {
+             return std::all_of(self.arcs.begin(), self.arcs.end(),
+                                [](const Arc& arc) { return arc.input == arc.output; });
+           })
+      .def_property_readonly("num_states", &Machine::num_states)
+      .def_property_readonly("num_arcs", [](const Machine& self) { return self.arcs.size(); })
+      .def("project", [](const Machine& self, bool output) { return Project(self, Tape(output)); })
+      .def("invert", Invert, ReleaseGil())
+      .def("erase_output", EraseOutput, ReleaseGil())
+      .def("scale", Scale, ReleaseGil())
+      .def("union", Union, ReleaseGil())
+      .def("concatenate", Concatenate, ReleaseGil())
+      .def("compose", Compose, ReleaseGil())
+      .def("log_total", LogTotal, ReleaseGil())
+      .def("log_path_count", LogPathCount, ReleaseGil());
+}
+
 }  // namespace
 
 void BindAutomata(py::module_& module) {
-  py::class_<Machine, SharedMachine>(module, "Machine")
-      .def(py::init(&MakeMachine))
-      .def("arrays", Arrays)
-      .def("labels",
-           [](const Machine& machine, bool output) {
-             const String symbols = Symbols(machine, output ? &Arc::output : &Arc::input);
-             return ToArray(std::vector<uint32_t>(symbols.begin(), symbols.end()));
-           })
-      .def_property_readonly("num_states", &Machine::num_states)
-      .def_property_readonly("num_arcs", [](const Machine& self) { return self.arcs.size(); });
+  SetSparseSolver(SolveWithScipy);
+  BindMachine(module);
+  module.attr("MAX_ARCS") = kMaxArcs;
+  module.def("best_path", [](const Machine& acceptor, Kind kind) -> py::object {
+    const auto best = WithoutGil([&] { return BestPath(acceptor); });
+    if (!best) return py::none();
+    return py::make_tuple(Decode(best->first, kind), best->second);
+  });
+  module.def("sample", [](const Machine& acceptor, Kind kind, size_t count, uint64_t seed) {
+    py::list texts;
+    for (const String& string : WithoutGil([&] { return Sample(acceptor, count, seed); })) {
+      texts.append(Decode(string, kind));
+    }
+    return texts;
+  });
+  module.def("arc_posteriors",
+             [](const Machine* left, const Machine& middle, const Machine* right) {
+               return ToArray(WithoutGil([&] { return ArcPosteriors(left, middle, right); }));
+             });
+  module.def("ngram_model", [](const Machine& acceptor, int order, const Array<uint32_t>& labels,
+                               double smoothing) {
+    const String alphabet = ToString(labels);
+    return WithoutGil([&] { return NgramModel(acceptor, order, alphabet, smoothing); });
+  });
 }
 
 }  // namespace stringbp

@@ -11,8 +11,17 @@ namespace py = pybind11;
 
 using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 
+// For work whose result must then be converted with the GIL held.
+template <class Work>
+auto WithoutGil(Work work) {
+  const py::gil_scoped_release release;
+  return work();
+}
+
 void BindStrings(py::module_& module);
 void BindAutomata(py::module_& module);
+void BindFiles(py::module_& module);
+void BindKernels(py::module_& module);
 void BindInference(py::module_& module);
 
 }  // namespace stringbp

@@ -23,12 +23,13 @@ auto GrowAll(const std::vector<std::vector<SharedList>>& groups, size_t k, int t
   return results;
 }
 
-// The data of an array of scores, which the caller keeps alive; null for a constant.
-const double* ScoresData(py::handle scores, size_t count) {
-  if (scores.is_none() || PyFloat_Check(scores.ptr())) return nullptr;
+// The caller keeps the scores alive. None, for a message not yet computed, counts as 1.
+ScoredMessage ReadMessage(py::handle scores, double exponent, size_t count) {
+  if (scores.is_none()) return {nullptr, 0, exponent};
+  if (PyFloat_Check(scores.ptr())) return {nullptr, scores.cast<double>(), exponent};
   if (py::isinstance<Array<double>>(scores)) {
     const auto array = py::reinterpret_borrow<Array<double>>(scores);
-    if (static_cast<size_t>(array.size()) == count) return array.data();
+    if (static_cast<size_t>(array.size()) == count) return {array.data(), 0, exponent};
   }
   throw InputError("a factor's scores must be a float, or one float64 for each candidate");
 }
@@ -39,7 +40,7 @@ Product ReadProduct(const py::tuple& fields) {
   product.candidates = fields[0].cast<SharedList>();
   for (const py::handle item : fields[1]) {
     const auto [scores, exponent] = item.cast<std::pair<py::handle, double>>();
-    product.messages.push_back({ScoresData(scores, product.candidates->size()), exponent});
+    product.messages.push_back(ReadMessage(scores, exponent, product.candidates->size()));
   }
   product.belief = fields[2].cast<std::optional<SharedList>>().value_or(nullptr);
   for (const py::handle item : fields[3]) {
@@ -54,11 +55,10 @@ py::list MultiplyAll(const std::vector<py::tuple>& requests, double beam, double
                      int threads) {
   std::vector<Product> products;
   for (const py::tuple& request : requests) products.push_back(ReadProduct(request));
-  {
-    const py::gil_scoped_release release;
+  WithoutGil([&] {
     ParallelFor(products.size(), threads,
                 [&](size_t i) { Multiply(products[i], {beam, damping}); });
-  }
+  });
   py::list results;
   for (const Product& product : products) {
     py::list replies;

@@ -17,6 +17,8 @@ void TranslateError(std::exception_ptr thrown) {
     Raise("InputError", error);
   } catch (const DivergenceError& error) {
     Raise("DivergenceError", error);
+  } catch (const ImpossibleError& error) {
+    Raise("ImpossibleError", error);
   } catch (const BudgetError& error) {
     Raise("BudgetError", error);
   }
@@ -35,6 +37,8 @@ PYBIND11_MODULE(_core, module) {
   SetInterruptPoll(PollSignals);
   BindStrings(module);
   BindAutomata(module);
+  BindFiles(module);
+  BindKernels(module);
   BindInference(module);
 }
 

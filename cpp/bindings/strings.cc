@@ -173,6 +173,13 @@ void BindStrings(py::module_& module) {
            })
       .def_property_readonly("log_weights",
                              [](const StringList& list) { return ToArray(list.log_weights); })
+      .def("plus", Sum)
+      .def("lengths",
+           [](const StringList& list) {
+             std::vector<int64_t> lengths;
+             for (const String& string : list.strings) lengths.push_back(string.size());
+             return ToArray(lengths);
+           })
       .def_property_readonly("kind", KindOfList)
       .def_readonly("proven_best", &StringList::proven_best)
       .def(py::pickle(

@@ -23,6 +23,11 @@ StringList MergeDuplicates(const StringList& list) {
   return merged;
 }
 
+StringList Sum(StringList first, const StringList& second) {
+  for (size_t i = 0; i < second.size(); ++i) first.Add(second.strings[i], second.log_weights[i]);
+  return MergeDuplicates(first);
+}
+
 StringList Best(const StringList& list, size_t k) {
   std::vector<size_t> order;
   for (size_t i = 0; i < list.size(); ++i) {

@@ -15,6 +15,9 @@ using SharedList = std::shared_ptr<StringList>;
 // Adds up the weights of equal strings, which keep the place of the first.
 StringList MergeDuplicates(const StringList& list);
 
+// The strings of both, each with the sum of its weights.
+StringList Sum(StringList first, const StringList& second);
+
 // The k heaviest strings of non-zero weight, best first, ties in the order of TextLess.
 StringList Best(const StringList& list, size_t k);
 

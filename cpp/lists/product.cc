@@ -15,16 +15,17 @@ using LogWeights = std::vector<double>;
 
 constexpr double kRounding = 1e-12;
 
-// The product of the messages but the one at `skipped`; nothing if they are all constant.
+// The product of the messages but the one at `skipped`, up to a factor; nothing if it is constant.
 std::optional<LogWeights> ProductWithout(const Product& product, size_t skipped) {
   std::optional<LogWeights> result;
   for (size_t edge = 0; edge < product.messages.size(); ++edge) {
-    const auto [scores, exponent] = product.messages[edge];
-    if (edge == skipped || !scores) continue;
+    const auto [scores, log_constant, exponent] = product.messages[edge];
+    if (edge == skipped || (!scores && std::isfinite(log_constant))) continue;
     if (!result) result.emplace(product.candidates->size());
     for (size_t i = 0; i < result->size(); ++i) {
-      if (std::isnan(scores[i])) throw InputError("a factor gave a score that is not a number");
-      (*result)[i] = LogTimes((*result)[i], exponent * scores[i]);
+      const double score = scores ? scores[i] : log_constant;
+      if (std::isnan(score)) throw InputError("a factor gave a score that is not a number");
+      (*result)[i] = LogTimes((*result)[i], exponent * score);
     }
   }
   return result;
@@ -63,6 +64,9 @@ double UpdateBelief(Product& product) {
   LogWeights log_probs =
       ProductWithout(product, product.messages.size()).value_or(LogWeights(candidates.size()));
   product.log_total = Normalize(log_probs);
+  for (const auto [scores, log_constant, exponent] : product.messages) {
+    if (!scores && std::isfinite(log_constant)) product.log_total += exponent * log_constant;
+  }
   const SharedList previous = std::move(product.belief);
   if (std::isinf(product.log_total)) return previous ? 1 : 0;
   product.belief = std::make_shared<StringList>(StringList{candidates.strings, log_probs});

@@ -10,6 +10,7 @@ namespace stringbp {
 // A factor's message, scored on the candidates.
 struct ScoredMessage {
   const double* log_weights;  // One for each candidate, or null if the message is constant.
+  double log_constant;
   double exponent;
 };
 

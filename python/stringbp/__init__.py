@@ -7,22 +7,62 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from stringbp.automata import Acceptor as Acceptor
+    from stringbp.automata import Alphabet as Alphabet
+    from stringbp.automata import Transducer as Transducer
     from stringbp.errors import BudgetError as BudgetError
     from stringbp.errors import DivergenceError as DivergenceError
+    from stringbp.errors import ImpossibleError as ImpossibleError
     from stringbp.errors import InputError as InputError
     from stringbp.errors import StringBPError as StringBPError
+    from stringbp.errors import UnsupportedError as UnsupportedError
+    from stringbp.factors.base import BatchFactor as BatchFactor
+    from stringbp.factors.base import Factor as Factor
+    from stringbp.factors.concat import Concat as Concat
+    from stringbp.factors.ready_made import EditDistance as EditDistance
+    from stringbp.factors.ready_made import LengthLimit as LengthLimit
+    from stringbp.factors.ready_made import Lexicon as Lexicon
+    from stringbp.factors.ready_made import NgramModel as NgramModel
+    from stringbp.inference import Belief as Belief
+    from stringbp.inference import Beliefs as Beliefs
+    from stringbp.inference import FactorGraph as FactorGraph
+    from stringbp.inference import infer_many as infer_many
+    from stringbp.inference.approximations import Approximation as Approximation
+    from stringbp.inference.approximations import KBest as KBest
+    from stringbp.inference.approximations import Mixture as Mixture
+    from stringbp.inference.approximations import Ngram as Ngram
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
     from stringbp.tables.table import Table as Table
 
 _MODULES = {
+    "Acceptor": "automata",
+    "Alphabet": "automata",
+    "Approximation": "inference.approximations",
+    "BatchFactor": "factors.base",
+    "Belief": "inference",
+    "Beliefs": "inference",
     "BudgetError": "errors",
+    "Concat": "factors.concat",
     "DivergenceError": "errors",
+    "EditDistance": "factors.ready_made",
+    "Factor": "factors.base",
+    "FactorGraph": "inference",
+    "ImpossibleError": "errors",
     "InputError": "errors",
+    "KBest": "inference.approximations",
+    "LengthLimit": "factors.ready_made",
+    "Lexicon": "factors.ready_made",
+    "Mixture": "inference.approximations",
+    "Ngram": "inference.approximations",
+    "NgramModel": "factors.ready_made",
     "StringBPError": "errors",
     "Table": "tables.table",
+    "Transducer": "automata",
+    "UnsupportedError": "errors",
     "evaluate": "tables.evaluation",
     "hold_out": "tables.evaluation",
+    "infer_many": "inference",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw these would accept any misspelled name.

@@ -8,7 +8,7 @@ from stringbp.automata import Acceptor, Text, Transducer
 from stringbp.automata.acceptor import WeightedStrings
 from stringbp.errors import InputError
 from stringbp.factors.base import Factor
-from stringbp.factors.machines import AcceptorFactor
+from stringbp.factors.machines import AcceptorFactor, TransducerFactor
 
 Name: TypeAlias = Hashable
 Evidence: TypeAlias = Text | WeightedStrings | Acceptor
@@ -70,6 +70,8 @@ class Graph:
 def _as_factor(machine: object) -> Factor:
     if isinstance(machine, Acceptor):
         return AcceptorFactor(machine)
+    if isinstance(machine, Transducer):
+        return TransducerFactor(machine)
     raise InputError(
         f"a factor is an Acceptor, a Transducer or a Factor, not {type(machine).__name__}; "
         "convert a Pynini machine with from_pynini, and derive your own class from Factor"

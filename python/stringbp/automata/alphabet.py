@@ -24,9 +24,11 @@ class Alphabet:
     symbols: tuple[Symbol, ...]
     kind: Kind
 
-    def __init__(self, symbols: Iterable[Symbol] = (), kind: Kind = "char") -> None:
+    def __init__(self, symbols: Iterable[Symbol | None] = (), kind: Kind = "char") -> None:
         if kind not in get_args(Kind):
             raise InputError(f"kind must be 'char', 'byte' or 'token', not {kind!r}")
+        if kind == "byte" and isinstance(symbols, str):
+            symbols = symbols.encode()
         distinct = set(_core.symbols(_core.labels(symbols, kind)))
         object.__setattr__(self, "symbols", tuple(sorted(s for s in distinct if s is not None)))
         object.__setattr__(self, "kind", kind)
@@ -46,6 +48,18 @@ class Alphabet:
         return _core.labels(self.symbols, self.kind)
 
 
+def as_alphabet(symbols: Alphabet | Iterable[Symbol]) -> Alphabet:
+    """A str stands for its characters, bytes for their values, anything else for tokens."""
+    if isinstance(symbols, Alphabet):
+        return symbols
+    return Alphabet(
+        symbols, _core.kind_of(symbols) if isinstance(symbols, str | bytes) else "token"
+    )
+
+
 def require_kind(found: Kind, wanted: Kind, where: str = "one string") -> None:
     if found != wanted:
-        raise InputError(f"{where} cannot be made of both {wanted}s and {found}s")
+        raise InputError(
+            f"{where} cannot be made of both {wanted}s and {found}s; "
+            "give its machines the same token_type or kind"
+        )

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stringbp._core import StringList
-from stringbp.automata import Acceptor, Kind, Text
+from stringbp.automata import Acceptor, Alphabet, Kind, Text
 from stringbp.automata.weights import Floats, from_log, to_log
 from stringbp.errors import InputError, UnsupportedError
 
@@ -63,9 +63,11 @@ class Job:
 
 
 def as_acceptor(message: Message, kind: Kind | None) -> Acceptor | None:
-    if isinstance(message, StringList):
-        return Acceptor(message, kind or message.kind or "char")
-    return message
+    return wrap(message, kind) if isinstance(message, StringList) else message
+
+
+def wrap(strings: StringList, kind: Kind | None) -> Acceptor:
+    return Acceptor(strings, kind or strings.kind or "char")
 
 
 class Factor:
@@ -106,6 +108,14 @@ class Factor:
         """The log of the message's sum over all strings, which may be infinite."""
         message = self.send(position, incoming)
         return message.log_total() if isinstance(message, Acceptor) else np.inf
+
+    def alphabets(self) -> Sequence[Alphabet] | None:
+        """The symbols that the factor can bring into a graph; `None` if they are unknown."""
+        return None
+
+    def over(self, alphabet: Alphabet) -> "Factor":
+        """This factor for a graph with these symbols. Only `send` can need to know them."""
+        return self
 
     @classmethod
     def propose_batch(

@@ -6,40 +6,65 @@ from functools import cached_property
 import numpy as np
 
 from stringbp._core import StringList
-from stringbp.automata import Acceptor, Text
-from stringbp.automata.weights import Floats, from_log
-from stringbp.errors import StringBPError
+from stringbp.automata import Acceptor, Ranking, Text
+from stringbp.automata.weights import Floats
+from stringbp.errors import InputError, StringBPError, UnsupportedError
+from stringbp.factors.base import as_acceptor
 from stringbp.graph import Name
+from stringbp.inference import totals
 from stringbp.inference.network import Network, Variable
 from stringbp.inference.options import Options
 
 
-class Belief:
-    """A distribution over one variable's strings, summed over alignments."""
+class UnknownVariableError(InputError, KeyError):
+    """No factor or evidence has the name that was looked up."""
 
-    def __init__(self, variable: Variable) -> None:
+
+class Belief:
+    """A distribution over one variable's strings, summed over alignments.
+
+    A pruned belief is normalized over its candidates, and is 0 outside them.
+    """
+
+    def __init__(self, variable: Variable, options: Options) -> None:
         self._variable = variable
+        self._options = options
 
     @cached_property
     def acceptor(self) -> Acceptor:
         """The distribution, with total weight 1."""
-        strings = self.candidates
-        return Acceptor(strings, self._variable.kind or strings.kind or "char")
+        acceptor = as_acceptor(self._variable.belief, self._variable.kind)
+        assert acceptor is not None
+        return acceptor
 
-    def best(self, n: int = 1) -> list[tuple[Text, float]]:
+    def best(self, n: int = 1) -> Ranking:
         """The n likeliest strings with their probabilities."""
-        return self.acceptor.best(n)
+        ranking = self.acceptor.best(n)
+        ranking.proven_best &= self._variable.proven_best
+        return ranking
 
     def prob(self, string: Text) -> float:
-        return float(from_log(self.log_prob(string)))
+        return self.acceptor.weight(string)
 
     def log_prob(self, string: Text) -> float:
-        return float(self.acceptor.score(StringList([string], kind=self.acceptor.kind))[0])
+        return self.acceptor.log_weight(string)
+
+    def sample(self, n: int = 1, seed: int | None = None) -> list[Text]:
+        return self.acceptor.sample(n, seed)
+
+    @property
+    def kept_mass(self) -> float | None:
+        """The least share of an incoming message's mass that lies on the candidates.
+
+        It counts the messages whose totals are known and finite, and is `None` if there are none.
+        """
+        return totals.kept_mass(self._variable, self._options) if self._variable.edges else 1.0
 
     @property
     def candidates(self) -> StringList:
         """All the candidates of a pruned belief: see `.texts()` and `.log_weights`."""
-        assert isinstance(self._variable.belief, StringList)
+        if not isinstance(self._variable.belief, StringList):
+            raise UnsupportedError("only pruned inference has candidates; give infer a finite k")
         return self._variable.belief
 
     def log_messages(self) -> dict[int, Floats]:
@@ -52,6 +77,9 @@ class Belief:
             for edge in self._variable.edges
         }
 
+    def __repr__(self) -> str:
+        return f"<Belief of {self._variable.name!r}>"
+
 
 class Beliefs(Mapping[Name, Belief]):
     """The belief of each variable, by name.
@@ -60,29 +88,30 @@ class Beliefs(Mapping[Name, Belief]):
     `in` the mapping, and `get` returns the default for it.
     """
 
-    def __init__(self, network: Network, options: Options) -> None:
-        self._network = network
-        self._options = options
+    def __init__(self, network: Network) -> None:
+        self.network = network
 
     def __getitem__(self, name: Name) -> Belief:
-        network = self._network
+        network = self.network
         if name in network.failures:
             raise network.failures[name].with_traceback(None)
         if name in network.hidden:
-            return Belief(network.hidden[name])
+            return Belief(network.hidden[name], network.options)
+        if name not in network.observed:
+            raise UnknownVariableError(f"the graph has no variable {name!r}")
         variable = Variable(name, network.kinds.get(name))
         variable.belief = network.observed[name]
-        return Belief(variable)
+        return Belief(variable, network.options)
 
     def __contains__(self, name: object) -> bool:
-        network = self._network
+        network = self.network
         return (name in network.hidden or name in network.observed) and name not in network.failures
 
     def get(self, name: Name, default: None = None) -> Belief | None:  # type: ignore[override]
         return default if name not in self else self[name]  # noqa: SIM401
 
     def __iter__(self) -> Iterator[Name]:
-        return (name for name in (*self._network.hidden, *self._network.observed) if name in self)
+        return (name for name in (*self.network.hidden, *self.network.observed) if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -90,17 +119,43 @@ class Beliefs(Mapping[Name, Belief]):
     @property
     def failures(self) -> Mapping[Name, StringBPError]:
         """Why each variable without a belief has none."""
-        return self._network.failures
+        return self.network.failures
 
     @property
     def sweeps(self) -> int:
-        return self._network.sweeps
+        return self.network.sweeps
 
     @property
     def residual(self) -> float:
         """The largest change of a probability in the last sweep; 0 if no message is out of date."""
-        return self._network.residual
+        return self.network.residual
 
     @property
     def converged(self) -> bool:
-        return self.residual <= self._options.tolerance
+        return self.residual <= self.network.options.tolerance
+
+    @cached_property
+    def kept_mass(self) -> float | None:
+        """The least `Belief.kept_mass` of a hidden variable."""
+        shares = [self[name].kept_mass for name in self.network.hidden if name in self]
+        return min((share for share in shares or [1.0] if share is not None), default=None)
+
+    @cached_property
+    def log_z(self) -> float:
+        """The log of the total weight of all assignments that agree with the evidence.
+
+        On a tree it is exact but for pruning. With loops it is the Bethe estimate.
+        """
+        return totals.log_z(self.network)
+
+    def arc_posteriors(self, factor: int) -> Floats:
+        """The expected count of each arc of the machine for which `add_factor` gave this number.
+
+        It is the gradient of `log_z` with respect to the arcs' log weights.
+        """
+        return totals.arc_posteriors(self.network, factor)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Beliefs: {len(self)} variables, {self.sweeps} sweeps, residual {self.residual:.1g}>"
+        )

@@ -8,12 +8,14 @@ from collections.abc import Sequence
 
 from stringbp import _core
 from stringbp._core import StringList
-from stringbp.automata import Acceptor, Kind
+from stringbp.automata import Acceptor, Kind, Text
+from stringbp.automata.acceptor import WeightedStrings, kind_of_texts, split_weights
 from stringbp.automata.alphabet import require_kind
 from stringbp.errors import InputError, StringBPError
 from stringbp.factors.base import Factor, Job, Message, Scores
 from stringbp.factors.machines import AcceptorFactor
 from stringbp.graph import Evidence, Graph, Name
+from stringbp.inference.options import Options
 
 _NO_STRINGS = StringList()
 
@@ -89,6 +91,7 @@ class Variable:
         unsettled: Whether it needs an update even if no message to it has changed.
         belief: Normalized; `None` unless `log_total`, its mass before that, is finite.
         residual: The largest change of a probability in this sweep.
+        on_loop: Whether its part of the graph has a loop; set only in inference with acceptors.
         exhaustive: Whether some factor has proposed all of its message.
         proven_best: Whether every k-best search for it has ended within its budget.
     """
@@ -103,6 +106,7 @@ class Variable:
         self.belief: Message = None
         self.log_total = 0.0
         self.residual = 0.0
+        self.on_loop = False
         self.exhaustive = False
         self.proven_best = True
 
@@ -133,7 +137,8 @@ class Network:
         failures: Why each variable without a belief has none.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self.options = options
         self.kinds = kinds = _kinds(graph)
         self.factors = graph.factors.copy()
         self.observed: dict[Name, StringList] = {}
@@ -145,6 +150,24 @@ class Network:
         self.failures: dict[Name, StringBPError] = {}
         self.sweeps = 0
         self.residual = 0.0
+
+    def start_from(self, earlier: "Network") -> None:
+        """Takes over the candidates of another run, and its messages if they are of this sort."""
+        for name, variable in self.hidden.items():
+            old = earlier.hidden.get(name)
+            if old is None or old.belief is None or old.kind != variable.kind:
+                continue
+            if earlier.options.prunes == self.options.prunes:
+                variable.candidates, variable.belief = old.candidates, old.belief
+                replies = {earlier._place(edge): edge.incoming for _, edge in old.links}
+                for _, edge in variable.links:
+                    if incoming := replies.get(self._place(edge)):
+                        edge.reply(incoming[edge.position])
+            elif isinstance(old.belief, Acceptor) and self.options.k:
+                variable.candidates = old.belief.k_best(self.options.k)
+
+    def _place(self, edge: Edge) -> tuple[int, tuple[Name, ...]]:
+        return edge.number, self.factors[edge.number][1]
 
     def _observe(self, name: Name, evidence: Evidence) -> None:
         kind = self.kinds.get(name)
@@ -209,9 +232,12 @@ def _kinds(graph: Graph) -> dict[Name, Kind]:
     # Plain strings come last, since a str can also stand for its bytes.
     for name, evidence in graph.evidence.items():
         if name not in kinds and not isinstance(evidence, Acceptor):
-            is_text = isinstance(evidence, str | bytes | tuple)
-            kinds[name] = (
-                _core.kind_of(evidence) if is_text else Acceptor.from_strings(evidence).kind  # type: ignore[arg-type]
-            )
+            settle(name, _kind_of_evidence(evidence))
     spread()
     return kinds
+
+
+def _kind_of_evidence(evidence: Text | WeightedStrings) -> Kind | None:
+    if isinstance(evidence, str | bytes | tuple):
+        return _core.kind_of(evidence)
+    return kind_of_texts(split_weights(evidence)[0])

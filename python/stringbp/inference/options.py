@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 
+from stringbp.automata.acceptor import require_count
 from stringbp.errors import InputError
 from stringbp.graph import Name
+from stringbp.inference.approximations import Approximation
 
 
 def _cores() -> int:
@@ -19,6 +20,8 @@ class Options:
 
     Attributes:
         k: How many strings each factor proposes to each variable. `None` prunes nothing.
+        approximation: Passes acceptors, and applies this to each message of a factor that joins
+            several variables. `k` then only serves if the approximation empties a belief.
         max_sweeps: The most passes over the variables. Each reverses the one before.
         tolerance: Stop once a sweep changes no probability by more than this.
         damping: The share of the old message that is mixed into the new one.
@@ -33,6 +36,7 @@ class Options:
     """
 
     k: int | None = 1000
+    approximation: Approximation | None = None
     max_sweeps: int = 50
     tolerance: float = 1e-6
     damping: float = 0.0
@@ -43,12 +47,17 @@ class Options:
     threads: int = field(default_factory=_cores)
 
     def __post_init__(self) -> None:
-        for name in ("k", "max_sweeps", "max_k", "threads"):
-            value = getattr(self, name)
-            if (name, value) != ("k", None) and not (
-                isinstance(value, Integral) and int(value) > 0
-            ):
-                raise InputError(f"{name} must be a positive integer, not {value!r}")
+        if self.k is not None:
+            require_count("k", self.k)
+        for name in ("max_sweeps", "max_k", "threads"):
+            require_count(name, getattr(self, name))
         for name in ("tolerance", "damping", "beam"):
             if not 0 <= (value := getattr(self, name)) < 1:
                 raise InputError(f"{name} must be at least 0 and below 1, not {value!r}")
+        if not isinstance(self.approximation, Approximation | None):
+            raise InputError(f"expected an Approximation, not {self.approximation!r}")
+
+    @property
+    def prunes(self) -> bool:
+        """Whether variables keep lists of candidates, rather than acceptors."""
+        return self.k is not None and self.approximation is None

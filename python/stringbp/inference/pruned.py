@@ -28,6 +28,13 @@ def update(variables: list[Variable], options: Options) -> None:
     _multiply(variables, options)
 
 
+def reply(variable: Variable, place: int) -> StringList | None:
+    """The variable's message along any of its edges."""
+    messages = [(edge.scores, edge.weight) for edge in variable.edges]
+    product = variable.candidates, messages, None, [(place, None)]
+    return _core.multiply([product], 0, 0, 1)[0][3][0]
+
+
 def score_all(jobs: Sequence[Job], threads: int) -> list[Scores]:
     return _by_class(jobs, lambda cls, group: cls.score_batch(group, threads))
 
@@ -107,5 +114,5 @@ def _multiply(variables: list[Variable], options: Options) -> None:
     for variable, result in zip(variables, results, strict=True):
         variable.belief, variable.log_total, residual, replies = result
         variable.residual = max(variable.residual, residual)
-        for (_, edge), reply in zip(variable.links, replies, strict=True):
-            edge.reply(reply)
+        for (_, edge), strings in zip(variable.links, replies, strict=True):
+            edge.reply(strings)

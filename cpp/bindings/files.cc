@@ -1,0 +1,31 @@
+// OpenFst's binary files.
+#include "openfst/files.h"
+
+#include "bindings/bindings.h"
+
+namespace stringbp {
+namespace {
+
+// The names stay bytes, since a file need not hold UTF-8.
+py::object ToDict(const std::optional<SymbolTable>& symbols) {
+  if (!symbols) return py::none();
+  py::dict table;
+  for (const auto& [key, text] : *symbols) table[py::int_(key)] = py::bytes(text);
+  return std::move(table);
+}
+
+}  // namespace
+
+void BindFiles(py::module_& module) {
+  module.def("read_fst", [](std::string_view bytes) {
+    FstFile file = WithoutGil([&] { return ReadFst(bytes); });
+    return py::make_tuple(std::move(file.machine), ToDict(file.input_symbols),
+                          ToDict(file.output_symbols));
+  });
+  module.def("write_fst", [](const Machine& machine, const std::optional<SymbolTable>& inputs,
+                             const std::optional<SymbolTable>& outputs, std::string_view arc_type) {
+    return py::bytes(WithoutGil([&] { return WriteFst({machine, inputs, outputs}, arc_type); }));
+  });
+}
+
+}  // namespace stringbp

@@ -1,0 +1,342 @@
+#include "kernels/channel.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "automata/build.h"
+#include "base/parallel.h"
+#include "openfst/algorithms.h"
+#include "sums/cycles.h"
+
+namespace stringbp {
+namespace {
+
+constexpr size_t kLargestCycle = 512;
+constexpr size_t kMaxCacheBytes = 512 << 20;
+
+double Checked(double weight) {
+  if (weight < kLeastWeight || weight > 1 / kLeastWeight) throw NotFusable();
+  return weight;
+}
+
+double Weight(double log_weight) {
+  return log_weight == kLogZero ? 0 : Checked(std::exp(log_weight));
+}
+
+std::shared_ptr<const Machine> WithoutEpsilons(const SharedMachine& machine) {
+  const auto is_silent = [](const Arc& arc) { return !arc.input && !arc.output; };
+  if (std::none_of(machine->arcs.begin(), machine->arcs.end(), is_silent)) return machine;
+  std::optional<Machine> result = RemoveEpsilons(*machine);
+  return result ? std::make_shared<Machine>(std::move(*result)) : nullptr;
+}
+
+// Makes a row of the arcs from `first` to the end of the table.
+void FinishRow(ArcTable& table, uint32_t first) {
+  using Out = ArcTable::Out;
+  std::vector<Out>& outs = table.outs;
+  const auto before = [](const Out& a, const Out& b) {
+    return std::tie(a.symbol, a.target) < std::tie(b.symbol, b.target);
+  };
+  if (!std::is_sorted(outs.begin() + first, outs.end(), before)) {
+    std::stable_sort(outs.begin() + first, outs.end(), before);
+  }
+  ArcTable::Row row{first, first, first, 0};
+  bool consecutive = true;
+  for (size_t i = first; i < outs.size(); ++i) {
+    if (row.end > first && !before(outs[row.end - 1], outs[i])) {
+      outs[row.end - 1].weight += outs[i].weight;
+      continue;
+    }
+    if (row.end > row.first) consecutive &= outs[i].symbol == outs[row.end - 1].symbol + 1;
+    outs[row.end++] = outs[i];
+    if (outs[i].symbol == 0) row.first = row.end;
+  }
+  outs.resize(row.end);
+  if (consecutive && row.end > row.first) row.first_symbol = outs[row.first].symbol;
+  table.rows.push_back(row);
+}
+
+ArcTable::Limits FindLimits(const ArcTable& table) {
+  ArcTable::Limits limits;
+  for (const ArcTable::Row& row : table.rows) {
+    for (uint32_t i = row.first_silent; i < row.end;) {
+      const int32_t symbol = table.outs[i].symbol;
+      double sum = 0;
+      for (; i < row.end && table.outs[i].symbol == symbol; ++i) sum += table.outs[i].weight;
+      if (symbol != 0 && symbol != limits.top_symbol && sum > limits.top) {
+        limits.other = limits.top;
+        limits.top_symbol = symbol;
+      }
+      double& limit = symbol == 0                   ? limits.silent
+                      : symbol == limits.top_symbol ? limits.top
+                                                    : limits.other;
+      limit = std::max(limit, sum);
+    }
+  }
+  return limits;
+}
+
+// The matrix of rows [first, end) of a table, with one element for each pair of states.
+std::vector<Matrix::Element> Elements(const ArcTable& table, int32_t first, int32_t end,
+                                      Outputs outputs, std::vector<int32_t>& scratch) {
+  std::vector<Matrix::Element> elements;
+  elements.reserve(table.rows[end - 1].end - table.rows[first].first_silent);
+  for (int32_t state = first; state < end; ++state) {
+    const ArcTable::Row& row = table.rows[state];
+    const size_t row_start = elements.size();
+    // Backwards, so that silent arcs are added after the best output is known.
+    for (uint32_t i = row.end; i-- > row.first_silent;) {
+      const auto [symbol, target, weight] = table.outs[i];
+      const size_t place = scratch[target];
+      if (place < row_start || place >= elements.size() || elements[place].column != target) {
+        scratch[target] = elements.size();
+        elements.push_back({state - first, target, weight});
+      } else if (symbol == 0 || outputs == Outputs::kSum) {
+        elements[place].value += weight;
+      } else {
+        elements[place].value = std::max(elements[place].value, weight);
+      }
+    }
+  }
+  return elements;
+}
+
+size_t Bytes(const ArcTable& table) {
+  return table.rows.size() * sizeof(ArcTable::Row) + table.outs.size() * sizeof(ArcTable::Out);
+}
+
+}  // namespace
+
+struct Channel::Cache {
+  std::map<std::vector<State>, Subset> subsets;
+  Subset* start = nullptr;
+  size_t bytes = 0;
+  std::vector<int32_t> place_of, scratch;  // One for each state.
+};
+
+// Adds to the cache. Whatever it throws, it leaves nothing half built there.
+class Channel::Builder {
+ public:
+  Builder(const Channel& channel, Cache& cache)
+      : channel_(channel), machine_(*channel.machine_), cache_(cache) {}
+
+  Subset& SubsetFrom(const std::vector<State>& seeds) {
+    std::vector<State> states;
+    const auto add = [&](State state) {
+      const size_t place = cache_.place_of[state];
+      if (place < states.size() && states[place] == state) return;
+      cache_.place_of[state] = states.size();
+      states.push_back(state);
+    };
+    for (const State state : seeds) add(state);
+    for (size_t i = 0; i < states.size(); ++i) {
+      ForArcs(states[i], 0, [&](const Arc& arc) { add(arc.target); });
+    }
+    std::sort(states.begin(), states.end(), [&](State a, State b) {
+      return std::pair(channel_.stage_of_[a], a) < std::pair(channel_.stage_of_[b], b);
+    });
+    for (size_t i = 0; i < states.size(); ++i) cache_.place_of[states[i]] = i;
+    if (const auto known = cache_.subsets.find(states); known != cache_.subsets.end()) {
+      return known->second;
+    }
+    return cache_.subsets.emplace(states, MakeSubset(states)).first->second;
+  }
+
+  const Step& AddStep(Subset& source, int32_t symbol) {
+    CheckInterrupt();
+    std::vector<State> seeds;
+    for (const State state : source.states) {
+      ForArcs(state, symbol, [&](const Arc& arc) { seeds.push_back(arc.target); });
+    }
+    Step step{};
+    if (!seeds.empty()) {
+      step.target = &SubsetFrom(seeds);
+      step.arcs = MakeTable(source.states, symbol, seeds.size());
+      const auto count = static_cast<int32_t>(source.states.size());
+      step.matrix = {count, Elements(step.arcs, 0, count, channel_.outputs_, cache_.scratch)};
+    }
+    Spend(sizeof step + Bytes(step.arcs) + step.matrix.bytes());
+    return source.steps.emplace(symbol, std::move(step)).first->second;
+  }
+
+ private:
+  template <class Visit>
+  void ForArcs(State state, int32_t symbol, Visit visit) const {
+    const Groups::Range arcs = channel_.arcs_[state];
+    const auto symbol_of = [&](uint32_t arc) {
+      return channel_.input_symbols_.Find(machine_.arcs[arc].*channel_.input_);
+    };
+    const uint32_t* arc = std::partition_point(arcs.begin(), arcs.end(),
+                                               [&](uint32_t at) { return symbol_of(at) < symbol; });
+    for (; arc != arcs.end() && symbol_of(*arc) == symbol; ++arc) {
+      if (machine_.arcs[*arc].log_weight != kLogZero) visit(machine_.arcs[*arc]);
+    }
+  }
+
+  // The targets must be in the subset that SubsetFrom saw last.
+  ArcTable MakeTable(const std::vector<State>& states, int32_t symbol, size_t size_hint) const {
+    ArcTable table;
+    table.rows.reserve(states.size());
+    table.outs.reserve(size_hint);
+    const Side output = Opposite(channel_.input_);
+    for (const State state : states) {
+      const uint32_t first = table.outs.size();
+      ForArcs(state, symbol, [&](const Arc& arc) {
+        table.outs.push_back({channel_.output_symbols_.Find(arc.*output),
+                              cache_.place_of[arc.target], Weight(arc.log_weight)});
+      });
+      FinishRow(table, first);
+    }
+    table.limits = FindLimits(table);
+    return table;
+  }
+
+  Subset MakeSubset(const std::vector<State>& states) {
+    Subset subset;
+    subset.states = states;
+    subset.insertions = MakeTable(states, 0, 0);
+    for (const State state : states) subset.finals.push_back(Weight(machine_.log_finals[state]));
+    const auto count = static_cast<int32_t>(states.size());
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+      const int32_t stage = channel_.stage_of_[states[first]];
+      while (end < count && channel_.stage_of_[states[end]] == stage) ++end;
+      AddStage(subset, first, end);
+    }
+    Spend(sizeof subset + Bytes(subset.insertions) + 2 * count * sizeof(double));
+    return subset;
+  }
+
+  void AddStage(Subset& subset, int32_t first, int32_t end) {
+    auto exits = Elements(subset.insertions, first, end, channel_.outputs_, cache_.scratch);
+    const auto stays = [&](const Matrix::Element& element) { return element.column >= first; };
+    const bool has_cycle = std::any_of(exits.begin(), exits.end(), stays);
+    exits.erase(std::remove_if(exits.begin(), exits.end(), stays), exits.end());
+    if (exits.empty() && !has_cycle) return;
+
+    std::vector<Matrix::Element> star;
+    for (int32_t place = first; has_cycle && place < end; ++place) {
+      AddStarRow(subset, place, place - first, star);
+    }
+    Subset::Stage stage{first, end, {end - first, exits}, {end - first, star}};
+    Spend(sizeof stage + stage.exits.bytes() + stage.star.bytes());
+    subset.stages.push_back(std::move(stage));
+  }
+
+  void AddStarRow(Subset& subset, int32_t place, int32_t row, std::vector<Matrix::Element>& star) {
+    const State state = subset.states[place];
+    const auto found = channel_.cycles_.find(channel_.component_of_[state]);
+    if (found == channel_.cycles_.end()) return star.push_back({row, place, 1});
+    const Cycle& cycle = found->second;
+    if (cycle.star.empty()) throw NotFusable();
+    if (cycle.diverges) subset.diverging.push_back(place);
+    if (cycle.is_unbounded) subset.unbounded.push_back(place);
+    const Groups::Range members = channel_.members_[found->first];
+    const double* sum = &cycle.star[members.PlaceOf(state) * members.size()];
+    for (const State member : members)
+      star.push_back({row, cache_.place_of[member], Checked(*sum++)});
+  }
+
+  void Spend(size_t bytes) {
+    cache_.bytes += bytes;
+    if (cache_.bytes > kMaxCacheBytes) throw NotFusable();
+  }
+
+  const Channel& channel_;
+  const Machine& machine_;
+  Cache& cache_;
+};
+
+Channel::Channel(SharedMachine transducer, Side input, Outputs outputs)
+    : transducer_(std::move(transducer)),
+      machine_(WithoutEpsilons(transducer_)),
+      input_(input),
+      outputs_(outputs),
+      input_symbols_(*transducer_, input),
+      output_symbols_(*transducer_, Opposite(input)) {
+  if (!machine_) return;
+  arcs_ = ArcsBySource(*machine_, input_, input_symbols_);
+  FindStages();
+}
+
+// A state's stage is the most components that its arcs without input can lead it through.
+void Channel::FindStages() {
+  const Machine insertions = EpsilonArcs(*machine_, input_);
+  const Groups by_source = ArcsBySource(insertions);
+  component_of_ = Components(insertions);
+  members_ = Members(component_of_);
+  stage_of_.resize(machine_->num_states());
+  for (int32_t component = members_.size(); component-- > 0;) {
+    int32_t stage = 0;
+    bool has_cycle = false;
+    for (const State state : members_[component]) {
+      for (const uint32_t arc : by_source[state]) {
+        const State target = insertions.arcs[arc].target;
+        has_cycle |= component_of_[target] == component;
+        if (component_of_[target] != component) stage = std::max(stage, stage_of_[target] + 1);
+      }
+    }
+    for (const State state : members_[component]) stage_of_[state] = stage;
+    if (has_cycle) cycles_.emplace(component, MakeCycle(component, insertions, by_source));
+  }
+}
+
+Channel::Cycle Channel::MakeCycle(int32_t component, const Machine& insertions,
+                                  const Groups& by_source) const {
+  const Groups::Range members = members_[component];
+  const size_t n = members.size();
+  if (n > kLargestCycle) return {};
+  std::map<std::pair<size_t, Symbol>, double> by_symbol;
+  std::vector<double> sums(n * n), best(n * n);
+  for (const State state : members) {
+    by_symbol.clear();
+    for (const uint32_t place : by_source[state]) {
+      const Arc& arc = insertions.arcs[place];
+      if (component_of_[arc.target] != component) continue;
+      const size_t cell = members.PlaceOf(state) * n + members.PlaceOf(arc.target);
+      const double weight = std::exp(arc.log_weight);
+      sums[cell] += weight;
+      best[cell] = std::max(best[cell], by_symbol[{cell, arc.*Opposite(input_)}] += weight);
+    }
+  }
+  Cycle cycle;
+  cycle.diverges = !Star(sums, n);
+  cycle.is_unbounded = outputs_ == Outputs::kSum ? cycle.diverges : !Star(best, n);
+  cycle.star = outputs_ == Outputs::kSum ? sums : best;
+  // Any positive stand-in still tells which states lie on a path.
+  if (cycle.is_unbounded) cycle.star.assign(n * n, 1);
+  return cycle;
+}
+
+Channel::Route Channel::Follow(const Trie& trie) const {
+  if (!machine_) throw NotFusable();
+  const std::lock_guard lock(mutex_);
+  if (!cache_ || cache_->bytes > kMaxCacheBytes / 2) {
+    cache_ = std::make_shared<Cache>();
+    cache_->place_of = cache_->scratch = std::vector<int32_t>(machine_->num_states());
+  }
+  Builder builder(*this, *cache_);
+  if (!cache_->start) cache_->start = &builder.SubsetFrom({machine_->start});
+  const std::vector<State>& starts = cache_->start->states;
+  Route route{cache_, cache_->start,
+              static_cast<int32_t>(std::find(starts.begin(), starts.end(), machine_->start) -
+                                   starts.begin()),
+              std::vector<const Step*>(trie.size())};
+
+  for (size_t node = 0; node < trie.size(); ++node) {
+    if (node > 0 && !route.steps[node]) continue;
+    Subset& subset = node == 0 ? *cache_->start : *route.steps[node]->target;
+    for (int32_t child = trie[node].first_child; child < trie[node].end_child; ++child) {
+      const int32_t symbol = input_symbols_.Find(trie[child].symbol);
+      if (symbol == SymbolIndex::kUnknown) continue;
+      const auto known = subset.steps.find(symbol);
+      const Step& step =
+          known != subset.steps.end() ? known->second : builder.AddStep(subset, symbol);
+      if (step.target) route.steps[child] = &step;
+    }
+  }
+  return route;
+}
+
+}  // namespace stringbp

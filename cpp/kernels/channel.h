@@ -1,0 +1,126 @@
+// A transducer, indexed for feeding strings into one of its tapes.
+//
+// After any input prefix the transducer is in one of a *subset* of its states, and each input
+// symbol is a *step* from one subset to another, with a matrix of weights. That is the subset
+// construction, done lazily and kept. A contextual edit transducer with a million arcs has 32
+// subsets of 63 states, and its steps are small dense matrices.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "automata/index.h"
+#include "kernels/matrix.h"
+#include "lists/trie.h"
+
+namespace stringbp {
+
+// The fused kernels hold weights between this and its inverse, so that no product of three
+// underflows.
+inline constexpr double kLeastWeight = 1e-100;
+
+// Thrown when a message is beyond the fused kernels. The caller composes explicitly instead.
+struct NotFusable {};
+
+// How a step's matrix combines arcs that differ only in their output symbol.
+enum class Outputs {
+  kSum,   // For the total weight of all outputs.
+  kBest,  // For a bound on the weight of any one output.
+};
+
+// The arcs for one input symbol out of a subset. States are places in their subsets.
+struct ArcTable {
+  struct Out {
+    int32_t symbol, target;
+    double weight;
+  };
+  // The arcs of one state: those without output, then the others by output symbol.
+  struct Row {
+    uint32_t first_silent, first, end;
+    int32_t first_symbol;  // If the symbols are consecutive and distinct; otherwise 0.
+  };
+  // Bounds on any row's summed weight for one output symbol, which spare most look-ups.
+  struct Limits {
+    int32_t top_symbol = 0;
+    double top = 0, other = 0, silent = 0;
+
+    double For(int32_t symbol) const { return symbol == top_symbol ? top : other; }
+  };
+
+  Limits limits;
+  std::vector<Row> rows;
+  std::vector<Out> outs;
+};
+
+struct Subset;
+
+struct Step {
+  ArcTable arcs;
+  Subset* target;
+  Matrix matrix;
+};
+
+// States that are closed under arcs without input.
+struct Subset {
+  // Consecutive states whose arcs without input lead to earlier stages, or around cycles.
+  struct Stage {
+    int32_t first, end;
+    Matrix exits, star;
+  };
+
+  ArcTable insertions;  // The arcs without input.
+  std::vector<State> states;
+  std::vector<double> finals;
+  std::vector<Stage> stages;
+  std::vector<int32_t> diverging;  // States on cycles of infinite mass,
+  std::vector<int32_t> unbounded;  // and those whose star is a mere stand-in.
+  std::unordered_map<int32_t, Step> steps;
+};
+
+// Safe to share between threads. Results never depend on what it has cached.
+class Channel {
+ public:
+  Channel(SharedMachine transducer, Side input, Outputs outputs);
+
+  const Machine& transducer() const { return *transducer_; }
+  Side input() const { return input_; }
+  const SymbolIndex& output_symbols() const { return output_symbols_; }
+
+  // The way of a trie through the channel.
+  struct Route {
+    std::shared_ptr<const void> keep_alive;
+    const Subset* start;
+    int32_t start_state;
+    std::vector<const Step*> steps;  // Into each node; null at the root and where no path leads.
+  };
+  Route Follow(const Trie& trie) const;
+
+ private:
+  class Builder;
+  struct Cache;
+  // A strongly connected component of the arcs without input.
+  struct Cycle {
+    std::vector<double> star;  // Between its members. Empty if it is too large.
+    bool diverges = false, is_unbounded = false;
+  };
+
+  void FindStages();
+  Cycle MakeCycle(int32_t component, const Machine& insertions, const Groups& by_source) const;
+
+  SharedMachine transducer_;
+  std::shared_ptr<const Machine> machine_;  // Without epsilon:epsilon arcs; null if they cannot go.
+  Side input_;
+  Outputs outputs_;
+  SymbolIndex input_symbols_, output_symbols_;
+  Groups arcs_;  // By source, then by input symbol.
+  std::vector<int32_t> component_of_, stage_of_;
+  Groups members_;
+  std::unordered_map<int32_t, Cycle> cycles_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<Cache> cache_;
+};
+
+}  // namespace stringbp

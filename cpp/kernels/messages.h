@@ -1,0 +1,30 @@
+// Messages through any transducer: fused where that works, composed explicitly where it does not.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/acceptor_lattice.h"
+#include "kernels/channel.h"
+
+namespace stringbp {
+
+// The k best strings; nothing if the mass is infinite.
+std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k);
+std::optional<StringList> Propose(const Channel& channel, const StringList& inputs, size_t k,
+                                  double tolerance);
+
+// The log weight of each candidate. See search.h for `tolerance`; small messages are always exact.
+std::vector<double> Score(const IndexedAcceptor& message, const StringList& candidates);
+std::vector<double> Score(const Channel& channel, const StringList& inputs,
+                          const StringList& candidates, double tolerance);
+
+// These take a channel of Outputs::kSum.
+double LogTotal(const Channel& channel, const StringList& inputs);
+// The total for each input alone, leaving out its own weight.
+std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inputs);
+
+// The exact message, as an acceptor.
+Machine Send(const Machine& transducer, Side input, const Machine& inputs);
+
+}  // namespace stringbp

@@ -1,0 +1,29 @@
+// The two questions that pruned inference asks of a message.
+//
+// Both sum over all the paths of a string. They leave out a lattice entry only if the most that it
+// could add to a string in the answer is less than `tolerance` times that string's weight. A
+// tolerance of 0 is exact.
+#pragma once
+
+#include <vector>
+
+#include "base/strings.h"
+#include "kernels/lattice.h"
+
+namespace stringbp {
+
+// The k heaviest strings, best first. The lattice must have a finite bound.
+//
+// The problem is NP-hard. If more than 16k + 4096 prefixes of one length could lead to an answer,
+// the search keeps only the most promising, and clears `proven_best` unless the others have turned
+// out too light. Throws BudgetError after 5e7 prefixes in one pass.
+StringList BestStrings(Lattice& lattice, size_t k, double tolerance);
+
+// The log weight of each candidate.
+std::vector<double> ScoreStrings(Lattice& lattice, const std::vector<String>& candidates,
+                                 double tolerance);
+
+// The Cut::ratio of a quick pass, whose weights are only lower bounds.
+inline constexpr double kRoughRatio = 1e-3;
+
+}  // namespace stringbp
