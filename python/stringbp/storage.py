@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and the container that every saved model uses."""
+"""Reading text, writing files whole or not at all, and the container of every saved model."""
 
 import io
 import json
@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,6 +29,42 @@ def read_bytes(path: StrPath) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
+
+
+def read_text(path: StrPath, encoding: str, remedy: str) -> str:
+    """Returns a file's text. `remedy` ends the error message if it is not in this encoding."""
+    content = read_bytes(path)
+    try:
+        text = content.decode(encoding)
+    except LookupError as error:
+        raise InputError(
+            f"{encoding!r} is not an encoding; give a name such as utf-16 or cp1252"
+        ) from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: is not {error.encoding} text; {remedy}") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: holds a zero byte, so is not plain text; {remedy}")
+    return text
+
+
+def read_lines(path: StrPath) -> list[str]:
+    """Returns the lines of a UTF-8 file, without their ends."""
+    text = read_text(path, "utf-8-sig", remedy="save it as UTF-8 text")
+    return [line.rstrip("\r\n") for line in io.StringIO(text, newline="")]
+
+
+def require_parallel(texts: Sequence[list[str]], names: Sequence[str]) -> list[list[str]]:
+    """Returns the lines of texts that must pair up, less any surplus blank lines at their ends."""
+    fewest, shortest = min(zip(map(len, texts), names, strict=False))
+    for lines, name in zip(texts, names, strict=False):
+        if any(map(str.strip, lines[fewest:])):
+            raise InputError(
+                f"{name} has {len(lines):,} lines, but {shortest} has {fewest:,}; "
+                "the same line of each must hold the same sentence"
+            )
+    return [lines[:fewest] for lines in texts]
 
 
 @contextmanager

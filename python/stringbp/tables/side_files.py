@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, atomic_write
+from stringbp.storage import StrPath, atomic_write, read_lines
 from stringbp.tables.names import nfc
 from stringbp.tables.table import Cell, Table
-from stringbp.tables.text_files import TAB, read_lines
+from stringbp.tables.text_files import TAB
 
 Predictions = Mapping[Cell, Sequence[tuple[str, float]]]
 """The candidates for each hole with their probabilities, best first."""

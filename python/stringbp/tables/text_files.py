@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, read_bytes
+from stringbp.storage import StrPath, read_text
 from stringbp.tables.sheet import SAMPLE_SIZE, Sheet
 
 TAB = "\t"
@@ -50,15 +50,9 @@ def _join_by_tabs(sheet: Sheet, newline: str) -> list[str]:
     return [line + newline for line in lines]
 
 
-def read_lines(path: StrPath) -> list[str]:
-    """Returns the lines of a UTF-8 file, without their ends."""
-    text = _read_text(path, "utf-8-sig", remedy="save it as UTF-8 text")
-    return [line.rstrip("\r\n") for line in io.StringIO(text, newline="")]
-
-
 def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, TextFormat]:
     """Reads a file and finds its separator. `only_tabs` has no effect on a `.csv` file."""
-    text = _read_text(path, encoding, remedy="name its encoding with --encoding")
+    text = read_text(path, encoding, remedy="name its encoding with --encoding")
     mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     lines = io.StringIO(text.removeprefix(mark), newline="").readlines()
     newline = lines[0][len(lines[0].rstrip("\r\n")) :] if lines else ""
@@ -77,23 +71,6 @@ def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Shee
     else:
         sheet = _parse_quoted(str(path), lines, separator)
     return sheet, TextFormat(separator, encoding, newline or "\n", mark)
-
-
-def _read_text(path: StrPath, encoding: str, remedy: str) -> str:
-    content = read_bytes(path)
-    try:
-        text = content.decode(encoding)
-    except LookupError as error:
-        raise InputError(
-            f"{encoding!r} is not an encoding; give a name such as utf-16 or cp1252"
-        ) from error
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: is not {error.encoding} text; {remedy}") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: holds a zero byte, so is not plain text; {remedy}")
-    return text
 
 
 def _fit(sample: Sequence[str], separator: str) -> tuple[int, int]:
