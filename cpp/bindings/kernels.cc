@@ -15,7 +15,9 @@ using Fed = std::tuple<const Channel*, const StringList*, double>;
 using Summed = const Channel*;
 
 using ProposeJob = std::variant<Fed, const IndexedAcceptor*>;
-using ScoreJob = std::pair<std::variant<Fed, const IndexedAcceptor*, Summed>, const StringList*>;
+// The message, the candidates, and what the same message has proposed, if anything.
+using ScoreJob = std::tuple<std::variant<Fed, const IndexedAcceptor*, Summed>, const StringList*,
+                            const StringList*>;
 
 std::vector<std::optional<StringList>> ProposeAll(const std::vector<ProposeJob>& jobs, size_t k,
                                                   int threads) {
@@ -32,10 +34,10 @@ std::vector<std::optional<StringList>> ProposeAll(const std::vector<ProposeJob>&
 }
 
 std::vector<double> ScoreOne(const ScoreJob& job) {
-  const auto& [message, candidates] = job;
+  const auto& [message, candidates, known] = job;
   if (const Fed* fed = std::get_if<Fed>(&message)) {
     const auto [channel, inputs, tolerance] = *fed;
-    return Score(*channel, *inputs, *candidates, tolerance);
+    return Score(*channel, *inputs, *candidates, known ? *known : StringList(), tolerance);
   }
   if (const Summed* channel = std::get_if<Summed>(&message)) {
     return LogTotalOfEach(**channel, *candidates);

@@ -116,7 +116,7 @@ double AcceptorLattice::LogBound() const {
 
 Frontier AcceptorLattice::Start(Cut cut, Arena& arena) {
   arrivals_.emplace(acceptor_.machine_.start, 0.0);
-  return FollowEpsilons(false, cut, arena);
+  return FollowEpsilons(kLogZero, cut, arena);
 }
 
 Frontier AcceptorLattice::Advance(const Frontier& from, int32_t symbol, Cut cut, Arena& arena) {
@@ -128,7 +128,7 @@ Frontier AcceptorLattice::Advance(const Frontier& from, int32_t symbol, Cut cut,
       arrivals_.emplace(out->target, entry.weight + out->log_weight);
     }
   }
-  return FollowEpsilons(from.pruned, cut, arena);
+  return FollowEpsilons(from.log_dropped, cut, arena);
 }
 
 // Moves the arrivals at the lowest state, or at its whole cycle, into `component_`.
@@ -158,7 +158,7 @@ void AcceptorLattice::TakeNextComponent() {
   for (size_t j = 0; j < n; ++j) component_[j].second = peak + std::log(sums[j]);
 }
 
-Frontier AcceptorLattice::FollowEpsilons(bool pruned, Cut cut, Arena& arena) {
+Frontier AcceptorLattice::FollowEpsilons(double log_dropped, Cut cut, Arena& arena) {
   const size_t first = arena.size();
   const double log_ratio = cut.ratio > 0 ? std::log(cut.ratio) : kLogZero;
   double log_floor = cut.log_floor;
@@ -168,7 +168,7 @@ Frontier AcceptorLattice::FollowEpsilons(bool pruned, Cut cut, Arena& arena) {
       const double log_promise = LogPromise(state, log_weight);
       log_floor = std::max(log_floor, LogTimes(log_promise, log_ratio));
       if (log_promise < log_floor) {
-        pruned = true;
+        log_dropped = std::max(log_dropped, log_promise);
         continue;
       }
       arena.push_back({0, state, log_weight});
@@ -179,7 +179,7 @@ Frontier AcceptorLattice::FollowEpsilons(bool pruned, Cut cut, Arena& arena) {
       }
     }
   }
-  return {&arena, first, arena.size(), 0, pruned};
+  return {&arena, first, arena.size(), 0, log_dropped};
 }
 
 double AcceptorLattice::LogFinal(const Frontier& frontier) const {

@@ -72,7 +72,7 @@ class AcceptorLattice final : public Lattice {
     return log_bounds_ ? log_weight + log_bounds_[state] : log_weight;
   }
   void TakeNextComponent();
-  Frontier FollowEpsilons(bool pruned, Cut cut, Arena& arena);
+  Frontier FollowEpsilons(double log_dropped, Cut cut, Arena& arena);
 
   const IndexedAcceptor& acceptor_;
   const double* log_bounds_ = nullptr;

@@ -1,8 +1,9 @@
-// Enumerates, one length at a time, every prefix whose bound reaches a threshold, and lowers the
-// threshold until k strings are above it. Unlike a best-first search, each pass knows how light its
-// answers can be, and so which lattice entries are negligible.
+// A best-first search over prefixes, with one twist: it is told beforehand how light its answers
+// may be, and so knows which lattice entries are negligible. If it finds fewer than k strings above
+// that cutoff, it starts again with a lower one, guessed from how many it found.
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <queue>
 
@@ -16,29 +17,34 @@ namespace {
 
 constexpr double kRounding = 1e-9;  // In a log weight.
 constexpr size_t kMaxPrefixes = 50'000'000;
+constexpr size_t kMaxEntries = 20'000'000;  // Held at once.
+constexpr int kBands = 16;
+constexpr double kLogBandWidth = 0.125;
+constexpr double kBeamRatio = 1e-3;
 constexpr size_t kWideBeamPrefixes = 400'000;  // After these, a beam narrows to about k.
 
-// One pass over the prefixes.
+// One search. In place of a heap it sweeps the lengths once for each band of bounds, from the
+// highest band down to the cutoff.
 class Pass {
  public:
-  // A threshold of zero makes it a beam search, whose weights are only lower bounds.
-  Pass(Lattice& lattice, size_t k, double log_threshold, double tolerance)
+  // A cutoff of zero makes it a beam search, whose weights are only lower bounds.
+  Pass(Lattice& lattice, size_t k, double log_cutoff, double tolerance)
       : lattice_(lattice),
         k_(k),
-        is_beam_(log_threshold == kLogZero),
+        is_beam_(log_cutoff == kLogZero),
         log_tolerance_(std::log(tolerance)),
-        log_threshold_(log_threshold) {
-    level_.push_back({lattice_.Start(cut(), arenas_[0]), kNoTrail});
-    for (size_t length = 1; !level_.empty(); ++length) {
-      CollectStrings();
-      ChooseExtensions();
-      Advance(arenas_[length % 2]);
+        log_cutoff_(log_cutoff) {
+    Visit(lattice_.Start(cut(), levels_[0].arena), kNoTrail, 0);
+    for (int band = is_beam_ ? 0 : kBands; band >= 0; --band) {
+      const double log_least = log_cutoff + band * kLogBandWidth;
+      for (size_t length = 0; length < levels_.size(); ++length) Sweep(length, log_least);
+      if (log_kth() >= log_least) break;
     }
   }
 
   // A lower bound on the weight of the kth best string.
   double log_kth() const { return heaviest_.size() < k_ ? kLogZero : heaviest_.top(); }
-  // A bound on the strings that the pass has not weighed in full.
+  // A bound on the strings that the pass has not weighed in full because of its cutoff.
   double log_left_out() const { return log_left_out_; }
   // A bound on the strings that were lost for lack of room.
   double log_crowded_out() const { return log_crowded_out_; }
@@ -51,13 +57,13 @@ class Pass {
 
   StringList Result() const {
     StringList list;
-    for (const auto [log_weight, last] : found_) {
+    for (const auto [log_weight, last, length] : found_) {
       if (log_weight < log_kth()) continue;
-      String string;
+      String string(length, kEpsilon);
+      auto symbol = string.rbegin();
       for (int32_t trail = last; trail != kNoTrail; trail = trails_[trail].before) {
-        string.push_back(lattice_.symbols().symbol(trails_[trail].symbol));
+        *symbol++ = lattice_.symbols().symbol(trails_[trail].symbol);
       }
-      std::reverse(string.begin(), string.end());
       list.Add(std::move(string), log_weight);
     }
     return Best(list, k_);
@@ -75,120 +81,143 @@ class Pass {
   struct Found {
     double log_weight;
     int32_t trail;
+    uint32_t length;
+  };
+  // The prefixes of one length.
+  struct Level {
+    Arena arena;
+    std::vector<Prefix> prefixes;
+    std::vector<Extension> waiting;
+    double log_needed = kLogZero;  // By an extension, once others have been crowded out.
+    size_t num_followed = 0;
   };
 
-  Cut cut() const { return {log_threshold_ + log_tolerance_, is_beam_ ? kRoughRatio : 0}; }
+  Cut cut() const { return {log_cutoff_ + log_tolerance_, is_beam_ ? kBeamRatio : 0}; }
 
   size_t width() const {
     return is_beam_ && trails_.size() > kWideBeamPrefixes ? k_ + 16 : 16 * k_ + 4096;
   }
 
-  void CollectStrings() {
-    for (const auto& [frontier, trail] : level_) {
-      if (frontier.pruned) log_left_out_ = std::max(log_left_out_, cut().log_floor);
-      const double log_weight = lattice_.LogFinal(frontier);
-      if (log_weight == kLogZero || log_weight < log_kth()) continue;
-      found_.push_back({log_weight, trail});
+  void Visit(const Frontier& frontier, int32_t trail, size_t length) {
+    if (const double log_weight = lattice_.LogFinal(frontier);
+        log_weight != kLogZero && log_weight >= log_kth()) {
+      found_.push_back({log_weight, trail, static_cast<uint32_t>(length)});
       heaviest_.push(log_weight);
       if (heaviest_.size() > k_) heaviest_.pop();
+      log_cutoff_ = std::max(log_cutoff_, log_kth());
     }
-    log_threshold_ = std::max(log_threshold_, log_kth());
+    Level& level = levels_[length];
+    const double log_needed = std::max(log_cutoff_ - kRounding, level.log_needed);
+    const double log_rest =
+        lattice_.Extend(frontier, level.prefixes.size(), log_needed, level.waiting);
+    log_left_out_ = std::max({log_left_out_, log_rest, frontier.log_dropped});
+    level.prefixes.push_back({frontier, trail});
+    if (level.waiting.size() > 4 * width()) level.log_needed = Narrow(level.waiting, width());
   }
 
-  void ChooseExtensions() {
-    extensions_.clear();
-    double log_needed = log_threshold_ - kRounding;
-    for (size_t i = 0; i < level_.size(); ++i) {
-      if (i % 16 == 0) CheckInterrupt();
-      const double log_rest = lattice_.Extend(level_[i].frontier, i, log_needed, extensions_);
-      log_left_out_ = std::max(log_left_out_, log_rest);
-      if (extensions_.size() > 4 * width()) log_needed = Narrow();
+  // Follows the extensions of one length whose bounds reach `log_least`.
+  void Sweep(size_t length, double log_least) {
+    Level& level = levels_[length];
+    log_least = std::max(log_least, log_cutoff_) - kRounding;
+    ready_.clear();
+    size_t kept = 0;
+    for (const Extension& extension : level.waiting) {
+      (extension.log_bound < log_least ? level.waiting[kept++] : ready_.emplace_back()) = extension;
     }
-    if (extensions_.size() > width()) Narrow();
+    level.waiting.resize(kept);
+    const size_t room = num_entries_ > kMaxEntries ? 0 : width() - level.num_followed;
+    if (ready_.size() > room) Narrow(ready_, room);
+    if (ready_.empty()) return;
+    level.num_followed += ready_.size();
+
+    if (length + 1 == levels_.size()) levels_.emplace_back();
+    Arena& arena = levels_[length + 1].arena;
+    const size_t entries_before = arena.size();
+    for (const Extension& extension : ready_) {
+      if (trails_.size() % 16 == 0) CheckInterrupt();
+      const Prefix& from = level.prefixes[extension.prefix];
+      trails_.push_back({from.trail, extension.symbol});
+      Visit(lattice_.Advance(from.frontier, extension.symbol, cut(), arena), trails_.size() - 1,
+            length + 1);
+      if (trails_.size() > kMaxPrefixes || arena.size() > 2 * kMaxEntries) {
+        throw BudgetError("the search for the best strings has passed its budget; lower k");
+      }
+    }
+    if (is_beam_) {
+      level = {};
+    } else {
+      num_entries_ += arena.size() - entries_before + kEntriesPerPrefix * ready_.size();
+    }
   }
 
   // Keeps the best extensions, of equals the first, and returns the bound of the best one dropped.
-  double Narrow() {
+  double Narrow(std::vector<Extension>& extensions, size_t count) {
     std::vector<double> bounds;
-    for (const Extension& extension : extensions_) bounds.push_back(extension.log_bound);
-    const auto edge = bounds.begin() + width();
+    for (const Extension& extension : extensions) bounds.push_back(extension.log_bound);
+    const auto edge = bounds.begin() + count;
     std::nth_element(bounds.begin(), edge, bounds.end(), std::greater());
     auto room_for_equals = std::count(bounds.begin(), edge, *edge);
     size_t kept = 0;
-    for (const Extension& extension : extensions_) {
+    for (const Extension& extension : extensions) {
       if (extension.log_bound > *edge || (extension.log_bound == *edge && room_for_equals-- > 0)) {
-        extensions_[kept++] = extension;
+        extensions[kept++] = extension;
       }
     }
-    extensions_.resize(kept);
+    extensions.resize(kept);
     log_crowded_out_ = std::max(log_crowded_out_, *edge);
     return *edge;
   }
 
-  void Advance(Arena& arena) {
-    arena.clear();
-    next_level_.clear();
-    for (const Extension& extension : extensions_) {
-      if (trails_.size() % 16 == 0) CheckInterrupt();
-      const Prefix& from = level_[extension.prefix];
-      next_level_.push_back({lattice_.Advance(from.frontier, extension.symbol, cut(), arena),
-                             static_cast<int32_t>(trails_.size())});
-      trails_.push_back({from.trail, extension.symbol});
-      if (arena.size() > kMaxPrefixes || trails_.size() > kMaxPrefixes) {
-        throw BudgetError("the search for the best strings passed 5e7 prefixes; lower k");
-      }
-    }
-    level_.swap(next_level_);
-  }
+  static constexpr size_t kEntriesPerPrefix = sizeof(Prefix) / sizeof(Entry);
 
   Lattice& lattice_;
   size_t k_;
   bool is_beam_;
   double log_tolerance_;
-  double log_threshold_;  // Rises once k strings are above it.
+  double log_cutoff_;  // Rises once k strings are above it.
   double log_left_out_ = kLogZero, log_crowded_out_ = kLogZero;
-  Arena arenas_[2];
-  std::vector<Prefix> level_, next_level_;  // In the order of TextLess.
-  std::vector<Extension> extensions_;
+  std::deque<Level> levels_{1};
+  size_t num_entries_ = 0;
+  std::vector<Extension> ready_;
   std::vector<Trail> trails_;
   std::vector<Found> found_;
   std::priority_queue<double, std::vector<double>, std::greater<>> heaviest_;
 };
 
-// Guesses the threshold that k strings reach, taking their number for a power of it.
+// Guesses a cutoff that k strings safely reach, taking their number for a power of it.
 class Descent {
  public:
-  Descent(double log_bound, size_t k) : k_(k), log_threshold_(log_bound - std::log(k) - 1) {}
+  Descent(double log_bound, size_t k) : k_(k), log_cutoff_(log_bound - 0.6 * std::log(k) - 1) {}
 
-  double log_threshold() const { return log_threshold_; }
+  double log_cutoff() const { return log_cutoff_; }
 
   void Lower(const Pass& pass) {
-    const double count = pass.CountAbove(log_threshold_);
+    const double count = pass.CountAbove(log_cutoff_);
     double step = 2 * step_;
     // While passes stay as cheap as the last one, there is little to lose by going too far.
-    if (count > 0 && pass.num_prefixes() > 2 * last_prefixes_) {
+    if (count > 0 && pass.num_prefixes() > 1.5 * last_prefixes_) {
       const bool has_slope = last_count_ > 0 && count > last_count_;
       const double slope = has_slope ? std::log(count / last_count_) / step_ : 1;
-      step = std::min(step, std::log(kOvershoot * k_ / count) / slope);
+      step = std::min(step, std::log(kMargin * k_ / count) / slope);
     }
-    const double lowered = std::min(log_threshold_ - step, pass.log_left_out());
-    step_ = log_threshold_ - lowered;
-    log_threshold_ = std::max(lowered, pass.log_kth() - kRounding);
+    const double lowered = std::min(log_cutoff_ - step, pass.log_left_out());
+    step_ = log_cutoff_ - lowered;
+    log_cutoff_ = std::max(lowered, pass.log_kth() - kRounding);
     last_count_ = count;
     last_prefixes_ = pass.num_prefixes();
   }
 
  private:
-  static constexpr double kOvershoot = 1.3;
-  double k_, log_threshold_;
-  double step_ = 1.5, last_count_ = 0;
+  static constexpr double kMargin = 1.6;
+  double k_, log_cutoff_;
+  double step_ = 2.5, last_count_ = 0;
   size_t last_prefixes_ = 0;
 };
 
 // Adds what a beam search finds to `known`, and weighs them all in full.
 StringList BeamSearch(Lattice& lattice, const StringList& known, size_t k, double tolerance) {
   StringList list = Sum(Pass(lattice, k, kLogZero, tolerance).Result(), known);
-  list.log_weights = ScoreStrings(lattice, list.strings, tolerance);
+  list.log_weights = ScoreStrings(lattice, list, {}, tolerance);
   list.proven_best = false;
   return Best(list, k);
 }
@@ -199,8 +228,8 @@ StringList BestStrings(Lattice& lattice, size_t k, double tolerance) {
   if (k == 0 || lattice.LogBound() == kLogZero) return {};
   k = std::min(k, kMaxPrefixes);
   for (Descent descent(lattice.LogBound(), k);;) {
-    const Pass pass(lattice, k, descent.log_threshold(), tolerance);
-    const bool has_k = pass.log_kth() >= descent.log_threshold();
+    const Pass pass(lattice, k, descent.log_cutoff(), tolerance);
+    const bool has_k = pass.log_kth() >= descent.log_cutoff();
     if (!has_k && pass.log_crowded_out() != kLogZero) {
       return BeamSearch(lattice, pass.Result(), k, tolerance);
     }

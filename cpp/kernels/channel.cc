@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
 #include "automata/build.h"
 #include "base/parallel.h"
@@ -32,87 +31,13 @@ std::shared_ptr<const Machine> WithoutEpsilons(const SharedMachine& machine) {
   return result ? std::make_shared<Machine>(std::move(*result)) : nullptr;
 }
 
-// Makes a row of the arcs from `first` to the end of the table.
-void FinishRow(ArcTable& table, uint32_t first) {
-  using Out = ArcTable::Out;
-  std::vector<Out>& outs = table.outs;
-  const auto before = [](const Out& a, const Out& b) {
-    return std::tie(a.symbol, a.target) < std::tie(b.symbol, b.target);
-  };
-  if (!std::is_sorted(outs.begin() + first, outs.end(), before)) {
-    std::stable_sort(outs.begin() + first, outs.end(), before);
-  }
-  ArcTable::Row row{first, first, first, 0};
-  bool consecutive = true;
-  for (size_t i = first; i < outs.size(); ++i) {
-    if (row.end > first && !before(outs[row.end - 1], outs[i])) {
-      outs[row.end - 1].weight += outs[i].weight;
-      continue;
-    }
-    if (row.end > row.first) consecutive &= outs[i].symbol == outs[row.end - 1].symbol + 1;
-    outs[row.end++] = outs[i];
-    if (outs[i].symbol == 0) row.first = row.end;
-  }
-  outs.resize(row.end);
-  if (consecutive && row.end > row.first) row.first_symbol = outs[row.first].symbol;
-  table.rows.push_back(row);
-}
-
-ArcTable::Limits FindLimits(const ArcTable& table) {
-  ArcTable::Limits limits;
-  for (const ArcTable::Row& row : table.rows) {
-    for (uint32_t i = row.first_silent; i < row.end;) {
-      const int32_t symbol = table.outs[i].symbol;
-      double sum = 0;
-      for (; i < row.end && table.outs[i].symbol == symbol; ++i) sum += table.outs[i].weight;
-      if (symbol != 0 && symbol != limits.top_symbol && sum > limits.top) {
-        limits.other = limits.top;
-        limits.top_symbol = symbol;
-      }
-      double& limit = symbol == 0                   ? limits.silent
-                      : symbol == limits.top_symbol ? limits.top
-                                                    : limits.other;
-      limit = std::max(limit, sum);
-    }
-  }
-  return limits;
-}
-
-// The matrix of rows [first, end) of a table, with one element for each pair of states.
-std::vector<Matrix::Element> Elements(const ArcTable& table, int32_t first, int32_t end,
-                                      Outputs outputs, std::vector<int32_t>& scratch) {
-  std::vector<Matrix::Element> elements;
-  elements.reserve(table.rows[end - 1].end - table.rows[first].first_silent);
-  for (int32_t state = first; state < end; ++state) {
-    const ArcTable::Row& row = table.rows[state];
-    const size_t row_start = elements.size();
-    // Backwards, so that silent arcs are added after the best output is known.
-    for (uint32_t i = row.end; i-- > row.first_silent;) {
-      const auto [symbol, target, weight] = table.outs[i];
-      const size_t place = scratch[target];
-      if (place < row_start || place >= elements.size() || elements[place].column != target) {
-        scratch[target] = elements.size();
-        elements.push_back({state - first, target, weight});
-      } else if (symbol == 0 || outputs == Outputs::kSum) {
-        elements[place].value += weight;
-      } else {
-        elements[place].value = std::max(elements[place].value, weight);
-      }
-    }
-  }
-  return elements;
-}
-
-size_t Bytes(const ArcTable& table) {
-  return table.rows.size() * sizeof(ArcTable::Row) + table.outs.size() * sizeof(ArcTable::Out);
-}
-
 }  // namespace
 
 struct Channel::Cache {
   std::map<std::vector<State>, Subset> subsets;
   Subset* start = nullptr;
   size_t bytes = 0;
+  uint32_t next_id = 0;
   std::vector<int32_t> place_of, scratch;  // One for each state.
 };
 
@@ -154,10 +79,13 @@ class Channel::Builder {
     if (!seeds.empty()) {
       step.target = &SubsetFrom(seeds);
       step.arcs = MakeTable(source.states, symbol, seeds.size());
-      const auto count = static_cast<int32_t>(source.states.size());
-      step.matrix = {count, Elements(step.arcs, 0, count, channel_.outputs_, cache_.scratch)};
+      step.id = cache_.next_id++;
+      if (channel_.outputs_ == Outputs::kSum) {
+        const auto count = static_cast<int32_t>(source.states.size());
+        step.matrix = {count, step.arcs.Elements(0, count, Outputs::kSum, cache_.scratch)};
+      }
     }
-    Spend(sizeof step + Bytes(step.arcs) + step.matrix.bytes());
+    Spend(sizeof step + step.arcs.bytes() + step.matrix.bytes());
     return source.steps.emplace(symbol, std::move(step)).first->second;
   }
 
@@ -178,23 +106,22 @@ class Channel::Builder {
   // The targets must be in the subset that SubsetFrom saw last.
   ArcTable MakeTable(const std::vector<State>& states, int32_t symbol, size_t size_hint) const {
     ArcTable table;
-    table.rows.reserve(states.size());
-    table.outs.reserve(size_hint);
+    table.Reserve(states.size(), size_hint);
     const Side output = Opposite(channel_.input_);
     for (const State state : states) {
-      const uint32_t first = table.outs.size();
       ForArcs(state, symbol, [&](const Arc& arc) {
-        table.outs.push_back({channel_.output_symbols_.Find(arc.*output),
-                              cache_.place_of[arc.target], Weight(arc.log_weight)});
+        table.Add({channel_.output_symbols_.Find(arc.*output), cache_.place_of[arc.target],
+                   Weight(arc.log_weight)});
       });
-      FinishRow(table, first);
+      table.EndRow();
     }
-    table.limits = FindLimits(table);
+    table.Finish();
     return table;
   }
 
   Subset MakeSubset(const std::vector<State>& states) {
     Subset subset;
+    subset.id = cache_.next_id++;
     subset.states = states;
     subset.insertions = MakeTable(states, 0, 0);
     for (const State state : states) subset.finals.push_back(Weight(machine_.log_finals[state]));
@@ -204,12 +131,12 @@ class Channel::Builder {
       while (end < count && channel_.stage_of_[states[end]] == stage) ++end;
       AddStage(subset, first, end);
     }
-    Spend(sizeof subset + Bytes(subset.insertions) + 2 * count * sizeof(double));
+    Spend(sizeof subset + subset.insertions.bytes() + 2 * count * sizeof(double));
     return subset;
   }
 
   void AddStage(Subset& subset, int32_t first, int32_t end) {
-    auto exits = Elements(subset.insertions, first, end, channel_.outputs_, cache_.scratch);
+    auto exits = subset.insertions.Elements(first, end, channel_.outputs_, cache_.scratch);
     const auto stays = [&](const Matrix::Element& element) { return element.column >= first; };
     const bool has_cycle = std::any_of(exits.begin(), exits.end(), stays);
     exits.erase(std::remove_if(exits.begin(), exits.end(), stays), exits.end());

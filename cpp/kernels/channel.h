@@ -1,9 +1,9 @@
 // A transducer, indexed for feeding strings into one of its tapes.
 //
 // After any input prefix the transducer is in one of a *subset* of its states, and each input
-// symbol is a *step* from one subset to another, with a matrix of weights. That is the subset
+// symbol is a *step* from one subset to another, with a table of arcs. That is the subset
 // construction, done lazily and kept. A contextual edit transducer with a million arcs has 32
-// subsets of 63 states, and its steps are small dense matrices.
+// subsets of 63 states, and its steps are small dense tables.
 #pragma once
 
 #include <memory>
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "automata/index.h"
+#include "kernels/arc_table.h"
 #include "kernels/matrix.h"
 #include "lists/trie.h"
 
@@ -25,42 +26,13 @@ inline constexpr double kLeastWeight = 1e-100;
 // Thrown when a message is beyond the fused kernels. The caller composes explicitly instead.
 struct NotFusable {};
 
-// How a step's matrix combines arcs that differ only in their output symbol.
-enum class Outputs {
-  kSum,   // For the total weight of all outputs.
-  kBest,  // For a bound on the weight of any one output.
-};
-
-// The arcs for one input symbol out of a subset. States are places in their subsets.
-struct ArcTable {
-  struct Out {
-    int32_t symbol, target;
-    double weight;
-  };
-  // The arcs of one state: those without output, then the others by output symbol.
-  struct Row {
-    uint32_t first_silent, first, end;
-    int32_t first_symbol;  // If the symbols are consecutive and distinct; otherwise 0.
-  };
-  // Bounds on any row's summed weight for one output symbol, which spare most look-ups.
-  struct Limits {
-    int32_t top_symbol = 0;
-    double top = 0, other = 0, silent = 0;
-
-    double For(int32_t symbol) const { return symbol == top_symbol ? top : other; }
-  };
-
-  Limits limits;
-  std::vector<Row> rows;
-  std::vector<Out> outs;
-};
-
 struct Subset;
 
 struct Step {
   ArcTable arcs;
   Subset* target;
-  Matrix matrix;
+  Matrix matrix;  // Only for Outputs::kSum.
+  uint32_t id;
 };
 
 // States that are closed under arcs without input.
@@ -78,6 +50,7 @@ struct Subset {
   std::vector<int32_t> diverging;  // States on cycles of infinite mass,
   std::vector<int32_t> unbounded;  // and those whose star is a mere stand-in.
   std::unordered_map<int32_t, Step> steps;
+  uint32_t id;
 };
 
 // Safe to share between threads. Results never depend on what it has cached.
@@ -87,6 +60,7 @@ class Channel {
 
   const Machine& transducer() const { return *transducer_; }
   Side input() const { return input_; }
+  Outputs outputs() const { return outputs_; }
   const SymbolIndex& output_symbols() const { return output_symbols_; }
 
   // The way of a trie through the channel.

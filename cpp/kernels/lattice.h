@@ -27,7 +27,7 @@ struct Frontier {
   const Arena* arena;
   size_t first, last;
   double log_scale;
-  bool pruned;  // Whether anything was left out, here or for a shorter prefix.
+  double log_dropped;  // Bounds the promise of each entry left out, here or for a shorter prefix.
 
   const Entry* begin() const { return arena->data() + first; }
   const Entry* end() const { return arena->data() + last; }

@@ -1,6 +1,7 @@
 #include "kernels/matrix.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/simd.h"
 
@@ -10,18 +11,24 @@ namespace {
 // A tile pays once one of this many elements is non-zero.
 constexpr size_t kDenseFill = 6;
 
+// Spelled out, because the compiler would vectorize the loop over columns instead.
+using Lanes = double __attribute__((vector_size(64), may_alias));
+constexpr int32_t kLanesPerStrip = sizeof(Matrix::Strip) / sizeof(Lanes);
+
 // The sums of a tile's rows stay in registers.
 STRINGBP_VECTORIZED void AddTiles(const Matrix::Strip* strip, int32_t num_rows, int32_t num_columns,
                                   const double* x, double factor, double* y) {
   for (int32_t top = 0; top < num_rows; top += Matrix::kTileRows) {
-    double sums[Matrix::kTileRows] = {};
+    Lanes sums[kLanesPerStrip] = {};
     for (int32_t column = 0; column < num_columns; ++column, ++strip) {
-#pragma GCC unroll 32
-      for (int32_t i = 0; i < Matrix::kTileRows; ++i) sums[i] += strip->values[i] * x[column];
+      const auto* const values = reinterpret_cast<const Lanes*>(strip->values);
+      for (int32_t i = 0; i < kLanesPerStrip; ++i) sums[i] += values[i] * x[column];
     }
+    double rows[Matrix::kTileRows];
+    std::memcpy(rows, sums, sizeof rows);
     const int32_t height = std::min(Matrix::kTileRows, num_rows - top);
 #pragma omp simd
-    for (int32_t i = 0; i < height; ++i) y[top + i] += factor * sums[i];
+    for (int32_t i = 0; i < height; ++i) y[top + i] += factor * rows[i];
   }
 }
 

@@ -12,9 +12,13 @@ namespace {
 
 // An acceptor's own best strings leave out only what is below the rounding of their sums.
 constexpr double kAcceptorTolerance = 1e-15;
-// Up to this many pairs of an input symbol and an output symbol, exactness costs about a
-// millisecond.
-constexpr double kSmallLattice = 30'000;
+// Sizes of a search, as the pairs of an input symbol and an output symbol that it could visit.
+constexpr double kExactUpTo = 3e3, kFullToleranceFrom = 3e5;
+
+// Pruning saves little in a small search, so that is more exact.
+double ScaledTolerance(double tolerance, double size) {
+  return size <= kExactUpTo ? 0 : tolerance * std::min(1.0, std::pow(size / kFullToleranceFrom, 2));
+}
 
 double Length(const StringList& list) {
   double length = 0;
@@ -32,12 +36,6 @@ std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k, doub
   return BestStrings(lattice, k, tolerance);
 }
 
-std::vector<double> Score(const IndexedAcceptor& message, const StringList& candidates,
-                          double tolerance) {
-  AcceptorLattice lattice(message, /*with_bounds=*/tolerance > 0);
-  return ScoreStrings(lattice, candidates.strings, tolerance);
-}
-
 }  // namespace
 
 std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k) {
@@ -47,7 +45,7 @@ std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k) {
 std::optional<StringList> Propose(const Channel& channel, const StringList& inputs, size_t k,
                                   double tolerance) {
   const double length = Length(inputs);
-  if (length * length * k <= kSmallLattice * inputs.size()) tolerance = 0;
+  tolerance = ScaledTolerance(tolerance, length * length * k / std::max<size_t>(inputs.size(), 1));
   try {
     FusedLattice lattice(channel, inputs);
     if (lattice.has_infinite_mass()) return std::nullopt;
@@ -58,23 +56,27 @@ std::optional<StringList> Propose(const Channel& channel, const StringList& inpu
 }
 
 std::vector<double> Score(const IndexedAcceptor& message, const StringList& candidates) {
-  return Score(message, candidates, 0);
+  AcceptorLattice lattice(message, /*with_bounds=*/false);
+  return ScoreStrings(lattice, candidates, {}, 0);
 }
 
 std::vector<double> Score(const Channel& channel, const StringList& inputs,
-                          const StringList& candidates, double tolerance) {
-  if (Length(inputs) * Length(candidates) <= kSmallLattice) tolerance = 0;
+                          const StringList& candidates, const StringList& known, double tolerance) {
+  // The cutoff of a k-best search lies at about half its last weight; this matches its accuracy.
+  tolerance = ScaledTolerance(tolerance / 2, Length(inputs) * Length(candidates));
   try {
     FusedLattice lattice(channel, inputs);
-    return ScoreStrings(lattice, candidates.strings, tolerance);
+    return ScoreStrings(lattice, candidates, known, tolerance);
   } catch (const NotFusable&) {
-    return Score(IndexedAcceptor(Send(channel, inputs)), candidates, tolerance);
+    const IndexedAcceptor message(Send(channel, inputs));
+    AcceptorLattice lattice(message, /*with_bounds=*/tolerance > 0);
+    return ScoreStrings(lattice, candidates, known, tolerance);
   }
 }
 
 double LogTotal(const Channel& channel, const StringList& inputs) {
   try {
-    return FusedLattice(channel, inputs).LogTotal();
+    return InputGraph(channel, inputs).LogTotal();
   } catch (const NotFusable&) {
     return LogTotal(Send(channel, inputs));
   }

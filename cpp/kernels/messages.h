@@ -14,10 +14,10 @@ std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k);
 std::optional<StringList> Propose(const Channel& channel, const StringList& inputs, size_t k,
                                   double tolerance);
 
-// The log weight of each candidate. See search.h for `tolerance`; small messages are always exact.
+// The log weight of each candidate. See search.h for `known` and `tolerance`.
 std::vector<double> Score(const IndexedAcceptor& message, const StringList& candidates);
 std::vector<double> Score(const Channel& channel, const StringList& inputs,
-                          const StringList& candidates, double tolerance);
+                          const StringList& candidates, const StringList& known, double tolerance);
 
 // These take a channel of Outputs::kSum.
 double LogTotal(const Channel& channel, const StringList& inputs);

@@ -1,88 +1,118 @@
-// Walks the trie of the candidates twice. A rough pass gives each a lower bound on its weight,
-// which tells the second pass what is negligible for it.
+// Walks the trie of the candidates a few times. A narrow beam gives each a lower bound on its
+// weight, which tells the next walk what is negligible for it. A candidate is done once nothing
+// more than that was dropped on its way, and the last walk has no beam.
 #include <algorithm>
 #include <cmath>
 #include <deque>
 
 #include "base/parallel.h"
 #include "kernels/search.h"
+#include "lists/lists.h"
 #include "lists/trie.h"
 
 namespace stringbp {
 namespace {
 
-// The floor of a node that need not be visited.
-constexpr double kSkip = kInfinity;
+constexpr double kBeamRatios[] = {1e-2, 1e-4};
+constexpr double kSkip = kInfinity;  // The floor of a prefix that need not be visited.
+const double kLogFinerForHeaviest = std::log(1e-3);
 
-struct Scores {
-  std::vector<double> log_weights;
-  std::vector<bool> is_exact;
-};
+class Scorer {
+ public:
+  Scorer(Lattice& lattice, const StringList& candidates, const StringList& known, double tolerance)
+      : lattice_(lattice),
+        trie_(BuildTrie(candidates.strings)),
+        log_tolerance_(std::log(tolerance)),
+        log_weights_(StringIndex(known).LogWeights(candidates)),
+        log_dropped_(candidates.size(), kInfinity) {
+    for (size_t i = 0; i < log_weights_.size(); ++i) {
+      if (log_weights_[i] != kLogZero) log_dropped_[i] = kLogZero;
+    }
+  }
 
-// Scores the candidates depth first. `log_floors` has one for each node of the trie.
-void Walk(Lattice& lattice, const Trie& trie, const std::vector<double>& log_floors, double ratio,
-          Scores& scores) {
+  const std::vector<double>& log_weights() const { return log_weights_; }
+
+  // Scores the candidates that are not done, depth first.
+  void Walk(double ratio) {
+    const std::vector<double> log_floors = Floors();
+    if (log_floors[0] == kSkip) return;
+    arenas_[0].clear();
+    Enter(trie_[0], lattice_.Start({log_floors[0], ratio}, arenas_[0]));
+    while (!path_.empty()) {
+      Visit& visit = path_.back();
+      if (visit.next_child == visit.end_child) {
+        path_.pop_back();
+      } else if (const int32_t child = visit.next_child++; log_floors[child] != kSkip) {
+        Enter(trie_[child], Advance(visit.frontier, child, {log_floors[child], ratio}));
+      }
+    }
+  }
+
+ private:
   struct Visit {
     Frontier frontier;
     int32_t next_child, end_child;
   };
-  std::vector<Visit> path;
-  std::deque<Arena> arenas(1);  // One for each depth.
-  const auto enter = [&](const TrieNode& node, const Frontier& frontier) {
-    if (node.string >= 0 && !scores.is_exact[node.string]) {
-      scores.log_weights[node.string] = lattice.LogFinal(frontier);
-      scores.is_exact[node.string] = !frontier.pruned;
-    }
-    path.push_back({frontier, node.first_child, node.end_child});
-  };
 
-  if (log_floors[0] != kSkip) enter(trie[0], lattice.Start({log_floors[0], ratio}, arenas[0]));
-  while (!path.empty()) {
-    Visit& visit = path.back();
-    if (visit.next_child == visit.end_child) {
-      path.pop_back();
-      continue;
+  // For each prefix, the floor that serves the lightest unfinished candidate below it.
+  std::vector<double> Floors() const {
+    double log_ceiling = kLogZero;
+    for (const double log_weight : log_weights_) {
+      log_ceiling = std::max(log_ceiling, log_weight + kLogFinerForHeaviest);
     }
-    const int32_t child = visit.next_child++;
-    if (log_floors[child] == kSkip) continue;
+    std::vector<double> log_floors(trie_.size(), kSkip);
+    for (size_t place = trie_.size(); place-- > 0;) {
+      const TrieNode& node = trie_[place];
+      if (node.string >= 0) {
+        const double log_floor =
+            LogTimes(std::min(log_weights_[node.string], log_ceiling), log_tolerance_);
+        if (log_dropped_[node.string] > log_floor) log_floors[place] = log_floor;
+      }
+      for (int32_t child = node.first_child; child < node.end_child; ++child) {
+        log_floors[place] = std::min(log_floors[place], log_floors[child]);
+      }
+    }
+    return log_floors;
+  }
+
+  Frontier Advance(const Frontier& from, int32_t child, Cut cut) {
     if (child % 16 == 0) CheckInterrupt();
-    if (arenas.size() == path.size()) arenas.emplace_back();
-    Arena& arena = arenas[path.size()];
+    if (arenas_.size() == path_.size()) arenas_.emplace_back();
+    Arena& arena = arenas_[path_.size()];
     arena.clear();
-    const int32_t symbol = lattice.symbols().Find(trie[child].symbol);
-    enter(trie[child],
-          symbol == SymbolIndex::kUnknown
-              ? Frontier{&arena, 0, 0, 0, false}
-              : lattice.Advance(visit.frontier, symbol, {log_floors[child], ratio}, arena));
+    const int32_t symbol = lattice_.symbols().Find(trie_[child].symbol);
+    if (symbol == SymbolIndex::kUnknown) return {&arena, 0, 0, 0, kLogZero};
+    return lattice_.Advance(from, symbol, cut, arena);
   }
-}
 
-// For each prefix, the floor that serves the lightest inexact candidate below it.
-std::vector<double> Floors(const Trie& trie, const Scores& rough, double tolerance) {
-  std::vector<double> log_floors(trie.size(), kSkip);
-  const double log_tolerance = std::log(tolerance);
-  for (size_t place = trie.size(); place-- > 0;) {
-    const TrieNode& node = trie[place];
-    if (node.string >= 0 && !rough.is_exact[node.string]) {
-      log_floors[place] = rough.log_weights[node.string] + log_tolerance;
+  void Enter(const TrieNode& node, const Frontier& frontier) {
+    if (node.string >= 0 && log_dropped_[node.string] != kLogZero) {
+      // Both are lower bounds.
+      log_weights_[node.string] = std::max(log_weights_[node.string], lattice_.LogFinal(frontier));
+      log_dropped_[node.string] = std::min(log_dropped_[node.string], frontier.log_dropped);
     }
-    for (int32_t child = node.first_child; child < node.end_child; ++child) {
-      log_floors[place] = std::min(log_floors[place], log_floors[child]);
-    }
+    path_.push_back({frontier, node.first_child, node.end_child});
   }
-  return log_floors;
-}
+
+  Lattice& lattice_;
+  Trie trie_;
+  double log_tolerance_;
+  std::vector<double> log_weights_, log_dropped_;  // For each candidate.
+  std::vector<Visit> path_;
+  std::deque<Arena> arenas_{1};  // One for each depth.
+};
 
 }  // namespace
 
-std::vector<double> ScoreStrings(Lattice& lattice, const std::vector<String>& candidates,
-                                 double tolerance) {
-  const Trie trie = BuildTrie(candidates);
-  Scores scores{std::vector(candidates.size(), kLogZero), std::vector(candidates.size(), false)};
+std::vector<double> ScoreStrings(Lattice& lattice, const StringList& candidates,
+                                 const StringList& known, double tolerance) {
   const bool prunes = tolerance > 0 && lattice.LogBound() != kInfinity;
-  Walk(lattice, trie, std::vector(trie.size(), kLogZero), prunes ? kRoughRatio : 0, scores);
-  if (prunes) Walk(lattice, trie, Floors(trie, scores, tolerance), 0, scores);
-  return scores.log_weights;
+  Scorer scorer(lattice, candidates, known, prunes ? tolerance : 0);
+  for (const double ratio : kBeamRatios) {
+    if (prunes) scorer.Walk(ratio);
+  }
+  scorer.Walk(0);
+  return scorer.log_weights();
 }
 
 }  // namespace stringbp

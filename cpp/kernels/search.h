@@ -19,11 +19,9 @@ namespace stringbp {
 // out too light. Throws BudgetError after 5e7 prefixes in one pass.
 StringList BestStrings(Lattice& lattice, size_t k, double tolerance);
 
-// The log weight of each candidate.
-std::vector<double> ScoreStrings(Lattice& lattice, const std::vector<String>& candidates,
-                                 double tolerance);
-
-// The Cut::ratio of a quick pass, whose weights are only lower bounds.
-inline constexpr double kRoughRatio = 1e-3;
+// The log weight of each candidate. Those in `known` keep the weight that they have there. As in a
+// 1,000-best list, the heaviest get a tolerance up to 1,000 times finer.
+std::vector<double> ScoreStrings(Lattice& lattice, const StringList& candidates,
+                                 const StringList& known, double tolerance);
 
 }  // namespace stringbp

@@ -34,10 +34,12 @@ StringList Best(const StringList& list, size_t k) {
     if (list.log_weights[i] != kLogZero) order.push_back(i);
   }
   k = std::min(k, order.size());
-  std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](size_t a, size_t b) {
+  const auto is_better = [&](size_t a, size_t b) {
     const double left = list.log_weights[a], right = list.log_weights[b];
     return left != right ? left > right : TextLess(list.strings[a], list.strings[b]);
-  });
+  };
+  std::nth_element(order.begin(), order.begin() + k, order.end(), is_better);
+  std::sort(order.begin(), order.begin() + k, is_better);
   StringList best;
   best.proven_best = list.proven_best;
   for (size_t i = 0; i < k; ++i) best.Add(list.strings[order[i]], list.log_weights[order[i]]);

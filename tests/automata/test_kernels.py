@@ -92,11 +92,12 @@ def test_pruning_stays_near_its_tolerance(dense):
     assert_best(transducer.with_tolerance(0).send(inputs, 300).best(300), dict(best), 300)
     pruned = transducer.send(inputs, 300).best(290)
     assert pruned.proven_best
-    assert_best(pruned, dict(best), 290, rel=2e-3)
+    assert_best(pruned, dict(best), 290, rel=1e-2)
+    assert_best(pruned[:1], dict(best), 1, rel=1e-4)
 
     candidates = [*dict(best), "", "hhhhhhhhh", "cabbage", "z"]
     expected = [exact.log_weight(string) for string in candidates]
-    assert scores(transducer, inputs, candidates) == approx(expected, abs=2e-3)
+    assert scores(transducer, inputs, candidates) == approx(expected, abs=1e-2)
     assert scores(transducer.with_tolerance(0), inputs, candidates) == approx(expected, abs=1e-9)
 
 

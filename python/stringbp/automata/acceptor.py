@@ -215,7 +215,7 @@ class Acceptor(Automaton):
         """The log weight of each candidate."""
         if isinstance(self._content, StringList):
             return self._string_index.log_weights(candidates)
-        return _core.score([(self.index, candidates)], 1)[0]
+        return _core.score([(self.index, candidates, None)], 1)[0]
 
     @cached_property
     def index(self) -> _core.IndexedAcceptor:

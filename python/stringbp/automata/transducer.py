@@ -17,7 +17,7 @@ Strings: TypeAlias = Acceptor | Text | WeightedStrings
 Pending: TypeAlias = tuple[Channel, StringList, float] | IndexedAcceptor
 """A message that is ready for the propose and score kernels."""
 
-DEFAULT_TOLERANCE = 1e-4
+DEFAULT_TOLERANCE = 1e-3
 _MAX_LISTED_PATHS = 200_000
 
 

@@ -7,7 +7,7 @@ sends when it knows nothing.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,10 +34,12 @@ class Job:
         incoming: The message from each position. Ignore the one at `position`.
         kinds: The kind of each position's strings, where it is known.
         candidates: The strings to score.
+        memo: Unset at first. `propose_batch` may leave something here for `score_batch`.
     """
 
-    __slots__ = ("candidates", "factor", "incoming", "kinds", "position")
+    __slots__ = ("candidates", "factor", "incoming", "kinds", "memo", "position")
     candidates: StringList
+    memo: Any
 
     def __init__(
         self, factor: "Factor", position: int, incoming: list[Message], kinds: Sequence[Kind | None]

@@ -62,10 +62,9 @@ class TransducerFactor(BatchFactor):
     def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
         pending = [_prepare(job) for job in jobs]
         proposals = iter(_core.propose([p for p in pending if p is not None], k, threads))
-        return [
-            _propose_unprompted(job, k) if message is None else next(proposals)
-            for job, message in zip(jobs, pending, strict=True)
-        ]
+        for job, message in zip(jobs, pending, strict=True):
+            job.memo = _propose_unprompted(job, k) if message is None else next(proposals)
+        return [job.memo for job in jobs]
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
@@ -73,8 +72,12 @@ class TransducerFactor(BatchFactor):
         messages = [
             _prepare(job) or _transducer(job).channel(job.position == 1, sums=True) for job in jobs
         ]
-        candidates = [job.candidates for job in jobs]
-        return _core.score(list(zip(messages, candidates, strict=True)), threads)
+        # Inference proposes whenever the incoming message changes, so the memo is up to date.
+        requests = [
+            (message, job.candidates, getattr(job, "memo", None))
+            for job, message in zip(jobs, messages, strict=True)
+        ]
+        return _core.score(requests, threads)
 
 
 def _transducer(job: Job) -> Transducer:

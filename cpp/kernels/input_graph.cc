@@ -1,0 +1,272 @@
+#include "kernels/input_graph.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "kernels/index_map.h"
+
+namespace stringbp {
+namespace {
+
+constexpr size_t kMaxCells = size_t{1} << 28;
+constexpr size_t kBlockCells = 8192;
+
+// Adds `bonuses` to `values`, and zeroes them.
+STRINGBP_VECTORIZED void MoveInto(double* values, double* bonuses, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) values[i] += std::exchange(bonuses[i], 0);
+}
+
+STRINGBP_VECTORIZED double Largest(const double* values, size_t count) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (size_t i = 0; i < count; ++i) largest = values[i] > largest ? values[i] : largest;
+  return largest;
+}
+
+// Raises positive results to kLeastWeight, and returns whether any was below it.
+STRINGBP_VECTORIZED bool ScaleAndRoundUp(double* values, size_t count, double factor) {
+  int64_t raised = 0;
+#pragma omp simd reduction(| : raised)
+  for (size_t i = 0; i < count; ++i) {
+    const double value = values[i] * factor;
+    const bool is_low = (values[i] > 0) & (value < kLeastWeight);
+    raised |= is_low;
+    values[i] = is_low ? kLeastWeight : value;
+  }
+  return raised;
+}
+
+}  // namespace
+
+class InputGraph::Builder {
+ public:
+  Builder(InputGraph& graph, const Channel& channel)
+      : graph_(graph),
+        outputs_(channel.outputs()),
+        edges_by_top_(channel.output_symbols().size()) {}
+
+  Scaled Build(const Trie& trie, const StringList& inputs) {
+    steps_ = graph_.route_.steps.data();
+    splits_.resize(trie.size());
+    for (int32_t place = trie.size(); place-- > 0;) {
+      if (place % 64 == 63) CheckInterrupt();
+      if (place > 0 && !steps_[place]) continue;
+      const TrieNode& node = trie[place];
+      const Subset& subset = place > 0 ? *steps_[place]->target : *graph_.route_.start;
+      double log_input = node.string < 0 ? kLogZero : inputs.log_weights[node.string];
+      if (place > 0) splits_[place].tail = TakeHeaviest(node, subset, log_input);
+      splits_[place].rest = TakeRest(node, subset, log_input);
+    }
+    return splits_[0].rest;
+  }
+
+ private:
+  // What is below a node of the trie: its heaviest string, and the others.
+  struct Split {
+    Scaled tail, rest;
+  };
+  struct Branch {
+    const Step* step;
+    Scaled child;
+  };
+
+  // Makes a tail of the node's own input or of a child's tail, and removes that from its place.
+  Scaled TakeHeaviest(const TrieNode& node, const Subset& subset, double& log_input) {
+    int32_t heaviest = -1;
+    for (int32_t child = node.first_child; child < node.end_child; ++child) {
+      const double log_best = heaviest < 0 ? log_input : splits_[heaviest].tail.log_scale;
+      if (splits_[child].tail.log_scale > log_best) heaviest = child;
+    }
+    branches_.clear();
+    if (heaviest < 0) return FindOrAdd(subset, std::exchange(log_input, kLogZero));
+    branches_.push_back({steps_[heaviest], std::exchange(splits_[heaviest].tail, {})});
+    return FindOrAdd(subset, kLogZero);
+  }
+
+  Scaled TakeRest(const TrieNode& node, const Subset& subset, double log_input) {
+    branches_.clear();
+    for (int32_t child = node.first_child; child < node.end_child; ++child) {
+      for (const Scaled& part : {splits_[child].tail, splits_[child].rest}) {
+        if (part.node >= 0) branches_.push_back({steps_[child], part});
+      }
+    }
+    return FindOrAdd(subset, log_input);
+  }
+
+  // A node with one way on is the same as any other with that way, up to its scale.
+  Scaled FindOrAdd(const Subset& subset, double log_input) {
+    const size_t ways = branches_.size() + (log_input != kLogZero);
+    if (ways == 0) return {};
+    if (log_input == kInfinity) throw NotFusable();
+    if (ways > 1) return Add(subset, log_input);
+    const bool ends = branches_.empty();
+    const uint64_t key =
+        ends ? subset.id : (branches_[0].child.node + 1ull) << 32 | branches_[0].step->id;
+    const double log_weight = ends ? log_input : std::exchange(branches_[0].child.log_scale, 0);
+    const size_t place = tail_places_.Insert(key, tails_.size());
+    if (place == tails_.size()) tails_.push_back(Add(subset, ends ? 0 : kLogZero));
+    return {tails_[place].node, tails_[place].log_scale + log_weight};
+  }
+
+  Scaled Add(const Subset& subset, double log_input) {
+    if (branches_.size() > 1) {
+      std::stable_sort(branches_.begin(), branches_.end(), [](const Branch& a, const Branch& b) {
+        return a.child.log_scale > b.child.log_scale;
+      });
+    }
+    const double log_unit =
+        std::max(log_input, branches_.empty() ? kLogZero : branches_[0].child.log_scale);
+    const auto in_units = [&](double log_weight) {
+      return log_weight == log_unit ? 1 : std::exp(log_weight - log_unit);
+    };
+    std::vector<Edge>& edges = graph_.edges_;
+    const uint32_t first_edge = edges.size();
+    for (const auto& [step, child] : branches_) {
+      edges.push_back({step,
+                       step->arcs.gists(),
+                       graph_.nodes_[child.node].bounds,
+                       child.node,
+                       step->arcs.limits().top_symbol,
+                       in_units(child.log_scale),
+                       {}});
+    }
+    const size_t count = subset.states.size();
+    double* const bounds = Allocate(count);
+    Node node{&subset, bounds, first_edge, static_cast<uint32_t>(edges.size()), kLogZero};
+    const int32_t num_rounds = AssignRounds(node);
+    FollowEdges(node, log_input == kLogZero ? 0 : RoundedUp(in_units(log_input)), num_rounds,
+                bounds);
+    FollowInsertions(subset, bounds);
+
+    const double peak = Largest(bounds, count);
+    if (peak == 0) return {};
+    if (!(peak >= kLeastWeight && peak <= 1 / kLeastWeight)) throw NotFusable();
+    graph_.is_rounded_up_ |= ScaleAndRoundUp(bounds, count, 1 / peak);
+    FinishEdges(node, 1 / peak, num_rounds);
+    const double log_scale = log_unit + std::log(peak);
+    node.log_final = log_input - log_scale;
+    graph_.nodes_.push_back(node);
+    return {static_cast<int32_t>(graph_.nodes_.size() - 1), log_scale};
+  }
+
+  // Edges that favour one symbol go in different rounds, so only one in a round earns its bonus.
+  int32_t AssignRounds(const Node& node) {
+    rounds_.clear();
+    int32_t num_rounds = 1;
+    for (const Edge* edge = graph_.begin(node); edge != graph_.end(node); ++edge) {
+      rounds_.push_back(edge->top_symbol == 0 ? 0 : edges_by_top_[edge->top_symbol]++);
+      num_rounds = std::max(num_rounds, rounds_.back() + 1);
+    }
+    for (const Edge* edge = graph_.begin(node); edge != graph_.end(node); ++edge) {
+      edges_by_top_[edge->top_symbol] = 0;
+    }
+    return num_rounds;
+  }
+
+  void FollowEdges(const Node& node, double input, int32_t num_rounds, double* bounds) {
+    const size_t count = node.subset->states.size();
+    double* const bonuses = scratch_.data();  // Ending here is one more way to earn one.
+    std::fill_n(bounds, count, 0);
+    for (size_t i = 0; input > 0 && i < count; ++i) bonuses[i] = input * node.subset->finals[i];
+    for (int32_t round = 0; round < num_rounds; ++round) {
+      for (size_t i = 0; i < rounds_.size(); ++i) {
+        if (rounds_[i] != round) continue;
+        const Edge& edge = graph_.begin(node)[i];
+        if (outputs_ == Outputs::kSum) {
+          edge.step->matrix.AddProduct(edge.child_bounds, RoundedUp(edge.ratio), bounds);
+        } else {
+          edge.step->arcs.AddBounds(edge.child_bounds, RoundedUp(edge.ratio), bounds, bonuses);
+        }
+      }
+      MoveInto(bounds, bonuses, count);
+    }
+  }
+
+  void FollowInsertions(const Subset& subset, double* bounds) {
+    for (const Subset::Stage& stage : subset.stages) {
+      double* const own = bounds + stage.first;
+      const int32_t count = stage.end - stage.first;
+      stage.exits.AddProduct(bounds, 1, own);
+      if (!stage.star.empty()) {
+        stage.star.AddProduct(bounds, 1, scratch_.data());
+        std::fill_n(own, count, 0);
+        MoveInto(own, scratch_.data(), count);
+      }
+      // A long chain of insertions could underflow before the node is scaled.
+      if (subset.stages.size() > 2) graph_.is_rounded_up_ |= ScaleAndRoundUp(own, count, 1);
+    }
+    for (const int32_t state : subset.diverging) graph_.has_infinite_mass_ |= bounds[state] > 0;
+    for (const int32_t state : subset.unbounded) graph_.is_unbounded_ |= bounds[state] > 0;
+  }
+
+  void FinishEdges(const Node& node, double factor, int32_t num_rounds) {
+    Reach later;
+    double others = 0, tops = 0;
+    for (uint32_t place = node.end_edge; place-- > node.first_edge;) {
+      Edge& edge = graph_.edges_[place];
+      const ArcTable::Limits& limits = edge.step->arcs.limits();
+      edge.ratio *= factor;
+      const double ratio = std::max(edge.ratio, kLeastWeight);
+      later.top = std::max(later.top, ratio * limits.top);
+      later.other = std::max(later.other, ratio * limits.other);
+      later.silent = std::max(later.silent, ratio * limits.silent);
+      others += ratio * limits.other;
+      tops += ratio * limits.top;
+      later.any_symbol = others + std::min(tops, num_rounds * later.top);
+      edge.reach = later;
+    }
+  }
+
+  double RoundedUp(double share) {
+    graph_.is_rounded_up_ |= share < kLeastWeight;
+    return std::max(share, kLeastWeight);
+  }
+
+  double* Allocate(size_t count) {
+    if (count > scratch_.size()) scratch_.resize(count);
+    if (count > room_) {
+      room_ = std::max(count, std::min(kBlockCells, 64 + num_cells_));
+      next_cell_ = graph_.blocks_.emplace_back(new double[room_]).get();
+      num_cells_ += room_;
+      if (num_cells_ > kMaxCells) throw BudgetError("a message has more than 2^28 lattice cells");
+    }
+    room_ -= count;
+    return std::exchange(next_cell_, next_cell_ + count);
+  }
+
+  InputGraph& graph_;
+  Outputs outputs_;
+  const Step* const* steps_ = nullptr;  // Into each node of the trie.
+  std::vector<Split> splits_;
+  std::vector<Branch> branches_;  // Of the node being built.
+  IndexMap tail_places_;
+  std::vector<Scaled> tails_;
+  std::vector<int32_t> rounds_, edges_by_top_;
+  std::vector<double> scratch_;  // Zero between uses.
+  double* next_cell_ = nullptr;
+  size_t room_ = 0, num_cells_ = 0;
+};
+
+InputGraph::InputGraph(const Channel& channel, const StringList& inputs) {
+  const Trie trie = BuildTrie(inputs.strings);
+  route_ = channel.Follow(trie);
+  nodes_.reserve(trie.size());
+  edges_.reserve(trie.size());
+  root_ = Builder(*this, channel).Build(trie, inputs);
+}
+
+double InputGraph::LogBound() const {
+  if (empty()) return kLogZero;
+  return is_unbounded_ ? kInfinity : log_scale() + std::log(node(root()).bounds[start_state()]);
+}
+
+double InputGraph::LogTotal() const {
+  if (is_rounded_up_ && !is_unbounded_) throw NotFusable();
+  return LogBound();
+}
+
+}  // namespace stringbp
