@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+
+import pynini
 
 import stringbp as sbp
 from benchmarks import machines, with_pynini
@@ -50,14 +53,20 @@ class Channel:
         self.theirs = with_pynini.transducer(transducer, self.symbols)
         self.exact = transducer.to_pynini("log64", self.symbols).arcsort("ilabel")
 
-    def compare(
-        self, label: str, messages: list[sbp.Acceptor], k: int, minimal: bool = True
-    ) -> None:
-        """Sends each message once. Neither side has seen it before, but both have their index."""
+    def compare(self, label: str, messages: list[sbp.Acceptor], k: int, both: bool = False) -> None:
+        """Sends each message once. Neither side has seen it before, but both have their index.
+
+        Pynini gets a trie, and minimizes it first if that is quicker. `both` shows both ways.
+        """
         ours, results = timed(lambda message: self.ours.send(message, k), messages)
-        sources = [with_pynini.message(message, self.symbols, minimal) for message in messages]
-        theirs, _ = timed(lambda source: with_pynini.send(source, self.theirs, k), sources)
-        report(label, ours, theirs, self.check(messages[0], results[0].best(k)))
+        tries = [with_pynini.message(message, self.symbols) for message in messages]
+        plain, _ = timed(lambda trie: with_pynini.send(trie, self.theirs, k), tries)
+        smart, _ = timed(
+            lambda trie: with_pynini.send(with_pynini.minimized(trie), self.theirs, k), tries
+        )
+        report(label, ours, min(plain, smart, key=sum), self.check(messages[0], results[0].best(k)))
+        if both:
+            report("  the same, if Pynini does not minimize", ours, plain, "")
 
     def check(self, message: sbp.Acceptor, best: list) -> str:
         """Holds the first and last weights against Pynini's sums over all paths."""
@@ -81,13 +90,11 @@ def unrelated(count: int, runs: int = RUNS) -> list[sbp.Acceptor]:
 
 def dense_messages(dense: Channel) -> None:
     words = list(machines.words(0, RUNS))
-    dense.compare("dense, k=1000: unrelated words", unrelated(1000), 1000)
-    similar = variants(dense.ours, words, 1000)
-    dense.compare("dense, k=1000: variants, given as a trie", similar, 1000, minimal=False)
-    dense.compare("dense, k=1000: variants, minimized", similar, 1000)
-    for k in (100, 10):
+    for k in (1000, 100, 10):
         dense.compare(f"dense, k={k}: unrelated words", unrelated(k), k)
-        dense.compare(f"dense, k={k}: variants, minimized", variants(dense.ours, words, k), k)
+        dense.compare(
+            f"dense, k={k}: variants of a word", variants(dense.ours, words, k), k, both=k == 1000
+        )
 
 
 def other_messages() -> None:
@@ -104,7 +111,10 @@ def lexicon() -> None:
     frequencies = machines.words(0, 100_000)
     words, edit = sbp.Lexicon(frequencies), sbp.EditDistance(machines.LETTERS)
     typed = [word[:3] + "x" + word[4:] for word in list(frequencies)[5000::20_000]]
-    known, channel = with_pynini.message(words), with_pynini.inverse(with_pynini.transducer(edit))
+    known, channel = (
+        with_pynini.minimized(with_pynini.message(words)),
+        with_pynini.inverse(with_pynini.transducer(edit)),
+    )
 
     def correct(text: str) -> str:
         graph = sbp.FactorGraph()
@@ -119,7 +129,7 @@ def lexicon() -> None:
     report("100,000-word lexicon as a factor", ours, theirs, "same best strings")
 
 
-def graph_of(transducer: sbp.Transducer, edges: Sequence[str], observed: dict) -> sbp.FactorGraph:
+def graph_of(transducer: sbp.Transducer, edges: Sequence, observed: dict) -> sbp.FactorGraph:
     graph = sbp.FactorGraph()
     for edge in edges:
         graph.add_factor(transducer, *edge)
@@ -137,36 +147,57 @@ def compare_graphs(label: str, ours: Callable, theirs: Callable, rows: Sequence)
     report(label, our_seconds, their_seconds, "same best strings")
 
 
-def loopy_table(dense: Channel, k: int, num_rows: int) -> None:
+def loopy_table(dense: Channel) -> None:
     """Each row has one filled cell, o, and three holes that form a loop. Two sweeps."""
-    edges = ["ox", "oy", "oz", "xy", "yz", "zx"]
+    edges = [("o", "x"), ("o", "y"), ("o", "z"), ("x", "y"), ("y", "z"), ("z", "x")]
     backward = with_pynini.inverse(dense.theirs)
     channels = dict.fromkeys(edges, dense.theirs) | {(b, a): backward for a, b in edges[3:]}
-    rows = [{"o": word} for word in machines.words(0, num_rows)]
+    rows = [{"o": word} for word in machines.words(0, 3)]
 
-    def ours(row: dict) -> sbp.Beliefs:
+    def ours(row: dict, k: int) -> sbp.Beliefs:
         return graph_of(dense.ours, edges, row).infer(k, schedule="xyz", max_sweeps=2, threads=1)
 
-    def theirs(row: dict, rescore: bool) -> dict:
-        return with_pynini.propagate(channels, row, "xyzxyz", k)
-
-    compare_graphs(f"loopy table, k={k}, a row", ours, lambda row: theirs(row, False), rows)
+    compare_graphs(
+        "loopy row, k=1000; Pynini only intersects",
+        lambda row: ours(row, 1000),
+        lambda row: with_pynini.intersect_lists(channels, row, "xyzxyz", 1000),
+        rows,
+    )
+    # At k=1000, Pynini's lattices for rescoring would have some 20 million states each.
+    our_seconds, results = timed(lambda row: ours(row, 100), rows[:2])
+    their_seconds, expected = timed(
+        lambda row: with_pynini.rescore_unions(channels, row, "xyzxyz", 100), rows[:2]
+    )
+    error = max(
+        abs(beliefs[name].prob(text) - probability)
+        for beliefs, theirs in zip(results, expected, strict=True)
+        for name, belief in theirs.items()
+        for text, probability in belief.items()
+    )
+    require(error < 1e-3, f"a belief is off by {error:.1e}")
+    report(
+        "loopy row, k=100; the same algorithm",
+        our_seconds,
+        their_seconds,
+        f"beliefs off by {error:.0e}",
+    )
 
 
 def cold_start(dense: Channel) -> None:
-    """A chain of three variables, from a machine that neither library has indexed."""
-    unsorted = dense.theirs.copy().arcsort("olabel")
+    """A chain of three variables, starting from the transducer's file."""
+    with TemporaryDirectory() as folder:
+        path, edges = f"{folder}/edits.fst", [("o", "x"), ("x", "y")]
+        dense.theirs.write(path)
 
-    def ours(row: dict) -> sbp.Beliefs:
-        transducer = sbp.Transducer.from_pynini(unsorted, "utf8")
-        return graph_of(transducer, ["ox", "xy"], row).infer(1000, threads=1)
+        def ours(row: dict) -> sbp.Beliefs:
+            return graph_of(sbp.Transducer.read(path, "utf8"), edges, row).infer(1000, threads=1)
 
-    def theirs(row: dict) -> dict:
-        channel = unsorted.copy().arcsort("ilabel")
-        return with_pynini.propagate({("o", "x"): channel, ("x", "y"): channel}, row, "xy", 1000)
+        def theirs(row: dict) -> dict:
+            channels = dict.fromkeys(edges, pynini.Fst.read(path))
+            return with_pynini.intersect_lists(channels, row, "xy", 1000)
 
-    rows = [{"o": word} for word in machines.words(0, 3)]
-    compare_graphs("three variables with set-up, dense, k=1000", ours, theirs, rows)
+        rows = [{"o": word} for word in machines.words(0, RUNS)]
+        compare_graphs("three variables with set-up, dense, k=1000", ours, theirs, rows)
 
 
 def two_threads(dense: Channel) -> None:
@@ -189,6 +220,6 @@ def run(data: Path | None) -> None:
     dense_messages(dense)
     other_messages()
     lexicon()
-    loopy_table(dense, 1000, num_rows=3)
+    loopy_table(dense)
     cold_start(dense)
     two_threads(dense)

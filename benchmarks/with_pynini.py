@@ -1,8 +1,8 @@
 """The same work in Pynini, as a practised user would write it.
 
 Machines are tropical, which is what `shortestpath` needs, and sorted beforehand. Messages are
-minimized, since composition costs by the arc. Pynini ranks single paths, so it does less than
-stringbp, which sums over them; and its variables intersect k-best lists without rescoring them.
+minimized where that pays, since composition costs by the arc. Pynini ranks single paths, so it does
+less than stringbp, which sums over them.
 """
 
 import math
@@ -13,21 +13,28 @@ import pynini
 
 import stringbp as sbp
 
+Edge = tuple[str, str]
+
 
 def transducer(machine: sbp.Transducer, symbols: Mapping[int, str] | None = None) -> pynini.Fst:
     return machine.to_pynini("standard", symbols).arcsort("ilabel")
 
 
-def message(
-    acceptor: sbp.Acceptor, symbols: Mapping[int, str] | None = None, minimal: bool = True
-) -> pynini.Fst:
-    trie = acceptor.to_pynini("standard", symbols)
-    return (trie.minimize() if minimal else trie).arcsort("olabel")
+def message(acceptor: sbp.Acceptor, symbols: Mapping[int, str] | None = None) -> pynini.Fst:
+    """A trie."""
+    return acceptor.to_pynini("standard", symbols).arcsort("olabel")
+
+
+def minimized(acceptor: pynini.Fst) -> pynini.Fst:
+    return acceptor.copy().minimize().arcsort("olabel")
 
 
 def send(source: pynini.Fst, channel: pynini.Fst, k: int) -> pynini.Fst:
-    lattice = pynini.compose(source, channel, connect=False).project("output")
-    return pynini.shortestpath(lattice, nshortest=k)
+    return pynini.shortestpath(_lattice(source, channel), nshortest=k)
+
+
+def _lattice(source: pynini.Fst, channel: pynini.Fst) -> pynini.Fst:
+    return pynini.compose(source, channel, connect=False).project("output")
 
 
 def summed(paths: pynini.Fst) -> pynini.Fst:
@@ -37,7 +44,7 @@ def summed(paths: pynini.Fst) -> pynini.Fst:
 
 
 def product(messages: Iterable[pynini.Fst]) -> pynini.Fst:
-    return reduce(pynini.intersect, messages).copy().minimize().arcsort("olabel")
+    return minimized(reduce(pynini.intersect, messages))
 
 
 def best_string(acceptor: pynini.Fst) -> str:
@@ -58,30 +65,90 @@ def inverse(channel: pynini.Fst) -> pynini.Fst:
     return channel.copy().invert().arcsort("ilabel")
 
 
-def propagate(
-    channels: Mapping[tuple[str, str], pynini.Fst],
+def _replies(name: str, news: set[str], edges: Iterable[Edge]) -> list[str]:
+    """The neighbours to which a variable has something new to say."""
+    return [target for source, target in edges if source == name and news - {target}]
+
+
+def _observations(edges: Iterable[Edge], observed: Mapping[str, str]) -> dict[Edge, pynini.Fst]:
+    return {e: pynini.accep(observed[e[0]], token_type="utf8") for e in edges if e[0] in observed}
+
+
+def intersect_lists(
+    channels: Mapping[Edge, pynini.Fst],
     observed: Mapping[str, str],
     schedule: Sequence[str],
     k: int,
 ) -> dict[str, str]:
-    """Updates the hidden variables in the order given, and returns the best string of each.
+    """The cheapest belief propagation: a string that one k-best list lacks is lost.
 
+    Updates the hidden variables in the order given, and returns the best string of each.
     `channels` has a transducer for each direction in which a message can go. Like stringbp, this
     computes a message only when what it is made from has changed.
     """
-    waiting = {
-        edge: pynini.accep(observed[edge[0]], token_type="utf8")
-        for edge in channels
-        if edge[0] in observed
-    }
+    waiting = _observations(channels, observed)
     heard: dict[str, dict[str, pynini.Fst]] = {name: {} for name in schedule}
     for name in schedule:
         news = {source for source, target in waiting if target == name}
         for source in news:
             paths = send(waiting.pop((source, name)), channels[source, name], k)
             heard[name][source] = summed(paths)
-        for source, target in channels:
-            if source == name and news - {target}:
-                others = (sent for sender, sent in heard[name].items() if sender != target)
-                waiting[name, target] = product(others)
+        for target in _replies(name, news, channels):
+            waiting[name, target] = product(m for s, m in heard[name].items() if s != target)
     return {name: best_string(product(messages.values())) for name, messages in heard.items()}
+
+
+def rescore_unions(
+    channels: Mapping[Edge, pynini.Fst],
+    observed: Mapping[str, str],
+    schedule: Sequence[str],
+    k: int,
+) -> dict[str, dict[str, float]]:
+    """As `intersect_lists`, but by stringbp's algorithm. Returns each variable's belief."""
+    waiting = _observations(channels, observed)
+    lattices: dict[str, dict[str, pynini.Fst]] = {name: {} for name in schedule}
+    scores: dict[str, dict[str, dict[str, float]]] = {name: {} for name in schedule}
+    candidates: dict[str, set[str]] = {name: set() for name in schedule}
+    for name in schedule:
+        news = {source for source, target in waiting if target == name}
+        for source in news:
+            lattice = _lattice(waiting.pop((source, name)), channels[source, name])
+            candidates[name] |= set(
+                pynini.shortestpath(lattice, nshortest=k).paths(output_token_type="utf8").ostrings()
+            )
+            lattices[name][source] = pynini.arcmap(lattice, map_type="to_log").arcsort("olabel")
+            scores[name][source] = {}
+        for source, known in scores[name].items():
+            known |= _scores(lattices[name][source], sorted(candidates[name] - known.keys()))
+        for target in _replies(name, news, channels):
+            reply = _multiplied([m for source, m in scores[name].items() if source != target])
+            entries = [(text, text, str(-math.log(weight))) for text, weight in reply.items()]
+            trie = pynini.string_map(entries, input_token_type="utf8", output_token_type="utf8")
+            waiting[name, target] = minimized(trie)
+    return {name: _multiplied(list(known.values())) for name, known in scores.items()}
+
+
+def _scores(lattice: pynini.Fst, texts: list[str]) -> dict[str, float]:
+    """Composes once with a trie that writes each string's number, and sums by that number."""
+    if not texts:
+        return {}
+    entries = [(text, f"[{number}]") for number, text in enumerate(texts, start=1)]
+    trie = pynini.string_map(
+        entries, arc_type="log", input_token_type="utf8", output_token_type="utf8"
+    )
+    sums = (
+        pynini.compose(lattice, trie.arcsort("ilabel"), connect=False)
+        .project("output")
+        .rmepsilon(delta=1e-6)
+    )
+    weights = dict.fromkeys(texts, 0.0)
+    for arc in sums.arcs(sums.start()):
+        cost = float(arc.weight) + float(sums.final(arc.nextstate))
+        weights[texts[arc.olabel - 1]] += math.exp(-cost)
+    return weights
+
+
+def _multiplied(messages: list[dict[str, float]]) -> dict[str, float]:
+    weights = {text: math.prod(message[text] for message in messages) for text in messages[0]}
+    total = sum(weights.values())
+    return {text: weight / total for text, weight in weights.items()}

@@ -85,6 +85,7 @@ void BindMachine(py::module_& module) {
       .def("concatenate", Concatenate, ReleaseGil())
       .def("compose", Compose, ReleaseGil())
       .def("log_total", LogTotal, ReleaseGil())
+      .def("diverges", Diverges, ReleaseGil())
       .def("log_path_count", LogPathCount, ReleaseGil());
 }
 

@@ -61,11 +61,8 @@ void BindKernels(py::module_& module) {
   }));
 
   py::class_<Channel>(module, "Channel")
-      .def(py::init([](SharedMachine transducer, bool backward, bool sums) {
-        return WithoutGil([&] {
-          return std::make_unique<Channel>(transducer, Tape(backward),
-                                           sums ? Outputs::kSum : Outputs::kBest);
-        });
+      .def(py::init([](SharedMachine transducer, bool backward) {
+        return WithoutGil([&] { return std::make_unique<Channel>(transducer, Tape(backward)); });
       }))
       .def("log_total", py::overload_cast<const Channel&, const StringList&>(LogTotal),
            ReleaseGil());

@@ -11,7 +11,7 @@
 namespace stringbp {
 
 // How to combine the paths that differ only in their output.
-enum class Outputs {
+enum Outputs {
   kSum,   // For the total weight of all outputs.
   kBest,  // For a bound on the weight of any one output.
 };

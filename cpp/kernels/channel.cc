@@ -24,9 +24,12 @@ double Weight(double log_weight) {
   return log_weight == kLogZero ? 0 : Checked(std::exp(log_weight));
 }
 
-std::shared_ptr<const Machine> WithoutEpsilons(const SharedMachine& machine) {
-  const auto is_silent = [](const Arc& arc) { return !arc.input && !arc.output; };
-  if (std::none_of(machine->arcs.begin(), machine->arcs.end(), is_silent)) return machine;
+// Without arcs of weight zero, and without epsilon:epsilon arcs; null if those cannot be removed.
+std::shared_ptr<const Machine> WithoutIdleArcs(const SharedMachine& machine) {
+  const auto is_idle = [](const Arc& arc) {
+    return (arc.input == kEpsilon && arc.output == kEpsilon) || arc.log_weight == kLogZero;
+  };
+  if (std::none_of(machine->arcs.begin(), machine->arcs.end(), is_idle)) return machine;
   std::optional<Machine> result = RemoveEpsilons(*machine);
   return result ? std::make_shared<Machine>(std::move(*result)) : nullptr;
 }
@@ -35,6 +38,7 @@ std::shared_ptr<const Machine> WithoutEpsilons(const SharedMachine& machine) {
 
 struct Channel::Cache {
   std::map<std::vector<State>, Subset> subsets;
+  std::map<std::vector<State>, Subset*> subsets_by_seeds;  // The states that a step enters.
   Subset* start = nullptr;
   size_t bytes = 0;
   uint32_t next_id = 0;
@@ -47,72 +51,88 @@ class Channel::Builder {
   Builder(const Channel& channel, Cache& cache)
       : channel_(channel), machine_(*channel.machine_), cache_(cache) {}
 
-  Subset& SubsetFrom(const std::vector<State>& seeds) {
-    std::vector<State> states;
-    const auto add = [&](State state) {
-      const size_t place = cache_.place_of[state];
-      if (place < states.size() && states[place] == state) return;
-      cache_.place_of[state] = states.size();
-      states.push_back(state);
-    };
-    for (const State state : seeds) add(state);
-    for (size_t i = 0; i < states.size(); ++i) {
-      ForArcs(states[i], 0, [&](const Arc& arc) { add(arc.target); });
-    }
-    std::sort(states.begin(), states.end(), [&](State a, State b) {
-      return std::pair(channel_.stage_of_[a], a) < std::pair(channel_.stage_of_[b], b);
-    });
-    for (size_t i = 0; i < states.size(); ++i) cache_.place_of[states[i]] = i;
-    if (const auto known = cache_.subsets.find(states); known != cache_.subsets.end()) {
-      return known->second;
-    }
-    return cache_.subsets.emplace(states, MakeSubset(states)).first->second;
-  }
+  Subset& StartSubset() { return SubsetFrom({machine_.start}); }
 
-  const Step& AddStep(Subset& source, int32_t symbol) {
+  Step& AddStep(Subset& source, int32_t symbol) {
     CheckInterrupt();
-    std::vector<State> seeds;
-    for (const State state : source.states) {
-      ForArcs(state, symbol, [&](const Arc& arc) { seeds.push_back(arc.target); });
-    }
+    const std::vector<Groups::Range> rows = Rows(source.states, symbol);
+    std::vector<State> targets;
+    for (const Groups::Range row : rows) AddTargets(row, targets);
     Step step{};
-    if (!seeds.empty()) {
-      step.target = &SubsetFrom(seeds);
-      step.arcs = MakeTable(source.states, symbol, seeds.size());
-      step.id = cache_.next_id++;
-      if (channel_.outputs_ == Outputs::kSum) {
-        const auto count = static_cast<int32_t>(source.states.size());
-        step.matrix = {count, step.arcs.Elements(0, count, Outputs::kSum, cache_.scratch)};
-      }
+    if (!targets.empty()) {
+      Subset*& target = cache_.subsets_by_seeds[targets];
+      if (!target) target = &SubsetFrom(targets);
+      step = {MakeTable(rows, target->states), target, std::nullopt, cache_.next_id++};
     }
-    Spend(sizeof step + step.arcs.bytes() + step.matrix.bytes());
+    Spend(sizeof step + step.arcs.bytes() + targets.size() * sizeof(State));
     return source.steps.emplace(symbol, std::move(step)).first->second;
   }
 
+  void AddMatrix(const Subset& source, Step& step) {
+    const auto count = static_cast<int32_t>(source.states.size());
+    step.matrix.emplace(count, step.arcs.Elements(0, count, Outputs::kSum, cache_.scratch));
+    Spend(step.matrix->bytes());
+  }
+
  private:
-  template <class Visit>
-  void ForArcs(State state, int32_t symbol, Visit visit) const {
+  Groups::Range Row(State state, int32_t symbol) const {
     const Groups::Range arcs = channel_.arcs_[state];
-    const auto symbol_of = [&](uint32_t arc) {
-      return channel_.input_symbols_.Find(machine_.arcs[arc].*channel_.input_);
+    const auto first_from = [&](int32_t least, const uint32_t* first) {
+      return std::partition_point(first, arcs.end(), [&](uint32_t arc) {
+        return channel_.input_symbols_.Find(machine_.arcs[arc].*channel_.input_) < least;
+      });
     };
-    const uint32_t* arc = std::partition_point(arcs.begin(), arcs.end(),
-                                               [&](uint32_t at) { return symbol_of(at) < symbol; });
-    for (; arc != arcs.end() && symbol_of(*arc) == symbol; ++arc) {
-      if (machine_.arcs[*arc].log_weight != kLogZero) visit(machine_.arcs[*arc]);
+    const uint32_t* const first = first_from(symbol, arcs.begin());
+    return {first, first_from(symbol + 1, first)};
+  }
+
+  // The arcs of each state that read `symbol`.
+  std::vector<Groups::Range> Rows(const std::vector<State>& states, int32_t symbol) const {
+    std::vector<Groups::Range> rows;
+    for (const State state : states) rows.push_back(Row(state, symbol));
+    return rows;
+  }
+
+  // Appends the targets that `states` lacks. Nothing else may have used `place_of` since it was
+  // empty.
+  void AddTargets(Groups::Range row, std::vector<State>& states) {
+    for (const uint32_t arc : row) {
+      const State target = machine_.arcs[arc].target;
+      const size_t place = cache_.place_of[target];
+      if (place < states.size() && states[place] == target) continue;
+      cache_.place_of[target] = states.size();
+      states.push_back(target);
     }
   }
 
-  // The targets must be in the subset that SubsetFrom saw last.
-  ArcTable MakeTable(const std::vector<State>& states, int32_t symbol, size_t size_hint) const {
+  void NotePlaces(const std::vector<State>& states) {
+    for (size_t i = 0; i < states.size(); ++i) cache_.place_of[states[i]] = i;
+  }
+
+  Subset& SubsetFrom(std::vector<State> states) {
+    NotePlaces(states);
+    for (size_t i = 0; i < states.size(); ++i) AddTargets(Row(states[i], 0), states);
+    std::sort(states.begin(), states.end(), [&](State a, State b) {
+      return std::pair(channel_.stage_of_[a], a) < std::pair(channel_.stage_of_[b], b);
+    });
+    const auto known = cache_.subsets.find(states);
+    if (known != cache_.subsets.end()) return known->second;
+    return cache_.subsets.emplace(states, MakeSubset(states)).first->second;
+  }
+
+  ArcTable MakeTable(const std::vector<Groups::Range>& rows, const std::vector<State>& targets) {
+    NotePlaces(targets);
+    size_t num_arcs = 0;
+    for (const Groups::Range row : rows) num_arcs += row.size();
     ArcTable table;
-    table.Reserve(states.size(), size_hint);
+    table.Reserve(rows.size(), num_arcs);
     const Side output = Opposite(channel_.input_);
-    for (const State state : states) {
-      ForArcs(state, symbol, [&](const Arc& arc) {
+    for (const Groups::Range row : rows) {
+      for (const uint32_t place : row) {
+        const Arc& arc = machine_.arcs[place];
         table.Add({channel_.output_symbols_.Find(arc.*output), cache_.place_of[arc.target],
                    Weight(arc.log_weight)});
-      });
+      }
       table.EndRow();
     }
     table.Finish();
@@ -123,20 +143,20 @@ class Channel::Builder {
     Subset subset;
     subset.id = cache_.next_id++;
     subset.states = states;
-    subset.insertions = MakeTable(states, 0, 0);
+    subset.insertions = MakeTable(Rows(states, 0), states);
     for (const State state : states) subset.finals.push_back(Weight(machine_.log_finals[state]));
     const auto count = static_cast<int32_t>(states.size());
     for (int32_t first = 0, end = 0; first < count; first = end) {
       const int32_t stage = channel_.stage_of_[states[first]];
       while (end < count && channel_.stage_of_[states[end]] == stage) ++end;
-      AddStage(subset, first, end);
+      for (const Outputs outputs : {kSum, kBest}) AddStage(subset, outputs, first, end);
     }
     Spend(sizeof subset + subset.insertions.bytes() + 2 * count * sizeof(double));
     return subset;
   }
 
-  void AddStage(Subset& subset, int32_t first, int32_t end) {
-    auto exits = subset.insertions.Elements(first, end, channel_.outputs_, cache_.scratch);
+  void AddStage(Subset& subset, Outputs outputs, int32_t first, int32_t end) {
+    auto exits = subset.insertions.Elements(first, end, outputs, cache_.scratch);
     const auto stays = [&](const Matrix::Element& element) { return element.column >= first; };
     const bool has_cycle = std::any_of(exits.begin(), exits.end(), stays);
     exits.erase(std::remove_if(exits.begin(), exits.end(), stays), exits.end());
@@ -144,25 +164,26 @@ class Channel::Builder {
 
     std::vector<Matrix::Element> star;
     for (int32_t place = first; has_cycle && place < end; ++place) {
-      AddStarRow(subset, place, place - first, star);
+      AddStarRow(subset, outputs, place, place - first, star);
     }
-    Subset::Stage stage{first, end, {end - first, exits}, {end - first, star}};
+    Closure::Stage stage{first, end, {end - first, exits}, {end - first, star}};
     Spend(sizeof stage + stage.exits.bytes() + stage.star.bytes());
-    subset.stages.push_back(std::move(stage));
+    subset.closures[outputs].stages.push_back(std::move(stage));
   }
 
-  void AddStarRow(Subset& subset, int32_t place, int32_t row, std::vector<Matrix::Element>& star) {
+  void AddStarRow(Subset& subset, Outputs outputs, int32_t place, int32_t row,
+                  std::vector<Matrix::Element>& star) {
     const State state = subset.states[place];
     const auto found = channel_.cycles_.find(channel_.component_of_[state]);
     if (found == channel_.cycles_.end()) return star.push_back({row, place, 1});
     const Cycle& cycle = found->second;
-    if (cycle.star.empty()) throw NotFusable();
-    if (cycle.diverges) subset.diverging.push_back(place);
-    if (cycle.is_unbounded) subset.unbounded.push_back(place);
+    if (cycle.stars[outputs].empty()) throw NotFusable();
+    if (cycle.diverges[outputs]) subset.closures[outputs].diverging.push_back(place);
     const Groups::Range members = channel_.members_[found->first];
-    const double* sum = &cycle.star[members.PlaceOf(state) * members.size()];
-    for (const State member : members)
+    const double* sum = &cycle.stars[outputs][members.PlaceOf(state) * members.size()];
+    for (const State member : members) {
       star.push_back({row, cache_.place_of[member], Checked(*sum++)});
+    }
   }
 
   void Spend(size_t bytes) {
@@ -175,11 +196,10 @@ class Channel::Builder {
   Cache& cache_;
 };
 
-Channel::Channel(SharedMachine transducer, Side input, Outputs outputs)
+Channel::Channel(SharedMachine transducer, Side input)
     : transducer_(std::move(transducer)),
-      machine_(WithoutEpsilons(transducer_)),
+      machine_(WithoutIdleArcs(transducer_)),
       input_(input),
-      outputs_(outputs),
       input_symbols_(*transducer_, input),
       output_symbols_(*transducer_, Opposite(input)) {
   if (!machine_) return;
@@ -227,16 +247,16 @@ Channel::Cycle Channel::MakeCycle(int32_t component, const Machine& insertions,
       best[cell] = std::max(best[cell], by_symbol[{cell, arc.*Opposite(input_)}] += weight);
     }
   }
-  Cycle cycle;
-  cycle.diverges = !Star(sums, n);
-  cycle.is_unbounded = outputs_ == Outputs::kSum ? cycle.diverges : !Star(best, n);
-  cycle.star = outputs_ == Outputs::kSum ? sums : best;
-  // Any positive stand-in still tells which states lie on a path.
-  if (cycle.is_unbounded) cycle.star.assign(n * n, 1);
+  Cycle cycle{{sums, best}};
+  for (const Outputs outputs : {kSum, kBest}) {
+    cycle.diverges[outputs] = !Star(cycle.stars[outputs], n);
+    // Any positive stand-in still tells which states lie on a path.
+    if (cycle.diverges[outputs]) cycle.stars[outputs].assign(n * n, 1);
+  }
   return cycle;
 }
 
-Channel::Route Channel::Follow(const Trie& trie) const {
+Channel::Route Channel::Follow(const Trie& trie, Outputs outputs) const {
   if (!machine_) throw NotFusable();
   const std::lock_guard lock(mutex_);
   if (!cache_ || cache_->bytes > kMaxCacheBytes / 2) {
@@ -244,7 +264,7 @@ Channel::Route Channel::Follow(const Trie& trie) const {
     cache_->place_of = cache_->scratch = std::vector<int32_t>(machine_->num_states());
   }
   Builder builder(*this, *cache_);
-  if (!cache_->start) cache_->start = &builder.SubsetFrom({machine_->start});
+  if (!cache_->start) cache_->start = &builder.StartSubset();
   const std::vector<State>& starts = cache_->start->states;
   Route route{cache_, cache_->start,
               static_cast<int32_t>(std::find(starts.begin(), starts.end(), machine_->start) -
@@ -258,9 +278,10 @@ Channel::Route Channel::Follow(const Trie& trie) const {
       const int32_t symbol = input_symbols_.Find(trie[child].symbol);
       if (symbol == SymbolIndex::kUnknown) continue;
       const auto known = subset.steps.find(symbol);
-      const Step& step =
-          known != subset.steps.end() ? known->second : builder.AddStep(subset, symbol);
-      if (step.target) route.steps[child] = &step;
+      Step& step = known != subset.steps.end() ? known->second : builder.AddStep(subset, symbol);
+      if (!step.target) continue;
+      if (outputs == Outputs::kSum && !step.matrix) builder.AddMatrix(subset, step);
+      route.steps[child] = &step;
     }
   }
   return route;

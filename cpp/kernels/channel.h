@@ -31,24 +31,28 @@ struct Subset;
 struct Step {
   ArcTable arcs;
   Subset* target;
-  Matrix matrix;  // Only for Outputs::kSum.
+  std::optional<Matrix> matrix;  // Sums over outputs. Made when first needed.
   uint32_t id;
 };
 
-// States that are closed under arcs without input.
-struct Subset {
-  // Consecutive states whose arcs without input lead to earlier stages, or around cycles.
+// The paths without input among the states of a subset.
+struct Closure {
+  // Consecutive states whose arcs lead to earlier stages, or around cycles.
   struct Stage {
     int32_t first, end;
     Matrix exits, star;
   };
 
+  std::vector<Stage> stages;
+  std::vector<int32_t> diverging;  // States on a divergent cycle, whose star is a mere stand-in.
+};
+
+// States that are closed under arcs without input.
+struct Subset {
   ArcTable insertions;  // The arcs without input.
   std::vector<State> states;
   std::vector<double> finals;
-  std::vector<Stage> stages;
-  std::vector<int32_t> diverging;  // States on cycles of infinite mass,
-  std::vector<int32_t> unbounded;  // and those whose star is a mere stand-in.
+  Closure closures[2];  // By Outputs.
   std::unordered_map<int32_t, Step> steps;
   uint32_t id;
 };
@@ -56,11 +60,10 @@ struct Subset {
 // Safe to share between threads. Results never depend on what it has cached.
 class Channel {
  public:
-  Channel(SharedMachine transducer, Side input, Outputs outputs);
+  Channel(SharedMachine transducer, Side input);
 
   const Machine& transducer() const { return *transducer_; }
   Side input() const { return input_; }
-  Outputs outputs() const { return outputs_; }
   const SymbolIndex& output_symbols() const { return output_symbols_; }
 
   // The way of a trie through the channel.
@@ -70,15 +73,15 @@ class Channel {
     int32_t start_state;
     std::vector<const Step*> steps;  // Into each node; null at the root and where no path leads.
   };
-  Route Follow(const Trie& trie) const;
+  Route Follow(const Trie& trie, Outputs outputs) const;
 
  private:
   class Builder;
   struct Cache;
   // A strongly connected component of the arcs without input.
   struct Cycle {
-    std::vector<double> star;  // Between its members. Empty if it is too large.
-    bool diverges = false, is_unbounded = false;
+    std::vector<double> stars[2];  // By Outputs, between its members. Empty if it is too large.
+    bool diverges[2] = {};
   };
 
   void FindStages();
@@ -87,7 +90,6 @@ class Channel {
   SharedMachine transducer_;
   std::shared_ptr<const Machine> machine_;  // Without epsilon:epsilon arcs; null if they cannot go.
   Side input_;
-  Outputs outputs_;
   SymbolIndex input_symbols_, output_symbols_;
   Groups arcs_;  // By source, then by input symbol.
   std::vector<int32_t> component_of_, stage_of_;

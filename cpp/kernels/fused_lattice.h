@@ -15,9 +15,10 @@ namespace stringbp {
 // Any method may throw NotFusable.
 class FusedLattice final : public Lattice {
  public:
-  // The channel must be of Outputs::kBest.
   FusedLattice(const Channel& channel, const StringList& inputs)
-      : symbols_(channel.output_symbols()), graph_(channel, inputs), tally_(symbols_.size()) {}
+      : symbols_(channel.output_symbols()),
+        graph_(channel, inputs, Outputs::kBest),
+        tally_(symbols_.size()) {}
 
   bool has_infinite_mass() const { return graph_.has_infinite_mass(); }
 

@@ -44,10 +44,8 @@ STRINGBP_VECTORIZED bool ScaleAndRoundUp(double* values, size_t count, double fa
 
 class InputGraph::Builder {
  public:
-  Builder(InputGraph& graph, const Channel& channel)
-      : graph_(graph),
-        outputs_(channel.outputs()),
-        edges_by_top_(channel.output_symbols().size()) {}
+  Builder(InputGraph& graph, const Channel& channel, Outputs outputs)
+      : graph_(graph), outputs_(outputs), edges_by_top_(channel.output_symbols().size()) {}
 
   Scaled Build(const Trie& trie, const StringList& inputs) {
     steps_ = graph_.route_.steps.data();
@@ -177,7 +175,7 @@ class InputGraph::Builder {
         if (rounds_[i] != round) continue;
         const Edge& edge = graph_.begin(node)[i];
         if (outputs_ == Outputs::kSum) {
-          edge.step->matrix.AddProduct(edge.child_bounds, RoundedUp(edge.ratio), bounds);
+          edge.step->matrix->AddProduct(edge.child_bounds, RoundedUp(edge.ratio), bounds);
         } else {
           edge.step->arcs.AddBounds(edge.child_bounds, RoundedUp(edge.ratio), bounds, bonuses);
         }
@@ -187,7 +185,8 @@ class InputGraph::Builder {
   }
 
   void FollowInsertions(const Subset& subset, double* bounds) {
-    for (const Subset::Stage& stage : subset.stages) {
+    const Closure& closure = subset.closures[outputs_];
+    for (const Closure::Stage& stage : closure.stages) {
       double* const own = bounds + stage.first;
       const int32_t count = stage.end - stage.first;
       stage.exits.AddProduct(bounds, 1, own);
@@ -197,10 +196,11 @@ class InputGraph::Builder {
         MoveInto(own, scratch_.data(), count);
       }
       // A long chain of insertions could underflow before the node is scaled.
-      if (subset.stages.size() > 2) graph_.is_rounded_up_ |= ScaleAndRoundUp(own, count, 1);
+      if (closure.stages.size() > 2) graph_.is_rounded_up_ |= ScaleAndRoundUp(own, count, 1);
     }
-    for (const int32_t state : subset.diverging) graph_.has_infinite_mass_ |= bounds[state] > 0;
-    for (const int32_t state : subset.unbounded) graph_.is_unbounded_ |= bounds[state] > 0;
+    for (const int32_t state : subset.closures[kSum].diverging)
+      graph_.has_infinite_mass_ |= bounds[state] > 0;
+    for (const int32_t state : closure.diverging) graph_.is_unbounded_ |= bounds[state] > 0;
   }
 
   void FinishEdges(const Node& node, double factor, int32_t num_rounds) {
@@ -251,12 +251,12 @@ class InputGraph::Builder {
   size_t room_ = 0, num_cells_ = 0;
 };
 
-InputGraph::InputGraph(const Channel& channel, const StringList& inputs) {
+InputGraph::InputGraph(const Channel& channel, const StringList& inputs, Outputs outputs) {
   const Trie trie = BuildTrie(inputs.strings);
-  route_ = channel.Follow(trie);
+  route_ = channel.Follow(trie, outputs);
   nodes_.reserve(trie.size());
   edges_.reserve(trie.size());
-  root_ = Builder(*this, channel).Build(trie, inputs);
+  root_ = Builder(*this, channel, outputs).Build(trie, inputs);
 }
 
 double InputGraph::LogBound() const {

@@ -33,15 +33,15 @@ class InputGraph {
   // Children have lower numbers than their parents.
   struct Node {
     const Subset* subset;
-    // For each state, the sum over what can follow, or a bound on any one output: whichever the
-    // channel is for. At most 1, in units of the node's scale.
+    // For each state, what can follow it, combined as Outputs says. At most 1, in units of the
+    // node's scale.
     const double* bounds;
     uint32_t first_edge, end_edge;  // Heaviest first.
     double log_final;               // The weight of the input that ends here, in the same units.
   };
 
   // Throws NotFusable.
-  InputGraph(const Channel& channel, const StringList& inputs);
+  InputGraph(const Channel& channel, const StringList& inputs, Outputs outputs);
 
   bool empty() const { return root_.node < 0; }
   int32_t root() const { return root_.node; }
@@ -54,7 +54,7 @@ class InputGraph {
   bool has_infinite_mass() const { return has_infinite_mass_; }
   // The log of the start cell's entry in `bounds`, unscaled.
   double LogBound() const;
-  // The same for a channel of Outputs::kSum, but throws NotFusable rather than be inexact.
+  // The same for Outputs::kSum, but throws NotFusable rather than be inexact.
   double LogTotal() const;
 
  private:

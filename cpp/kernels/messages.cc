@@ -76,7 +76,7 @@ std::vector<double> Score(const Channel& channel, const StringList& inputs,
 
 double LogTotal(const Channel& channel, const StringList& inputs) {
   try {
-    return InputGraph(channel, inputs).LogTotal();
+    return InputGraph(channel, inputs, Outputs::kSum).LogTotal();
   } catch (const NotFusable&) {
     return LogTotal(Send(channel, inputs));
   }

@@ -19,7 +19,7 @@ std::vector<double> Score(const IndexedAcceptor& message, const StringList& cand
 std::vector<double> Score(const Channel& channel, const StringList& inputs,
                           const StringList& candidates, const StringList& known, double tolerance);
 
-// These take a channel of Outputs::kSum.
+// The log of the sum over all outputs.
 double LogTotal(const Channel& channel, const StringList& inputs);
 // The total for each input alone, leaving out its own weight.
 std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inputs);

@@ -64,6 +64,15 @@ std::vector<double> BackwardSums(const Machine& machine) {
   return sums;
 }
 
+bool Diverges(const Machine& machine) {
+  constexpr double kLogHeavy = -3;
+  // In an edit transducer the few heavy arcs, which copy, diverge by themselves.
+  Machine heavy{{}, machine.log_finals, machine.start};
+  std::copy_if(machine.arcs.begin(), machine.arcs.end(), std::back_inserter(heavy.arcs),
+               [](const Arc& arc) { return arc.log_weight > kLogHeavy; });
+  return LogTotal(heavy) == kInfinity || LogTotal(machine) == kInfinity;
+}
+
 double LogPathCount(Machine machine) {
   const auto count = [](double& log_weight) { log_weight = log_weight == kLogZero ? kLogZero : 0; };
   for (Arc& arc : machine.arcs) count(arc.log_weight);

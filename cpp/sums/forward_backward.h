@@ -16,6 +16,9 @@ std::vector<double> BackwardSums(const Machine& machine);
 
 inline double LogTotal(const Machine& machine) { return BackwardSums(machine)[machine.start]; }
 
+// Whether the total is infinite. Often quicker than LogTotal when it is.
+bool Diverges(const Machine& machine);
+
 // The log of the number of accepting paths.
 double LogPathCount(Machine machine);
 

@@ -122,7 +122,7 @@ def test_acceptors_in_text(make_file, text):
         ("0 1 97 97\n1 nan\n", "line 2: expected a weight"),
         ("0 -1 97 97\n", "line 1: expected a whole number"),
         ("0 1 97 300\n", "line 1: the label 300 is too large"),
-        ("0 1 97 97".encode("utf-16"), "not UTF-8"),
+        ("0 1 97 97".encode("utf-16"), "save it as UTF-8"),
     ],
 )
 def test_bad_text_names_its_line(make_file, text, complaint):

@@ -15,7 +15,7 @@ from stringbp.automata.alphabet import Alphabet, Kind
 from stringbp.automata.arcs import build_machine
 from stringbp.automata.labels import Labels, SymbolTable, TokenType
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, read_bytes
+from stringbp.storage import StrPath, read_lines
 
 EPSILON_NAMES = ("<eps>", "<epsilon>", "@0@")
 _FIELD = re.compile(r"[^ \t]+")
@@ -37,10 +37,10 @@ def read_symbol_table(source: TokenType) -> SymbolTable:
     table: SymbolTable = {}
     for line, fields in _lines(source):
         if len(fields) != 2:
-            raise InputError(f"{source}: line {line}: expected a symbol and its number")
+            raise InputError(f"{source}, line {line}: expected a symbol and its number")
         number = _parse(source, line, _natural, fields[1])
         if table.setdefault(number, fields[0]) != fields[0]:
-            raise InputError(f"{source}: line {line}: the number {number} names two symbols")
+            raise InputError(f"{source}, line {line}: the number {number} names two symbols")
     return table
 
 
@@ -57,7 +57,7 @@ def read_machine(
         if len(fields) not in (width, width + 1):
             tapes = "a label" if has_one_tape else "two labels"
             raise InputError(
-                f"{path}: line {line}: expected two states, {tapes} and maybe a weight"
+                f"{path}, line {line}: expected two states, {tapes} and maybe a weight"
             )
 
     def column(rows: list[_Line], place: int, parse: Callable[[str], _Value]) -> list[_Value]:
@@ -109,18 +109,7 @@ def _label_reader(token_type: TokenType) -> tuple[Callable[[str], int], Alphabet
 
 
 def _lines(path: StrPath) -> Iterator[_Line]:
-    try:
-        text = read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: is not UTF-8 text at byte {error.start}; save it as UTF-8, or use read "
-            "for a binary file"
-        ) from None
-    if "\0" in text:
-        raise InputError(
-            f"{path}: is not UTF-8 text; save it as UTF-8, or use read if it is binary"
-        )
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for number, line in enumerate(read_lines(path), start=1):
         if fields := _FIELD.findall(line):
             yield number, fields
 
@@ -129,7 +118,7 @@ def _parse(path: StrPath, line: int, parse: Callable[[str], _Value], field: str)
     try:
         return parse(field)
     except InputError as error:
-        raise InputError(f"{path}: line {line}: {error}") from None
+        raise InputError(f"{path}, line {line}: {error}") from None
 
 
 def _natural(field: str) -> int:

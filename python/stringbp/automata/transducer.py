@@ -1,6 +1,5 @@
 """Weighted relations between strings."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -17,7 +16,7 @@ Strings: TypeAlias = Acceptor | Text | WeightedStrings
 Pending: TypeAlias = tuple[Channel, StringList, float] | IndexedAcceptor
 """A message that is ready for the propose and score kernels."""
 
-DEFAULT_TOLERANCE = 1e-3
+DEFAULT_TOLERANCE = 5e-4
 _MAX_LISTED_PATHS = 200_000
 
 
@@ -39,7 +38,7 @@ class Transducer(Automaton):
         self._machine = machine
         self._given = _alphabet(inputs), _alphabet(outputs)
         self._tolerance = tolerance
-        self._channels: dict[tuple[bool, bool], Channel] = {}
+        self._channels: dict[bool, Channel] = {}
         self._projections: dict[bool, Acceptor] = {}
 
     @property
@@ -140,15 +139,15 @@ class Transducer(Automaton):
             source = content
         return self.channel(backward), source, self._tolerance
 
-    def channel(self, backward: bool, sums: bool = False) -> Channel:
-        """The index for feeding one tape. `sums` makes it total the outputs, not rank them."""
-        if (backward, sums) not in self._channels:
-            self._channels[backward, sums] = Channel(self._machine, backward, sums)
-        return self._channels[backward, sums]
+    def channel(self, backward: bool) -> Channel:
+        """The index for feeding strings into one tape."""
+        if backward not in self._channels:
+            self._channels[backward] = Channel(self._machine, backward)
+        return self._channels[backward]
 
     @cached_property
     def has_finite_mass(self) -> bool:
-        return self._machine.log_total() < math.inf
+        return not self._machine.diverges()
 
     @property
     def _declared(self) -> tuple[Alphabet, Alphabet]:

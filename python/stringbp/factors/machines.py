@@ -55,7 +55,7 @@ class TransducerFactor(BatchFactor):
     def log_total(self, position: int, incoming: Incoming) -> float:
         source = incoming[1 - position]
         if source is not None and isinstance(source.content, StringList):
-            return self.transducer.channel(position == 0, sums=True).log_total(source.content)
+            return self.transducer.channel(position == 0).log_total(source.content)
         return super().log_total(position, incoming)
 
     @classmethod
@@ -69,9 +69,7 @@ class TransducerFactor(BatchFactor):
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
         # Against the constant 1, a candidate scores the total of what it maps to.
-        messages = [
-            _prepare(job) or _transducer(job).channel(job.position == 1, sums=True) for job in jobs
-        ]
+        messages = [_prepare(job) or _transducer(job).channel(job.position == 1) for job in jobs]
         # Inference proposes whenever the incoming message changes, so the memo is up to date.
         requests = [
             (message, job.candidates, getattr(job, "memo", None))

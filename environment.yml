@@ -1,0 +1,17 @@
+# Builds stringbp on conda-forge's OpenFst 1.8, and needs no root:
+#
+#   micromamba create -f environment.yml
+#   micromamba run -n stringbp pytest
+name: stringbp
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - openfst>=1.8,<1.9
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pip
+  - pip:
+      - .[dev]
