@@ -8,7 +8,7 @@ namespace stringbp {
 namespace {
 
 // Adds the states and arcs of `other`, unconnected, and returns the new number of its start.
-State Append(Machine& machine, const Machine& other) {
+State AddCopy(Machine& machine, const Machine& other) {
   const State offset = machine.num_states();
   for (const double log_final : other.log_finals) machine.AddState(log_final);
   for (Arc arc : other.arcs) {
@@ -65,7 +65,7 @@ Machine Scale(Machine machine, double log_factor) {
 }
 
 Machine Union(Machine first, const Machine& second) {
-  const State starts[] = {first.start, Append(first, second)};
+  const State starts[] = {first.start, AddCopy(first, second)};
   first.start = first.AddState();
   for (const State start : starts)
     first.arcs.push_back({first.start, start, kEpsilon, kEpsilon, 0});
@@ -74,7 +74,7 @@ Machine Union(Machine first, const Machine& second) {
 
 Machine Concatenate(Machine first, const Machine& second) {
   const State count = first.num_states();
-  const State start = Append(first, second);
+  const State start = AddCopy(first, second);
   for (State state = 0; state < count; ++state) {
     const double log_final = std::exchange(first.log_finals[state], kLogZero);
     if (log_final != kLogZero) first.arcs.push_back({state, start, kEpsilon, kEpsilon, log_final});

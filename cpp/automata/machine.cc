@@ -25,7 +25,8 @@ void Validate(const Machine& machine) {
                      std::to_string(machine.num_states()) + " states");
   };
   const auto check_weight = [](double log_weight) {
-    if (!(log_weight < kInfinity)) throw InputError("a weight is infinite or not a number");
+    if (log_weight == kLogZero || std::abs(log_weight) <= 1e9) return;
+    throw InputError("a weight is not a number, or is neither 0 nor within exp(-1e9) to exp(1e9)");
   };
   check_state(machine.start);
   for (const double log_final : machine.log_finals) check_weight(log_final);

@@ -47,7 +47,7 @@ inline constexpr size_t kMaxArcs = 20'000'000;
 // Throws BudgetError if the machine has passed kMaxArcs, and polls for an interrupt.
 void CheckGrowth(const Machine& machine);
 
-// Throws InputError unless every state exists and every weight is finite or zero.
+// Throws InputError unless every state exists and every weight is zero or of a sane size.
 void Validate(const Machine& machine);
 
 // The different labels on one tape, without epsilon, in increasing order.

@@ -7,11 +7,11 @@ namespace stringbp {
 namespace {
 
 // The names stay bytes, since a file need not hold UTF-8.
-py::object ToDict(const std::optional<SymbolTable>& symbols) {
-  if (!symbols) return py::none();
+std::optional<py::dict> ToDict(const std::optional<SymbolTable>& symbols) {
+  if (!symbols) return std::nullopt;
   py::dict table;
   for (const auto& [key, text] : *symbols) table[py::int_(key)] = py::bytes(text);
-  return std::move(table);
+  return table;
 }
 
 }  // namespace

@@ -133,7 +133,7 @@ py::object Decode(StringView string, std::optional<Kind> kind) {
       const bool is_token = KindOf(string[i]) == Kind::kToken;
       tokens[i] = is_token ? py::str(TokenText(string[i])) : Decode(string.substr(i, 1));
     }
-    return std::move(tokens);
+    return tokens;
   }
   if (kind == Kind::kByte) {
     std::string bytes;

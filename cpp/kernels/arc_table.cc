@@ -78,7 +78,7 @@ std::vector<Matrix::Element> ArcTable::Elements(int32_t first, int32_t end, Outp
       const size_t place = scratch[out.target];
       if (place < row_start || place >= elements.size() || elements[place].column != out.target) {
         scratch[out.target] = elements.size();
-        elements.push_back({state - first, out.target, out.weight});
+        Append(elements, {state - first, out.target, out.weight});
       } else if (out.symbol == 0 || outputs == Outputs::kSum) {
         elements[place].value += out.weight;
       } else {

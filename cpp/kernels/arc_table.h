@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/append.h"
 #include "base/log_math.h"
 #include "kernels/matrix.h"
 
@@ -47,7 +48,7 @@ class ArcTable {
     rows_.reserve(rows);
     outs_.reserve(arcs);
   }
-  void Add(Out out) { outs_.push_back(out); }
+  void Add(Out out) { Append(outs_, out); }
   void EndRow();
   void Finish();
 

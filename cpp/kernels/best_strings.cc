@@ -7,6 +7,7 @@
 #include <functional>
 #include <queue>
 
+#include "base/append.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "kernels/search.h"
@@ -101,7 +102,7 @@ class Pass {
   void Visit(const Frontier& frontier, int32_t trail, size_t length) {
     if (const double log_weight = lattice_.LogFinal(frontier);
         log_weight != kLogZero && log_weight >= log_kth()) {
-      found_.push_back({log_weight, trail, static_cast<uint32_t>(length)});
+      Append(found_, {log_weight, trail, static_cast<uint32_t>(length)});
       heaviest_.push(log_weight);
       if (heaviest_.size() > k_) heaviest_.pop();
       log_cutoff_ = std::max(log_cutoff_, log_kth());
@@ -111,7 +112,7 @@ class Pass {
     const double log_rest =
         lattice_.Extend(frontier, level.prefixes.size(), log_needed, level.waiting);
     log_left_out_ = std::max({log_left_out_, log_rest, frontier.log_dropped});
-    level.prefixes.push_back({frontier, trail});
+    Append(level.prefixes, {frontier, trail});
     if (level.waiting.size() > 4 * width()) level.log_needed = Narrow(level.waiting, width());
   }
 
@@ -136,7 +137,7 @@ class Pass {
     for (const Extension& extension : ready_) {
       if (trails_.size() % 16 == 0) CheckInterrupt();
       const Prefix& from = level.prefixes[extension.prefix];
-      trails_.push_back({from.trail, extension.symbol});
+      Append(trails_, {from.trail, extension.symbol});
       Visit(lattice_.Advance(from.frontier, extension.symbol, cut(), arena), trails_.size() - 1,
             length + 1);
       if (trails_.size() > kMaxPrefixes || arena.size() > 2 * kMaxEntries) {
@@ -200,7 +201,8 @@ class Descent {
       const double slope = has_slope ? std::log(count / last_count_) / step_ : 1;
       step = std::min(step, std::log(kMargin * k_ / count) / slope);
     }
-    const double lowered = std::min(log_cutoff_ - step, pass.log_left_out());
+    const double lowered =
+        std::min(log_cutoff_ - std::max(step, kLogBandWidth), pass.log_left_out());
     step_ = log_cutoff_ - lowered;
     log_cutoff_ = std::max(lowered, pass.log_kth() - kRounding);
     last_count_ = count;

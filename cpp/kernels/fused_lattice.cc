@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/append.h"
+
 namespace stringbp {
 namespace {
 
@@ -40,7 +42,7 @@ class FusedLattice::Spreader {
   const Entry* Arrive(int32_t node, const double* bounds, int32_t state, double weight) {
     if (!IsWorthKeeping(weight, bounds[state])) return nullptr;
     const size_t place = lattice_.places_.Insert(Pack(node, state), arena_.size());
-    if (place == arena_.size()) return &arena_.emplace_back(Entry{node, state, weight});
+    if (place == arena_.size()) return &Append(arena_, {node, state, weight});
     arena_[place].weight += weight;
     return &arena_[place];
   }

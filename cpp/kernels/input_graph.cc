@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/append.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/simd.h"
@@ -67,6 +68,10 @@ class InputGraph::Builder {
   struct Split {
     Scaled tail, rest;
   };
+  struct Parent {
+    const Step* step;
+    uint32_t place;
+  };
   struct Branch {
     const Step* step;
     Scaled child;
@@ -81,7 +86,7 @@ class InputGraph::Builder {
     }
     branches_.clear();
     if (heaviest < 0) return FindOrAdd(subset, std::exchange(log_input, kLogZero));
-    branches_.push_back({steps_[heaviest], std::exchange(splits_[heaviest].tail, {})});
+    Append(branches_, {steps_[heaviest], std::exchange(splits_[heaviest].tail, {})});
     return FindOrAdd(subset, kLogZero);
   }
 
@@ -89,7 +94,7 @@ class InputGraph::Builder {
     branches_.clear();
     for (int32_t child = node.first_child; child < node.end_child; ++child) {
       for (const Scaled& part : {splits_[child].tail, splits_[child].rest}) {
-        if (part.node >= 0) branches_.push_back({steps_[child], part});
+        if (part.node >= 0) Append(branches_, {steps_[child], part});
       }
     }
     return FindOrAdd(subset, log_input);
@@ -102,12 +107,21 @@ class InputGraph::Builder {
     if (log_input == kInfinity) throw NotFusable();
     if (ways > 1) return Add(subset, log_input);
     const bool ends = branches_.empty();
-    const uint64_t key =
-        ends ? subset.id : (branches_[0].child.node + 1ull) << 32 | branches_[0].step->id;
     const double log_weight = ends ? log_input : std::exchange(branches_[0].child.log_scale, 0);
-    const size_t place = tail_places_.Insert(key, tails_.size());
-    if (place == tails_.size()) tails_.push_back(Add(subset, ends ? 0 : kLogZero));
+    const size_t place =
+        ends ? tail_places_.Insert(subset.id, tails_.size()) : TailPlace(branches_[0]);
+    if (place == tails_.size()) Append(tails_, Add(subset, ends ? 0 : kLogZero));
     return {tails_[place].node, tails_[place].log_scale + log_weight};
+  }
+
+  // Where in `tails_` the node with only this branch is, or will be. Most nodes get one such parent
+  // at most, which spares the map.
+  uint32_t TailPlace(const Branch& branch) {
+    const auto next = static_cast<uint32_t>(tails_.size());
+    Parent& first = first_parents_[branch.child.node];
+    if (!first.step) first = {branch.step, next};
+    if (first.step == branch.step) return first.place;
+    return tail_places_.Insert((branch.child.node + uint64_t{1}) << 32 | branch.step->id, next);
   }
 
   Scaled Add(const Subset& subset, double log_input) {
@@ -124,13 +138,13 @@ class InputGraph::Builder {
     std::vector<Edge>& edges = graph_.edges_;
     const uint32_t first_edge = edges.size();
     for (const auto& [step, child] : branches_) {
-      edges.push_back({step,
-                       step->arcs.gists(),
-                       graph_.nodes_[child.node].bounds,
-                       child.node,
-                       step->arcs.limits().top_symbol,
-                       in_units(child.log_scale),
-                       {}});
+      Append(edges, {step,
+                     step->arcs.gists(),
+                     graph_.nodes_[child.node].bounds,
+                     child.node,
+                     step->arcs.limits().top_symbol,
+                     in_units(child.log_scale),
+                     {}});
     }
     const size_t count = subset.states.size();
     double* const bounds = Allocate(count);
@@ -145,9 +159,10 @@ class InputGraph::Builder {
     if (!(peak >= kLeastWeight && peak <= 1 / kLeastWeight)) throw NotFusable();
     graph_.is_rounded_up_ |= ScaleAndRoundUp(bounds, count, 1 / peak);
     FinishEdges(node, 1 / peak, num_rounds);
-    const double log_scale = log_unit + std::log(peak);
+    const double log_scale = peak == 1 ? log_unit : log_unit + std::log(peak);
     node.log_final = log_input - log_scale;
-    graph_.nodes_.push_back(node);
+    Append(graph_.nodes_, node);
+    first_parents_.emplace_back();
     return {static_cast<int32_t>(graph_.nodes_.size() - 1), log_scale};
   }
 
@@ -242,7 +257,8 @@ class InputGraph::Builder {
   Outputs outputs_;
   const Step* const* steps_ = nullptr;  // Into each node of the trie.
   std::vector<Split> splits_;
-  std::vector<Branch> branches_;  // Of the node being built.
+  std::vector<Branch> branches_;       // Of the node being built.
+  std::vector<Parent> first_parents_;  // Of each node.
   IndexMap tail_places_;
   std::vector<Scaled> tails_;
   std::vector<int32_t> rounds_, edges_by_top_;

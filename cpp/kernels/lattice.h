@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "automata/index.h"
+#include "base/append.h"
 
 namespace stringbp {
 
@@ -89,14 +90,15 @@ class Tally {
     for (const int32_t symbol : touched_) {
       const double bound = std::exchange(sums_[symbol], 0) + slack;
       if (bound >= threshold) {
-        extensions.push_back({prefix, symbol, std::log(bound) + log_scale});
+        Append(extensions, {prefix, symbol, std::log(bound) + log_scale});
       } else {
         left_out = std::max(left_out, bound);
       }
     }
     touched_.clear();
-    std::sort(extensions.begin() + first, extensions.end(),
-              [](const Extension& a, const Extension& b) { return a.symbol < b.symbol; });
+    if (extensions.size() > first + 1)
+      std::sort(extensions.begin() + first, extensions.end(),
+                [](const Extension& a, const Extension& b) { return a.symbol < b.symbol; });
     return left_out > 0 ? std::log(left_out) + log_scale : kLogZero;
   }
 

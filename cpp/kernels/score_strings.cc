@@ -5,6 +5,7 @@
 #include <cmath>
 #include <deque>
 
+#include "base/append.h"
 #include "base/parallel.h"
 #include "kernels/search.h"
 #include "lists/lists.h"
@@ -91,7 +92,7 @@ class Scorer {
       log_weights_[node.string] = std::max(log_weights_[node.string], lattice_.LogFinal(frontier));
       log_dropped_[node.string] = std::min(log_dropped_[node.string], frontier.log_dropped);
     }
-    path_.push_back({frontier, node.first_child, node.end_child});
+    Append(path_, {frontier, node.first_child, node.end_child});
   }
 
   Lattice& lattice_;

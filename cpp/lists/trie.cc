@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/append.h"
 #include "base/symbols.h"
 
 namespace stringbp {
@@ -40,8 +41,8 @@ Trie BuildTrie(const std::vector<String>& strings) {
       if (head == kEpsilon) {
         trie[node].string = suffixes[begin].string;
       } else {
-        trie.push_back({head, -1, 0, 0});
-        spans.push_back({begin, next, depth + 1});
+        Append(trie, {head, -1, 0, 0});
+        Append(spans, {begin, next, depth + 1});
       }
     }
     trie[node].end_child = trie.size();

@@ -1,0 +1,38 @@
+"""The examples and the snippets in the library's documentation do what they say."""
+
+import doctest
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_one_known_form_corrects_the_others(capsys):
+    runpy.run_path(ROOT / "examples/brechen.py")
+    assert capsys.readouterr().out.splitlines() == [
+        "given brechen: ich brechte, du brechtest, wir brechten",
+        "given brach: ich brach, du brachst, wir brachen",
+    ]
+
+
+def test_a_hidden_stem_is_recovered(capsys):
+    pytest.importorskip("pynini")
+    runpy.run_path(ROOT / "examples/devoicing.py")
+    assert capsys.readouterr().out.splitlines() == [
+        "after bunt: bund 0.50, bunt 0.50",
+        "after bunde: bund 1.00",
+        "dative suffix: e",
+    ]
+
+
+@pytest.mark.parametrize("page", ["library.md", "model.md"])
+def test_snippets(page, tmp_path, monkeypatch):
+    pytest.importorskip("pynini")
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "")
+    snippets = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(snippets)
+    assert attempted > 0
+    assert failed == 0
