@@ -10,7 +10,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import scaling, tables
+from benchmarks import combination, patterns, scaling, tables
 from benchmarks.runs import RunFailedError, Settings
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -34,6 +34,8 @@ SUITES = {
     "german-8k": Suite(tables.german_8k, needs="german-8k"),
     "celex": Suite(tables.celex, needs="celex"),
     "lemmas": Suite(tables.lemmas, needs="lemmas"),
+    "combine": Suite(combination.run, needs="system-outputs"),
+    "patterns": Suite(patterns.run, needs="news-text"),
     "scaling": Suite(scaling.run, needs="german-8k"),
 }
 

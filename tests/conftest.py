@@ -1,5 +1,7 @@
 import pytest
 
+from stringbp.cli import main
+
 
 @pytest.fixture
 def make_file(tmp_path):
@@ -11,3 +13,19 @@ def make_file(tmp_path):
         return path
 
     return make
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command line, checks its exit status, and returns its stdout and stderr."""
+
+    def run_line(line, status=0):
+        try:
+            returned = main(line.split())
+        except SystemExit as stop:
+            returned = stop.code
+        captured = capsys.readouterr()
+        assert returned == status, captured.err
+        return captured
+
+    return run_line

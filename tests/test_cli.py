@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from stringbp import Table
-from stringbp.cli import main
 
 VERBS = ["walk", "jump", "kick", "lift", "call", "melt", "turn", "work", "hunt", "pull", "farm"]
 FULL = "base,past,gerund\n" + "".join(f"{verb},{verb}ed,{verb}ing\n" for verb in VERBS)
@@ -24,22 +23,6 @@ def files(make_file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in {"full.csv": FULL, "holes.csv": HOLES, "gold.csv": ANSWERS}.items():
         make_file(text, name)
-
-
-@pytest.fixture
-def run(capsys):
-    """Runs a command line, checks its exit status, and returns its stdout and stderr."""
-
-    def run_line(line, status=0):
-        try:
-            returned = main(line.split())
-        except SystemExit as stop:
-            returned = stop.code
-        captured = capsys.readouterr()
-        assert returned == status, captured.err
-        return captured
-
-    return run_line
 
 
 def test_complete_writes_the_table_to_stdout_and_the_rest_to_stderr(run):

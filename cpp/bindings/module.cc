@@ -40,6 +40,8 @@ PYBIND11_MODULE(_core, module) {
   BindFiles(module);
   BindKernels(module);
   BindInference(module);
+  BindPatterns(module);
+  BindCombination(module);
 }
 
 }  // namespace stringbp

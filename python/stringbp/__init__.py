@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stringbp.automata import Acceptor as Acceptor
     from stringbp.automata import Alphabet as Alphabet
     from stringbp.automata import Transducer as Transducer
+    from stringbp.combination import Combiner as Combiner
     from stringbp.errors import BudgetError as BudgetError
     from stringbp.errors import DivergenceError as DivergenceError
     from stringbp.errors import ImpossibleError as ImpossibleError
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from stringbp.inference.approximations import KBest as KBest
     from stringbp.inference.approximations import Mixture as Mixture
     from stringbp.inference.approximations import Ngram as Ngram
+    from stringbp.patterns import PatternFactor as PatternFactor
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
     from stringbp.tables.table import Table as Table
@@ -43,6 +45,7 @@ _MODULES = {
     "Belief": "inference",
     "Beliefs": "inference",
     "BudgetError": "errors",
+    "Combiner": "combination",
     "Concat": "factors.concat",
     "DivergenceError": "errors",
     "EditDistance": "factors.ready_made",
@@ -56,6 +59,7 @@ _MODULES = {
     "Mixture": "inference.approximations",
     "Ngram": "inference.approximations",
     "NgramModel": "factors.ready_made",
+    "PatternFactor": "patterns",
     "StringBPError": "errors",
     "Table": "tables.table",
     "Transducer": "automata",

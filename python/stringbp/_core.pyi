@@ -129,3 +129,73 @@ def grow(
 def multiply(
     products: Sequence[_Product], beam: float, damping: float, threads: int, /
 ) -> list[tuple[StringList | None, float, float, list[StringList | None]]]: ...
+
+# patterns.cc
+
+_Ints: TypeAlias = NDArray[np.int32]
+_Words: TypeAlias = tuple[str, ...]
+
+LONGEST_SENTENCE: int
+
+class PatternCorpus:
+    def __init__(self, words: _Ints, lengths: _Ints, /) -> None: ...
+
+class PatternSampler:
+    def __init__(
+        self,
+        target: PatternCorpus,
+        source: PatternCorpus | None,
+        concentration: float,
+        mean_words: float,
+        burn_in: int,
+        min_count: int,
+        seed: int,
+    ) -> None: ...
+    def sweep(self) -> None: ...
+    def log_likelihood(self) -> float: ...
+    def state(self) -> dict[str, _Ints]: ...
+    def restore(self, **state: object) -> None: ...
+    @property
+    def visits(self) -> int: ...
+    @property
+    def uses(self) -> int: ...
+
+class PatternFeatures:
+    def __init__(
+        self,
+        rows: _Ints,
+        log_weights: ArrayLike,
+        target_classes: dict[int, int],
+        source_classes: dict[int, int],
+        /,
+    ) -> None: ...
+    def count(self, target: _Words, source: _Words, /) -> dict[int, int]: ...
+    def train(
+        self,
+        lists: Sequence[tuple[_Words, Sequence[_Words], list[float], list[float]]],
+        epochs: int,
+        max_step: float,
+        seed: int,
+        threads: int,
+        /,
+    ) -> list[float]: ...
+
+def pattern_occurrences(
+    rows: _Ints, target: PatternCorpus, source: PatternCorpus | None, examples: int, /
+) -> tuple[_Floats, list[list[tuple[int, int, int]]]]: ...
+def word_pairs(corpus: PatternCorpus, min_count: float, /) -> tuple[_Ints, _Floats, _Floats]: ...
+def pattern_messages(
+    jobs: Sequence[tuple[PatternFeatures, StringList, StringList, bool]], threads: int, /
+) -> list[_Floats]: ...
+
+# combination.cc
+
+class NgramCosts:
+    def __init__(self, order_weights: Sequence[float], surplus: float, /) -> None: ...
+
+def ngram_log_weights(
+    jobs: Sequence[tuple[NgramCosts, StringList, StringList]], threads: int, /
+) -> list[_Floats]: ...
+def best_splices(
+    jobs: Sequence[tuple[NgramCosts, Sequence[tuple[StringList, float]]]], k: int, threads: int, /
+) -> list[StringList]: ...

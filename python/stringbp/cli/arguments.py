@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.tables.options import HOLE_MARKS, LAYOUTS
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
@@ -37,8 +38,15 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         add_arguments(command)
         _add_reading_options(command)
         _add_model_options(command)
+        command.set_defaults(find_conflict=_find_conflict)
+    for name, add_own_arguments, summary in (
+        ("combine", add_combine, "make one output from those of several systems"),
+        ("patterns", add_patterns, "find a corpus's patterns, such as 'not only __ but'"),
+    ):
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        add_own_arguments(command, _whole_number)
     args = parser.parse_args(argv)
-    if conflict := _find_conflict(args):
+    if conflict := args.find_conflict(args):
         commands.choices[args.command].error(conflict)
     return args
 

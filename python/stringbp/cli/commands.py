@@ -62,6 +62,18 @@ def evaluate(args: Namespace) -> None:
     write_result(f"{report}\n".encode())
 
 
+def combine(args: Namespace) -> None:
+    from stringbp.cli import sentences
+
+    sentences.combine(args)
+
+
+def patterns(args: Namespace) -> None:
+    from stringbp.cli import sentences
+
+    sentences.patterns(args)
+
+
 def _read(
     args: Namespace, paths: Sequence[str], like: Mapping[str, Any] | None = None
 ) -> list[Table]:

@@ -1,0 +1,94 @@
+"""The arguments of `patterns` and `combine`. Importing this module must stay cheap."""
+
+import argparse
+from collections.abc import Callable
+
+WholeNumber = Callable[[int], Callable[[str], int]]
+
+SAMPLER_OPTIONS = ("burn_in", "concentration", "mean_words", "min_count", "seed")
+DEFAULT_EXAMPLES = 5
+
+
+def add_patterns(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> None:
+    parser.usage = "%(prog)s CORPUS [--source CORPUS] [--sweeps N] [-o OUT] [options]"
+    parser.set_defaults(find_conflict=_patterns_conflict)
+    count = whole_number(1)
+    add = parser.add_argument
+    add("corpus", metavar="CORPUS", help="a sentence a line, with spaces between its words")
+    add("--source", metavar="CORPUS", help="the same lines in another language, to link words to")
+    add("-o", "--output", metavar="OUT", help="where to write the patterns (default: stdout)")
+
+    add = parser.add_argument_group("reading the corpus").add_argument
+    add("--classes", metavar="FILE", help="replace words by their classes: word TAB class")
+    add("--source-classes", metavar="FILE", help="the same for the source")
+    add("--lowercase", action="store_true", help="ignore case")
+    add("--unescape", action="store_true", help="read &quot; and the like as what they stand for")
+    add("--max-length", metavar="N", type=count, help="leave out longer lines (default: 250)")
+
+    add = parser.add_argument_group("sampling").add_argument
+    add("--sweeps", metavar="N", type=count, help="passes over the corpus (default: 100)")
+    add("--burn-in", metavar="N", type=whole_number(0), help="sweeps not counted (default: half)")
+    add("--checkpoint", metavar="FILE", help="save the run here, and resume it if this exists")
+    add("--concentration", metavar="X", type=float, help="default: a tenth of the corpus's words")
+    add("--mean-words", metavar="X", type=float, help="of a new pattern (default: 1)")
+    add("--seed", metavar="N", type=whole_number(0), help="for random choices (default: 0)")
+
+    add = parser.add_argument_group("what to list").add_argument
+    add(
+        "--rank",
+        choices=("product", "probability", "conditional", "pmi"),
+        help="default: product, of the next two; pmi ranks word pairs and samples nothing",
+    )
+    add("--gappy", action="store_true", default=None, help="only patterns with a gap")
+    add("--min-words", metavar="N", type=count, help="only patterns this long (default: 2)")
+    add("--min-count", metavar="N", type=count, help="only patterns used this often (default: 3)")
+    add("--top", metavar="N", type=count, help="only the N best")
+    add("--examples", metavar="N", type=count, help="show N sentences under each pattern")
+    add(
+        "--show",
+        metavar="PATTERN",
+        action="append",
+        help="sample nothing, but count this pattern's matches and show examples (repeatable)",
+    )
+
+
+def add_combine(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> None:
+    parser.usage = "%(prog)s FILE... [-o OUT] [options]"
+    parser.set_defaults(find_conflict=_combine_conflict)
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", help="one system's output, a sentence a line")
+    add("-o", "--output", metavar="OUT", help="where to write the sentences (default: stdout)")
+    add("--level", choices=("word", "char"), default="word", help="what to vote on (default: word)")
+    add("--weights", metavar="W,...", type=_numbers, help="one for each FILE (default: equal)")
+    add("--patterns", metavar="FILE", help="also score by trained patterns: pattern TAB log weight")
+    add("--classes", metavar="FILE", help="the word classes that those patterns name")
+    add("--jobs", metavar="N", type=whole_number(1), help="threads (default: every core)")
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected numbers like 2,1,0.5, not {text!r}") from None
+
+
+def _combine_conflict(args: argparse.Namespace) -> str | None:
+    if args.classes and not args.patterns:
+        return "--classes needs --patterns"
+    if args.patterns and args.level != "word":
+        return "--patterns needs --level word"
+    return None
+
+
+def _patterns_conflict(args: argparse.Namespace) -> str | None:
+    def given(*names: str) -> list[str]:
+        return [f"--{name.replace('_', '-')}" for name in names if vars(args)[name] is not None]
+
+    sampling = "sweeps", "burn_in", "checkpoint", "concentration", "mean_words", "seed", "min_words"
+    if args.source_classes and not args.source:
+        return "--source-classes needs --source"
+    if args.show and (unused := given(*sampling, "rank", "gappy", "min_count", "top")):
+        return f"{unused[0]} cannot be used with --show, which samples and ranks nothing"
+    if args.rank == "pmi" and (unused := given(*sampling, "source")):
+        return f"{unused[0]} cannot be used with --rank pmi, which counts pairs in one language"
+    return None
