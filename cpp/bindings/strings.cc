@@ -22,9 +22,12 @@ Kind KindOfText(py::handle text) {
 
 // The bytes of a bytes object, or of a str in UTF-8.
 std::string_view Bytes(py::handle text) {
-  py::detail::make_caster<std::string_view> caster;
-  if (!caster.load(text, false)) throw InputError(Repr(text) + " has no UTF-8 encoding");
-  return caster;
+  if (PyBytes_Check(text.ptr())) return py::reinterpret_borrow<py::bytes>(text);
+  Py_ssize_t size;
+  if (const char* data = PyUnicode_AsUTF8AndSize(text.ptr(), &size))
+    return {data, static_cast<size_t>(size)};
+  PyErr_Clear();
+  throw InputError(Repr(text) + " has no UTF-8 encoding");
 }
 
 Symbol EncodeToken(py::handle token) {
@@ -105,7 +108,7 @@ std::optional<Kind> KindOfList(const StringList& list) {
 String Encode(py::handle text, std::optional<Kind> kind) {
   const Kind own = KindOfText(text);
   const Kind wanted = kind.value_or(own);
-  const size_t length = py::len(text);
+  const size_t length = own == Kind::kChar ? PyUnicode_GET_LENGTH(text.ptr()) : py::len(text);
   if (length > 0 && own != wanted && !(own == Kind::kChar && wanted == Kind::kByte)) {
     const char* const names[] = {"a str", "a str or bytes", "a tuple of tokens"};
     throw InputError(std::string("expected ") + names[static_cast<int>(wanted)] + ", not " +

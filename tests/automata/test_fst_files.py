@@ -120,6 +120,7 @@ def test_acceptors_in_text(make_file, text):
         ("0 1 a b\n", "line 1: .* token_type 'char'"),
         ("0 1 97 97 0,5\n", "line 1: expected a weight"),
         ("0 1 97 97\n1 nan\n", "line 2: expected a weight"),
+        ("\n", "is empty"),
         ("0 -1 97 97\n", "line 1: expected a whole number"),
         ("0 1 97 300\n", "line 1: the label 300 is too large"),
         ("0 1 97 97".encode("utf-16"), "save it as UTF-8"),
@@ -128,6 +129,14 @@ def test_acceptors_in_text(make_file, text):
 def test_bad_text_names_its_line(make_file, text, complaint):
     with pytest.raises(sbp.InputError, match=complaint):
         sbp.Transducer.read_text(make_file(text), "byte")
+
+
+def test_the_empty_language(tmp_path):
+    nothing = sbp.Acceptor.from_strings([])
+    nothing.write_text(tmp_path / "text")
+    assert sbp.Acceptor.read_text(tmp_path / "text", "utf8").best() == []
+    assert sbp.Acceptor.from_pynini(pynini.Fst()).best() == []
+    assert nothing.to_pynini().connect().num_states() == 0
 
 
 def test_what_a_file_cannot_hold_is_refused(tmp_path):

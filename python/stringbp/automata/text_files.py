@@ -48,6 +48,8 @@ def read_machine(
     path: StrPath, token_types: tuple[TokenType, TokenType], is_acceptor: bool
 ) -> tuple[Machine, Alphabet, Alphabet]:
     lines = list(_lines(path))
+    if not lines:
+        raise InputError(f"{path}: is empty; a machine needs at least one state")
     arcs = [line for line in lines if len(line[1]) > 2]
     finals = [line for line in lines if len(line[1]) <= 2]
     # fstprint repeats an acceptor's labels, unless it is told not to.
@@ -69,7 +71,7 @@ def read_machine(
     machine = build_machine(
         (sources, targets, inputs, outputs, column(arcs, width, _log_weight)),
         dict(zip(column(finals, 0, _natural), column(finals, 1, _log_weight), strict=True)),
-        start=column(lines[:1], 0, _natural)[0] if lines else 0,
+        start=column(lines[:1], 0, _natural)[0],
     )
     return machine, input_alphabet, output_alphabet
 
@@ -155,12 +157,11 @@ def format_machine(machine: Machine, tables: tuple[SymbolTable | None, SymbolTab
         *zip(sources.tolist(), targets.tolist(), *tapes, (0 - log_weights).tolist(), strict=True),
         *((s, cost) for s, cost in enumerate((0 - log_finals).tolist()) if cost < math.inf),
     ]
-    # The first line names the start state. If no line can, nothing is accepted.
-    first = next((row for row in rows if row[0] == start), None)
-    if first is None:
-        return ""
-    rows.remove(first)
-    return "".join("\t".join(map(str, row)) + "\n" for row in (first, *rows))
+    # The first line names the start state.
+    rows.sort(key=lambda row: row[0] != start)
+    if not rows or rows[0][0] != start:
+        rows.insert(0, (start, math.inf))
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
 
 
 def format_symbol_table(table: SymbolTable) -> str:
