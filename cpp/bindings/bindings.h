@@ -25,5 +25,6 @@ void BindKernels(py::module_& module);
 void BindInference(py::module_& module);
 void BindPatterns(py::module_& module);
 void BindCombination(py::module_& module);
+void BindEdit(py::module_& module);
 
 }  // namespace stringbp

@@ -42,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   BindInference(module);
   BindPatterns(module);
   BindCombination(module);
+  BindEdit(module);
 }
 
 }  // namespace stringbp

@@ -1,5 +1,5 @@
-from collections.abc import Iterable, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -199,3 +199,76 @@ def ngram_log_weights(
 def best_splices(
     jobs: Sequence[tuple[NgramCosts, Sequence[tuple[StringList, float]]]], k: int, threads: int, /
 ) -> list[StringList]: ...
+# edit.cc
+
+_EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float]
+_ChannelJob: TypeAlias = tuple[EditChannel, bool, StringList]
+
+class EditSpecification:
+    def __init__(
+        self,
+        columns: Sequence[Sequence[int]],
+        rows: Sequence[_EditRow],
+        templates: Sequence[tuple[Sequence[tuple[int, int, int]], int]],
+        classes: Sequence[Sequence[_Text]],
+        uses_analogy: bool,
+        copies: bool,
+        /,
+    ) -> None: ...
+
+class EditRow: ...
+
+class EditModel:
+    def __init__(
+        self, specification: EditSpecification, arrays: dict[str, NDArray[Any]], /
+    ) -> None: ...
+    def arrays(self) -> dict[str, NDArray[Any]]: ...
+    def row(self, row: _EditRow, /) -> EditRow: ...
+    @property
+    def reliability(self) -> NDArray[np.float32]: ...
+    @property
+    def shared_rows(self) -> NDArray[np.int32]: ...
+    def loss_and_gradient(self, source: _Text, target: _Text, /) -> tuple[float, _Floats]: ...
+    def transducer(self) -> Machine: ...
+    def unnormalized_log_weight(self, source: _Text, target: _Text, /) -> float: ...
+
+class EditTraining:
+    def __init__(
+        self,
+        specification: EditSpecification,
+        demand: Sequence[float],
+        edges: set[tuple[int, int]],
+        seed: int,
+        threads: int,
+        progress: Callable[[int, int], None] | None,
+        /,
+    ) -> None: ...
+    def fold_of(self, item: int, /) -> int: ...
+    def learner(self, fold: int = ...) -> EditModel: ...
+
+class EditChannel:
+    def __init__(
+        self,
+        model: EditModel,
+        source: int,
+        target: int,
+        row: EditRow | None,
+        floor: float,
+        beam: float,
+        /,
+    ) -> None: ...
+    def send(self, inputs: StringList, /) -> Machine: ...
+
+class Familiarity:
+    def __init__(self, model: EditModel, /) -> None: ...
+
+def propose_edits(jobs: Sequence[_ChannelJob], k: int, threads: int, /) -> list[StringList]: ...
+def score_edits(
+    jobs: Sequence[_ChannelJob], candidates: Sequence[StringList], threads: int, /
+) -> list[_Floats]: ...
+def score_sounds(
+    jobs: Sequence[tuple[Familiarity, EditRow, StringList]], threads: int, /
+) -> list[_Floats]: ...
+def score_values(
+    jobs: Sequence[tuple[Familiarity, int, StringList]], threads: int, /
+) -> list[_Floats]: ...

@@ -1,6 +1,5 @@
 """The settings of one run of belief propagation."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,10 +7,7 @@ from stringbp.automata.acceptor import require_count
 from stringbp.errors import InputError
 from stringbp.graph import Name
 from stringbp.inference.approximations import Approximation
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from stringbp.threads import thread_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +40,7 @@ class Options:
     schedule: Sequence[Name | list[Name]] | None = None
     max_k: int = 20_000
     strict: bool = True
-    threads: int = field(default_factory=_cores)
+    threads: int = field(default_factory=thread_count)
 
     def __post_init__(self) -> None:
         if self.k is not None:

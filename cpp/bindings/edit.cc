@@ -1,0 +1,189 @@
+// The trainable edit model.
+#include <pybind11/functional.h>
+
+#include <tuple>
+
+#include "base/parallel.h"
+#include "bindings/bindings.h"
+#include "edit/channel.h"
+#include "edit/export.h"
+#include "edit/familiarity.h"
+#include "edit/training.h"
+
+namespace stringbp {
+namespace edit {
+namespace {
+
+using RowTuple = std::tuple<std::vector<int>, std::vector<String>, int, double>;
+using TemplateTuple = std::pair<std::vector<std::array<int, 3>>, int>;
+using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
+// A channel, whether the message goes to its output, and the message that comes in.
+using ChannelJob = std::tuple<const Channel*, bool, const StringList*>;
+
+LabelledRow ToRow(RowTuple row) {
+  auto& [columns, forms, item, weight] = row;
+  return {std::move(columns), std::move(forms), item, weight};
+}
+
+Specification Specify(std::vector<Tags> columns, std::vector<RowTuple> rows,
+                      const std::vector<TemplateTuple>& templates, const Classes& classes,
+                      bool uses_analogy, bool copies) {
+  Specification specification{std::move(columns), {}, {}, {}, uses_analogy, copies};
+  for (RowTuple& row : rows) specification.rows.push_back(ToRow(std::move(row)));
+  for (const auto& [atoms, sharing] : templates) {
+    Template& added = specification.templates.emplace_back(Template{{}, sharing});
+    for (const auto& [kind, offset, view] : atoms)
+      added.atoms.push_back({Atom::Kind(kind), offset, view});
+  }
+  for (const auto& groups : classes) {
+    LabelClasses& added = specification.classes.emplace_back();
+    for (size_t group = 0; group < groups.size(); ++group) {
+      for (const Symbol label : groups[group]) added[label] = group;
+    }
+  }
+  return specification;
+}
+
+py::dict Store(const Model& model) {
+  py::dict arrays;
+  model.Store().ForEachArray(
+      [&](const char* name, auto& values) { arrays[name] = ToArray(values); });
+  return arrays;
+}
+
+Model Restore(const Specification& specification, const py::dict& arrays) {
+  Learned learned;
+  learned.ForEachArray([&](const char* name, auto& values) {
+    values = ToVector(arrays[name].cast<Array<std::decay_t<decltype(values[0])>>>());
+  });
+  const py::gil_scoped_release release;
+  return Model::Restore(specification, std::move(learned));
+}
+
+// The loss that training descends, and its derivative by each weight.
+py::tuple LossAndGradient(const Model& model, const String& input, const String& output) {
+  const LogLinear& log_linear = model.basis().log_linear;
+  const Form x = model.corpus().Encode(input), y = model.corpus().Encode(output);
+  auto scored = log_linear.Score({x, 0, 1}, model.weights(), model.fold());
+  std::vector<LogLinear::Derivative> terms;
+  const double loss = log_linear.Loss(scored, y.symbols, model.weights().size(), 0, terms);
+  std::vector<double> gradient(model.weights().size());
+  for (const auto& term : terms) gradient[term.index] += term.value;
+  return py::make_tuple(loss, ToArray(gradient));
+}
+
+template <class T>
+py::array MatrixView(py::object owner, const std::vector<T>& values) {
+  const py::ssize_t size = owner.cast<const Model&>().corpus().columns();
+  return py::array_t<T>({size, size}, values.data(), owner);
+}
+
+// Runs score(i) for each job without the GIL, and returns an array for each.
+template <class Score>
+py::list ScoreAll(size_t count, int threads, Score score) {
+  std::vector<std::vector<double>> scores(count);
+  {
+    const py::gil_scoped_release release;
+    ParallelFor(count, threads, [&](size_t i) { scores[i] = score(i); });
+  }
+  return ToArrays(scores);
+}
+
+void BindModel(py::module_& module) {
+  py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
+  py::class_<Row, std::shared_ptr<Row>>(module, "EditRow");
+
+  py::class_<Model, std::shared_ptr<Model>>(module, "EditModel")
+      .def(py::init(&Restore))
+      .def("arrays", Store)
+      .def("row", [](const Model& self,
+                     RowTuple row) { return self.corpus().Encode(ToRow(std::move(row))); })
+      .def_property_readonly("reliability",
+                             [](py::object self) {
+                               return MatrixView(self,
+                                                 self.cast<const Model&>().reliability().chances());
+                             })
+      .def_property_readonly("shared_rows",
+                             [](py::object self) {
+                               return MatrixView(
+                                   self, self.cast<const Model&>().reliability().row_counts());
+                             })
+      .def("loss_and_gradient", LossAndGradient)
+      .def(
+          "transducer", [](const Model& self) { return ToTransducer(self, 0, 1); }, ReleaseGil())
+      .def("unnormalized_log_weight",
+           [](const Model& self, const String& input, const String& output) {
+             const Form x = self.corpus().Encode(input), y = self.corpus().Encode(output);
+             return UnnormalizedLogWeight(self, {x, 0, 1}, y.symbols);
+           });
+
+  py::class_<Training>(module, "EditTraining")
+      .def(py::init([](const Specification& specification, std::vector<double> demand,
+                       ColumnPairs edges, uint64_t seed, int threads,
+                       std::function<void(size_t, size_t)> progress) {
+        const TrainingOptions options{std::move(demand), std::move(edges), seed, threads, progress};
+        const py::gil_scoped_release release;
+        return Training(specification, options);
+      }))
+      .def("fold_of", [](const Training& self, int item) { return self.folds().Of(item); })
+      .def("learner", &Training::Learner, py::arg("fold") = Folds::kNone, ReleaseGil());
+}
+
+void BindMessages(py::module_& module) {
+  py::class_<Channel>(module, "EditChannel")
+      .def(py::init<std::shared_ptr<Model>, int, int, std::shared_ptr<Row>, double, double>())
+      .def("send", &Channel::Send, ReleaseGil());
+
+  module.def(
+      "propose_edits",
+      [](const std::vector<ChannelJob>& jobs, size_t k, int threads) {
+        std::vector<StringList> proposals(jobs.size());
+        ParallelFor(jobs.size(), threads, [&](size_t i) {
+          const auto [channel, forward, message] = jobs[i];
+          proposals[i] =
+              forward ? channel->ProposeOutputs(*message, k) : channel->ProposeInputs(*message, k);
+        });
+        return proposals;
+      },
+      ReleaseGil());
+
+  using Lists = std::vector<const StringList*>;
+  module.def("score_edits",
+             [](const std::vector<ChannelJob>& jobs, const Lists& candidates, int threads) {
+               return ScoreAll(jobs.size(), threads, [&](size_t i) {
+                 const auto [channel, forward, message] = jobs[i];
+                 return forward ? channel->ScoreOutputs(*message, *candidates.at(i))
+                                : channel->ScoreInputs(*message, *candidates.at(i));
+               });
+             });
+
+  py::class_<Familiarity>(module, "Familiarity")
+      .def(py::init<std::shared_ptr<Model>>(), ReleaseGil());
+  module.def(
+      "score_sounds",
+      [](const std::vector<std::tuple<const Familiarity*, const Row*, const StringList*>>& jobs,
+         int threads) {
+        return ScoreAll(jobs.size(), threads, [&](size_t i) {
+          const auto [familiarity, row, candidates] = jobs[i];
+          return familiarity->ScoreSounds(*row, *candidates);
+        });
+      });
+  module.def("score_values",
+             [](const std::vector<std::tuple<const Familiarity*, int, const StringList*>>& jobs,
+                int threads) {
+               return ScoreAll(jobs.size(), threads, [&](size_t i) {
+                 const auto [familiarity, column, candidates] = jobs[i];
+                 return familiarity->ScoreValues(column, *candidates);
+               });
+             });
+}
+
+}  // namespace
+}  // namespace edit
+
+void BindEdit(py::module_& module) {
+  edit::BindModel(module);
+  edit::BindMessages(module);
+}
+
+}  // namespace stringbp

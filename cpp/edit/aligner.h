@@ -1,0 +1,45 @@
+// One good alignment of two strings, under edit costs learned from unaligned pairs.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "base/strings.h"
+
+namespace stringbp::edit {
+
+enum class Edit : char { kCopy, kSubstitute, kDelete, kInsert };
+
+using WordPair = std::pair<StringView, StringView>;
+
+class Aligner {
+ public:
+  // Fits a memoryless stochastic edit distance (Ristad and Yianilos 1998) by EM. It starts from a
+  // liking for copies, but also aligns alphabets that have nothing in common.
+  Aligner(const std::vector<WordPair>& pairs, size_t symbols);
+
+  // Restores an aligner from its `log_weights`.
+  Aligner(std::vector<float> log_weights, size_t symbols);
+
+  // The best alignment, with a charge for each break in a copied stretch. O(|x| |y|).
+  std::vector<Edit> Align(StringView x, StringView y) const;
+
+  // Whether the training pairs have much in common, symbol for symbol.
+  bool copies_often() const { return copy_rate_ > 0.3; }
+
+  const std::vector<float>& log_weights() const { return log_weights_; }
+
+ private:
+  void SetWeights(std::vector<float> log_weights, size_t symbols);
+  // Where the weight of rewriting `from` as `to` is kept; 0 stands for nothing. Large vocabularies
+  // share places.
+  size_t Place(Symbol from, Symbol to) const;
+  void AddExpectedCounts(WordPair pair, const std::vector<double>& weights,
+                         std::vector<double>& counts) const;
+
+  size_t stride_;
+  std::vector<float> log_weights_;
+  double copy_rate_ = 1;  // The share of the training pairs' edits that are copies.
+};
+
+}  // namespace stringbp::edit

@@ -1,0 +1,47 @@
+// An edit model's conditional for one pair of columns, as belief propagation asks for it.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "automata/machine.h"
+#include "edit/model.h"
+
+namespace stringbp::edit {
+
+// The potential p(output | input) + floor. Strings are in labels. Safe to share between threads.
+class Channel {
+ public:
+  // `row`, if any, is what else is known of the item; a channel with a row serves that item alone,
+  // and remembers each input's prediction. Proposals below `beam` times the best are left out.
+  Channel(std::shared_ptr<const Model> model, int source, int target,
+          std::shared_ptr<const Row> row, double floor, double beam);
+
+  // About the k likeliest outputs under a weighted list of inputs.
+  StringList ProposeOutputs(const StringList& inputs, size_t k) const;
+  // Likely inputs for a weighted list of outputs, from the model of the opposite direction.
+  StringList ProposeInputs(const StringList& outputs, size_t k) const;
+
+  // The log of the message to each candidate.
+  std::vector<double> ScoreOutputs(const StringList& inputs, const StringList& candidates) const;
+  std::vector<double> ScoreInputs(const StringList& outputs, const StringList& candidates) const;
+
+  // The exact message to the output, without the floor.
+  Machine Send(const StringList& inputs) const;
+
+ private:
+  std::shared_ptr<const Prediction> Predict(const String& input) const;
+  std::vector<String> Encode(const StringList& strings) const;
+  double LogPotential(const Prediction& prediction, StringView output) const;
+
+  std::shared_ptr<const Model> model_;
+  int source_, target_;
+  std::shared_ptr<const Row> row_;
+  double log_floor_, beam_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<String, std::shared_ptr<const Prediction>> predictions_;
+};
+
+}  // namespace stringbp::edit

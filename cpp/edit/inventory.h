@@ -1,0 +1,81 @@
+// The rewrites that training has shown, and which of them each position of an input may choose.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "edit/aligner.h"
+#include "edit/corpus.h"
+#include "edit/folds.h"
+
+namespace stringbp::edit {
+
+// What becomes of one position of the padded input: its symbol is kept or dropped, and a string is
+// written after it. The two marks write nothing of their own, so they carry prefixes and suffixes.
+struct Rewrite {
+  bool keeps = true;
+  String inserted;
+};
+
+inline constexpr int kCopy = 0;
+inline constexpr int kDelete = 1;
+
+String Padded(StringView word);
+
+class Inventory {
+ public:
+  // The rewrites, one a position, by which an example's source became its target.
+  using Path = std::vector<int>;
+
+  // A `local` inventory lets a position's choices depend on its neighbours alone.
+  Inventory(const Corpus& corpus, bool local) : corpus_(corpus), local_(local) {}
+
+  // Aligns each example, lists its rewrites by context, and returns their paths. Call it once.
+  // With `affixes`, a changed edge of a word is one affix replacing another, not several edits.
+  std::vector<Path> Learn(const Aligner& aligner, const std::vector<Example>& examples,
+                          bool affixes, Folds folds, int threads);
+
+  // All that Options needs without a fold, as numbers.
+  std::vector<uint64_t> Store() const;
+  void Restore(const std::vector<uint64_t>& stored);
+
+  // Rewrites are numbered by falling frequency, after kCopy and kDelete.
+  const Rewrite& operator[](int index) const { return rewrites_[index]; }
+
+  // Replaces `options` with the choices at a position, kCopy first, as the learner that leaves out
+  // `fold` knows them.
+  void Options(StringView padded, int position, int source, int target, int fold,
+               std::vector<int>& options) const;
+
+ private:
+  struct Entry {
+    int rewrite;
+    int count;
+    int only_fold;  // The fold that holds all its uses, or Folds::kNone.
+  };
+
+  struct Slot {
+    uint64_t context = 0;
+    uint32_t begin = 0, end = 0;  // In entries_; equal if the slot is free.
+  };
+  using Lists = std::unordered_map<uint64_t, std::vector<Entry>>;
+
+  void Index(const Lists& lists);
+  size_t SlotOf(uint64_t context) const;
+
+  template <typename Visit>
+  void ForEachContext(StringView padded, int position, int source, int target, Visit visit) const;
+
+  std::vector<Path> NumberRewrites(const Aligner& aligner, const std::vector<Example>& examples,
+                                   bool affixes, int threads);
+
+  const Corpus& corpus_;
+  bool local_;
+  std::vector<Rewrite> rewrites_;
+  // An open-addressed table, since looking contexts up is much of the cost of a lattice.
+  std::vector<Slot> slots_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace stringbp::edit

@@ -1,0 +1,110 @@
+#include "edit/model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/log_math.h"
+
+namespace stringbp::edit {
+
+Basis::Basis(const Specification& specification, SymbolClasses broad_classes,
+             SymbolClasses fine_classes)
+    : corpus(specification.columns, specification.rows, std::move(broad_classes),
+             std::move(fine_classes)),
+      features(corpus, specification.templates, specification.classes),
+      inventory(corpus, features.LocalWindow().has_value()),
+      log_linear(features, inventory, specification.copies),
+      uses_analogy(specification.uses_analogy) {}
+
+Basis::Traits Basis::MixingTraits(int source, int target, const Reliability& reliability) const {
+  const auto found = trained_pairs.find(PairKey(source, target));
+  const double examples = found == trained_pairs.end() ? 0 : found->second;
+  return {1, std::log1p(examples) - 3, 4 * reliability(source, target) - 2};
+}
+
+double Prediction::LogProbability(StringView output) const {
+  const double by_lattice = std::log(LatticeMass()) + edit::LogProbability(lattice, output);
+  const auto& outputs = analogies.outputs;
+  const auto found = std::find(outputs.begin(), outputs.end(), output);
+  if (found == outputs.end()) return by_lattice;
+  const double by_analogy = (1 - lattice_share) * analogies.probabilities[found - outputs.begin()];
+  return LogAdd(by_lattice, std::log(by_analogy));
+}
+
+StringList Prediction::Likely(size_t count, double beam) const {
+  StringList likely = LikelyStrings(lattice, count, beam);
+  for (double& log_weight : likely.log_weights) log_weight += std::log(LatticeMass());
+  for (size_t i = 0; i < analogies.outputs.size(); ++i) {
+    const double log_weight = std::log((1 - lattice_share) * analogies.probabilities[i]);
+    const auto found =
+        std::find(likely.strings.begin(), likely.strings.end(), analogies.outputs[i]);
+    if (found == likely.strings.end()) {
+      likely.Add(analogies.outputs[i], log_weight);
+    } else {
+      double& sum = likely.log_weights[found - likely.strings.begin()];
+      sum = LogAdd(sum, log_weight);
+    }
+  }
+  return likely;
+}
+
+Model::Model(std::shared_ptr<const Basis> basis, std::shared_ptr<const Weights> weights, int fold)
+    : basis_(std::move(basis)),
+      weights_(std::move(weights)),
+      fold_(fold),
+      reliability_(basis_->corpus, basis_->folds, fold) {}
+
+Model Model::Restore(const Specification& specification, Learned learned) {
+  auto basis = std::make_shared<Basis>(specification, std::move(learned.broad_classes),
+                                       std::move(learned.fine_classes));
+  if (!IsWeightCount(learned.weights.size()) ||
+      learned.analogy_weights.size() != basis->analogy_weights.size() ||
+      learned.mixing_weights.size() != basis->mixing_weights.size()) {
+    throw InputError("an array of weights has the wrong size");
+  }
+  basis->aligner.emplace(std::move(learned.edit_costs), basis->corpus.vocabulary().size());
+  basis->inventory.Restore(learned.inventory);
+  for (size_t i = 1; i < learned.trained_pairs.size(); i += 2) {
+    basis->trained_pairs[learned.trained_pairs[i - 1]] = learned.trained_pairs[i];
+  }
+  basis->analogy_weights = std::move(learned.analogy_weights);
+  std::copy_n(learned.mixing_weights.begin(), learned.mixing_weights.size(),
+              basis->mixing_weights.begin());
+  return {basis, std::make_shared<Weights>(std::move(learned.weights)), Folds::kNone};
+}
+
+Learned Model::Store() const {
+  const Basis& basis = *basis_;
+  std::vector<uint64_t> trained_pairs;
+  for (const auto& [key, examples] :
+       std::map(basis.trained_pairs.begin(), basis.trained_pairs.end())) {
+    trained_pairs.insert(trained_pairs.end(), {key, examples});
+  }
+  return {basis.corpus.broad_classes(),
+          basis.corpus.fine_classes(),
+          basis.aligner->log_weights(),
+          basis.inventory.Store(),
+          trained_pairs,
+          basis.analogy_weights,
+          {basis.mixing_weights.begin(), basis.mixing_weights.end()},
+          *weights_};
+}
+
+Prediction Model::Predict(const Task& task, const Setting& setting) const {
+  const Basis& basis = *basis_;
+  Prediction prediction{basis.log_linear.Score(task, *weights_, fold_).lattice, {}, 1};
+  Normalize(prediction.lattice);
+  if (!basis.uses_analogy) return prediction;
+  const Analogy analogy(basis.corpus, *basis.aligner);
+  prediction.analogies = analogy.Predict(task, setting, basis.analogy_weights);
+  const Basis::Traits traits = basis.MixingTraits(task.source, task.target, reliability_);
+  const double logit =
+      std::inner_product(traits.begin(), traits.end(), basis.mixing_weights.begin(), 0.0);
+  prediction.lattice_share = 1 / (1 + std::exp(-logit));
+  return prediction;
+}
+
+}  // namespace stringbp::edit

@@ -1,0 +1,108 @@
+// A trained edit model: a mixture of whole-word analogy and a log-linear transducer, which gives
+// p(output | input) for any pair of a corpus's columns.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "edit/analogy.h"
+#include "edit/log_linear.h"
+#include "edit/reliability.h"
+
+namespace stringbp::edit {
+
+// All that a model is built from besides what it learns.
+struct Specification {
+  std::vector<Tags> columns;
+  std::vector<LabelledRow> rows;
+  std::vector<Template> templates;
+  std::vector<LabelClasses> classes;
+  bool uses_analogy = true;
+  bool copies = true;  // False if the columns hold strings of different kinds.
+};
+
+// What a model learns, as flat arrays for a file.
+struct Learned {
+  SymbolClasses broad_classes, fine_classes;
+  std::vector<float> edit_costs;
+  std::vector<uint64_t> inventory;
+  std::vector<uint64_t> trained_pairs;  // Each pair's key, then its number of examples.
+  std::vector<double> analogy_weights, mixing_weights;
+  std::vector<float> weights;
+
+  template <typename Visit>
+  void ForEachArray(Visit visit) {
+    visit("broad_classes", broad_classes);
+    visit("fine_classes", fine_classes);
+    visit("edit_costs", edit_costs);
+    visit("inventory", inventory);
+    visit("trained_pairs", trained_pairs);
+    visit("analogy_weights", analogy_weights);
+    visit("mixing_weights", mixing_weights);
+    visit("weights", weights);
+  }
+};
+
+// The parts that a model shares with the learners of its folds.
+struct Basis {
+  // What the transducer's share of the mixture depends on: a constant, the pair's number of
+  // examples, and its reliability.
+  using Traits = std::array<double, 3>;
+
+  explicit Basis(const Specification& specification, SymbolClasses broad_classes = {},
+                 SymbolClasses fine_classes = {});
+
+  Traits MixingTraits(int source, int target, const Reliability& reliability) const;
+  static uint64_t PairKey(int source, int target) { return uint64_t(source) << 32 | target; }
+
+  Corpus corpus;
+  FeatureSet features;
+  Inventory inventory;
+  LogLinear log_linear;
+  bool uses_analogy;
+  Folds folds;
+  std::optional<Aligner> aligner;
+  std::unordered_map<uint64_t, uint64_t> trained_pairs;
+  Analogy::Weights analogy_weights = Analogy::Prior();
+  Traits mixing_weights{-0.5, 0.3, -0.3};
+};
+
+// The distribution over outputs for one input, in the corpus's vocabulary.
+struct Prediction {
+  Lattice lattice;  // Normalized.
+  Analogy::Outcomes analogies;
+  // The transducer has this much of the mass, and also what the analogies leave.
+  double lattice_share = 1;
+
+  double LatticeMass() const { return lattice_share + (1 - lattice_share) * analogies.none; }
+  double LogProbability(StringView output) const;
+  // About the `count` likeliest outputs; see LikelyStrings.
+  StringList Likely(size_t count, double beam) const;
+};
+
+class Model {
+ public:
+  // The model of the learner that left out `fold`; or the whole model, for Folds::kNone.
+  Model(std::shared_ptr<const Basis> basis, std::shared_ptr<const Weights> weights, int fold);
+
+  static Model Restore(const Specification& specification, Learned learned);
+  Learned Store() const;
+
+  Prediction Predict(const Task& task, const Setting& setting) const;
+
+  const Basis& basis() const { return *basis_; }
+  const Corpus& corpus() const { return basis_->corpus; }
+  const Weights& weights() const { return *weights_; }
+  const Reliability& reliability() const { return reliability_; }
+  int fold() const { return fold_; }
+
+ private:
+  std::shared_ptr<const Basis> basis_;
+  std::shared_ptr<const Weights> weights_;
+  int fold_;
+  Reliability reliability_;
+};
+
+}  // namespace stringbp::edit

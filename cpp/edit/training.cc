@@ -1,0 +1,283 @@
+#include "edit/training.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+
+namespace stringbp::edit {
+namespace {
+
+constexpr size_t kLeastExamples = 20'000, kExamplesPerRow = 4;
+constexpr size_t kPasses = 5;
+constexpr float kOwnRate = 0.13;
+// Shared weights move slowly, or they would outvote what a pair's own few examples say.
+constexpr float kSharedRate = 0.035;
+constexpr double kNegligible = 0.003;
+// Where fewer rows than this share their neighbour's edit script, the strings are related sound by
+// sound rather than by affixes, and there is much more to learn of each pair of columns.
+constexpr double kLeastAffixal = 0.15;
+constexpr double kAnalogyPull = 20, kMixingPull = 5;
+constexpr double kMixingFloor = 0.05;
+constexpr size_t kAlignerExamples = 2'000;
+constexpr size_t kAnalogyExamples = 4'000;
+constexpr size_t kMixingExamples = 1'500;
+constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
+
+Task TaskOf(const Corpus& corpus, const Example& example) {
+  return {*corpus.form(example.row, example.source), example.source, example.target};
+}
+
+StringView OutputOf(const Corpus& corpus, const Example& example) {
+  return corpus.form(example.row, example.target)->symbols;
+}
+
+// An example's row with its target and a random share of its other cells hidden.
+Row Thinned(const Corpus& corpus, const Example& example, Random& random) {
+  const Row& row = corpus.rows()[example.row];
+  const double kept = std::pow(Uniform(random), 2);
+  Row thinned{{}, row.item, row.weight};
+  for (const Cell& cell : row.cells) {
+    if (cell.column == example.source ||
+        (cell.column != example.target && Uniform(random) < kept)) {
+      thinned.cells.push_back(cell);
+    }
+  }
+  return thinned;
+}
+
+// The first `count` examples that pass `wanted`, thinned out by their targets' demand.
+template <typename Wanted>
+std::vector<Example> InDemand(const std::vector<Example>& examples, size_t count,
+                              const TrainingOptions& options, Random& random, Wanted wanted) {
+  std::vector<Example> chosen;
+  for (size_t i = 0; i < examples.size() && chosen.size() < count; ++i) {
+    const Example& example = examples[i];
+    if (wanted(example) && Uniform(random) < options.demand[example.target])
+      chosen.push_back(example);
+  }
+  return chosen;
+}
+
+// Pairs of columns with few rows have no say, since their scripts have had little chance to repeat.
+bool IsAffixal(const Reliability& reliability, const std::vector<Example>& examples) {
+  double margin = 0;
+  for (const auto& [row, source, target] : examples) {
+    if (reliability.rows(source, target) >= 20)
+      margin += reliability(source, target) - kLeastAffixal;
+  }
+  return margin >= 0;
+}
+
+// One AdaGrad step (Duchi, Hazan and Singer 2011) on one weight.
+template <typename Real>
+void Descend(Real& weight, Real& squares, Real derivative, Real rate) {
+  squares += derivative * derivative;
+  weight -= rate * derivative / std::sqrt(squares);
+}
+
+// Minimizes the sum of loss(i, weights, gradient) over `count` examples, plus `pull` / 2 times the
+// squared distance from where the weights start. Returns the mean of the second pass's iterates.
+template <typename Loss>
+std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_t count,
+                            Loss loss) {
+  if (count == 0) return prior;
+  std::vector<double> weights = prior, squares(prior.size(), 2), mean(prior.size()), gradient;
+  // With few examples the pull is most of each step, which must not overshoot.
+  const double share = std::min(pull / count, 1.0);
+  for (size_t step = 0; step < 2 * count; ++step) {
+    CheckInterrupt();
+    loss(step % count, weights, gradient);
+    for (size_t i = 0; i < prior.size(); ++i) {
+      Descend(weights[i], squares[i], gradient[i] + share * (weights[i] - prior[i]), 0.3);
+      if (step >= count) mean[i] += weights[i] / count;
+    }
+  }
+  return mean;
+}
+
+// Trains the transducer's weights on all items but one fold's.
+class FoldLearner {
+ public:
+  FoldLearner(const Basis& basis, const std::vector<Example>& examples,
+              const std::vector<Inventory::Path>& paths, const TrainingOptions& options, int fold)
+      : basis_(basis),
+        examples_(examples),
+        paths_(paths),
+        demand_(options.demand),
+        fold_(fold),
+        random_(Mix(options.seed, fold)),
+        weights_(std::make_shared<Weights>(ZeroWeights(examples.size()))),
+        squares_(weights_->size(), 0.1) {
+    for (size_t i = 0; i < examples.size(); ++i) {
+      if (!basis.folds.Hides(fold, basis.corpus.rows()[examples[i].row].item)) order_.push_back(i);
+    }
+  }
+
+  // Goes on to this many visits in all. While `anchored` it keeps to the aligner's alignments, so
+  // that all learners settle on the same ones and their mean makes sense.
+  void TrainUntil(size_t visits, bool anchored) {
+    for (; visits_ < visits && !order_.empty(); ++visits_) {
+      CheckInterrupt();
+      if (visits_ % order_.size() == 0) Shuffle(order_, random_);
+      const int index = order_[visits_ % order_.size()];
+      if (visits_ < order_.size() || Uniform(random_) < demand_[examples_[index].target]) {
+        Visit(examples_[index], paths_[index], anchored);
+      }
+    }
+  }
+
+  const std::shared_ptr<Weights>& weights() const { return weights_; }
+
+ private:
+  void Visit(const Example& example, const Inventory::Path& path, bool anchored) {
+    const Corpus& corpus = basis_.corpus;
+    Weights& weights = *weights_;
+    auto scored =
+        basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_, {&path, random_() | 1});
+    const String output =
+        anchored ? LogLinear::Relabel(scored, path) : String(OutputOf(corpus, example));
+    basis_.log_linear.Loss(scored, output, weights.size(), kNegligible, gradient_);
+    const float scale = corpus.rows()[example.row].weight;
+    for (const auto& [index, value, shared] : gradient_) {
+      Descend(weights[index], squares_[index], scale * value, shared ? kSharedRate : kOwnRate);
+    }
+  }
+
+  const Basis& basis_;
+  const std::vector<Example>& examples_;
+  const std::vector<Inventory::Path>& paths_;
+  const std::vector<double>& demand_;
+  int fold_;
+  Random random_;
+  std::shared_ptr<Weights> weights_;
+  Weights squares_;
+  std::vector<int> order_;
+  size_t visits_ = 0;
+  std::vector<LogLinear::Derivative> gradient_;
+};
+
+// Learns what makes words alike by predicting each example from the other items.
+Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
+                            const std::vector<Example>& examples, Random& random) {
+  const Corpus& corpus = basis.corpus;
+  const Analogy analogy(corpus, *basis.aligner);
+  // Examples of one row are not independent, so few rows count as few examples.
+  const double copies = std::max(examples.size() / (4.0 * corpus.rows().size()), 1.0);
+  const auto loss = [&](size_t i, const Analogy::Weights& weights, Analogy::Weights& gradient) {
+    const Example& example = examples[i];
+    const Row row = Thinned(corpus, example, random);
+    const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
+    analogy.Loss(TaskOf(corpus, example), setting, OutputOf(corpus, example), weights, gradient);
+    for (double& derivative : gradient) derivative *= row.weight;
+  };
+  return FitNear(Analogy::Prior(), kAnalogyPull * copies, examples.size(), loss);
+}
+
+// Fits the transducer's share of the mixture on examples that their learners did not see.
+Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
+                        const std::vector<std::shared_ptr<Weights>>& weights,
+                        const std::vector<Example>& examples, uint64_t seed, int threads) {
+  const Corpus& corpus = basis.corpus;
+  const Analogy analogy(corpus, *basis.aligner);
+  // The output's probability if the transducer has all the mass, and only what analogy leaves.
+  std::vector<std::pair<double, double>> chances(examples.size());
+  ParallelFor(examples.size(), threads, [&](size_t i) {
+    const Example& example = examples[i];
+    Random random(Mix(seed, i));
+    const Row row = Thinned(corpus, example, random);
+    const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
+    const int fold = basis.folds.Of(row.item);
+    const Task task = TaskOf(corpus, example);
+    Prediction prediction{basis.log_linear.Score(task, *weights[fold], fold).lattice,
+                          analogy.Predict(task, setting, basis.analogy_weights), 1};
+    Normalize(prediction.lattice);
+    chances[i].first = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    prediction.lattice_share = 0;
+    chances[i].second = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+  });
+
+  const auto loss = [&](size_t i, const std::vector<double>& mixing,
+                        std::vector<double>& gradient) {
+    const auto traits = basis.MixingTraits(examples[i].source, examples[i].target, reliability);
+    const double logit = std::inner_product(traits.begin(), traits.end(), mixing.begin(), 0.0);
+    const double share = 1 / (1 + std::exp(-logit));
+    const auto [all, rest] = chances[i];
+    const double chance = share * all + (1 - share) * rest + kMixingFloor;
+    gradient.assign(traits.begin(), traits.end());
+    for (double& derivative : gradient) derivative *= (rest - all) * share * (1 - share) / chance;
+  };
+  Basis::Traits fitted = basis.mixing_weights;
+  const auto found = FitNear({fitted.begin(), fitted.end()}, kMixingPull, examples.size(), loss);
+  std::copy(found.begin(), found.end(), fitted.begin());
+  return fitted;
+}
+
+}  // namespace
+
+Training::Training(const Specification& specification, const TrainingOptions& options)
+    : basis_(std::make_shared<Basis>(specification)) {
+  Basis& basis = *basis_;
+  const Corpus& corpus = basis.corpus;
+  if (options.demand.size() != size_t(corpus.columns())) throw InputError("a column has no demand");
+  Random random(options.seed);
+  const Reliability reliability(corpus, basis.folds, Folds::kNone);
+  // A long table is worth more examples than a wide one, whose rows repeat themselves.
+  const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
+  const auto examples = SampleExamples(corpus, reliability, options.edges, budget, random);
+  if (examples.empty()) throw InputError("there is no pair of strings to learn from");
+
+  std::vector<WordPair> pairs;
+  for (const Example& example : examples) {
+    ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
+    if (pairs.size() == kAlignerExamples) continue;
+    pairs.emplace_back(TaskOf(corpus, example).input.symbols, OutputOf(corpus, example));
+  }
+  basis.aligner.emplace(pairs, corpus.vocabulary().size());
+
+  // Small data get more passes and more learners. A fold is left out only of enough items to spare.
+  const bool affixes = basis.aligner->copies_often() && IsAffixal(reliability, examples);
+  const size_t allowance = (affixes ? 2 : 4) * budget;
+  const size_t visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
+  const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
+  std::set<int> items;
+  for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
+  basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
+  const auto paths =
+      basis.inventory.Learn(*basis.aligner, examples, affixes, basis.folds, options.threads);
+
+  std::vector<FoldLearner> team;
+  for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {
+    weights_.push_back(team.emplace_back(basis, examples, paths, options, fold).weights());
+  }
+  for (size_t step = 1; step <= kSteps; ++step) {
+    ParallelFor(team.size(), options.threads, [&](size_t fold) {
+      team[fold].TrainUntil(visits * step / kSteps, 2 * step <= kSteps);
+    });
+    if (options.progress) options.progress(step, kSteps);
+  }
+  if (!basis.uses_analogy) return;
+
+  const auto any = [](const Example&) { return true; };
+  const auto held_out = [&](const Example& example) {
+    return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
+  };
+  basis.analogy_weights = FitAnalogy(
+      basis, reliability, InDemand(examples, kAnalogyExamples, options, random, any), random);
+  basis.mixing_weights = FitMixing(basis, reliability, weights_,
+                                   InDemand(examples, kMixingExamples, options, random, held_out),
+                                   options.seed, options.threads);
+}
+
+Model Training::Learner(int fold) const {
+  if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
+  auto mean = std::make_shared<Weights>(weights_[0]->size());
+  for (const auto& weights : weights_) {
+    for (size_t i = 0; i < mean->size(); ++i) (*mean)[i] += (*weights)[i] / weights_.size();
+  }
+  return {basis_, mean, fold};
+}
+
+}  // namespace stringbp::edit
