@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from stringbp.factors.base import BatchFactor as BatchFactor
     from stringbp.factors.base import Factor as Factor
     from stringbp.factors.concat import Concat as Concat
+    from stringbp.factors.edit import EditFactor as EditFactor
     from stringbp.factors.ready_made import EditDistance as EditDistance
     from stringbp.factors.ready_made import LengthLimit as LengthLimit
     from stringbp.factors.ready_made import Lexicon as Lexicon
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from stringbp.patterns import PatternFactor as PatternFactor
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
+    from stringbp.tables.model import TableModel as TableModel
     from stringbp.tables.table import Table as Table
 
 _MODULES = {
@@ -49,6 +51,7 @@ _MODULES = {
     "Concat": "factors.concat",
     "DivergenceError": "errors",
     "EditDistance": "factors.ready_made",
+    "EditFactor": "factors.edit",
     "Factor": "factors.base",
     "FactorGraph": "inference",
     "ImpossibleError": "errors",
@@ -62,6 +65,7 @@ _MODULES = {
     "PatternFactor": "patterns",
     "StringBPError": "errors",
     "Table": "tables.table",
+    "TableModel": "tables.model",
     "Transducer": "automata",
     "UnsupportedError": "errors",
     "evaluate": "tables.evaluation",

@@ -16,10 +16,11 @@ def trained(*pairs, **options):
     return Spelling.from_json(json.loads(json.dumps(Spelling.of([table]).to_json())))
 
 
-def test_symbols_are_decomposed_characters_or_tokens():
+def test_symbols_are_composed_characters_or_tokens():
     spelling = trained(("x", "y"), segmented="b")
-    assert spelling.symbols("a", "ä b") == "a\u0308 b"
-    assert spelling.symbols("b", "tʃ  ä") == ("tʃ", "a\u0308")
+    assert spelling.symbols("a", "a\u0308 b") == "ä b"
+    assert spelling.symbols("a", "한") == "\u1112\u1161\u11ab"
+    assert spelling.symbols("b", "tʃ  a\u0308") == ("tʃ", "ä")
     assert spelling.spell("b", ("tʃ", "a\u0308"), ["x"]) == "tʃ ä"
 
 

@@ -106,7 +106,7 @@ def test_another_encoding_is_named_and_kept(make_file, encoding):
         ('a,b\n"x\nx",y\nx,"y\nx,y\n', "line 4: a cell does not end"),
         ("a|b\nx|y\n", "line 1: the header names fewer than two columns"),
         ("a,b\nx,y\0\n", "line 2: holds a zero byte"),
-        (f"a,b\nx,{'ä' * 1001}\n", "line 2: .* 'b' has 2,002 symbols, and the limit is 2,000"),
+        (f"a,b\nx,{'ä' * 2002}\n", "line 2: .* 'b' has 2,002 symbols, and the limit is 2,000"),
     ],
     ids=lambda value: value[:20],
 )

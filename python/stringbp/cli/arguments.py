@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
-from stringbp.tables.options import HOLE_MARKS, LAYOUTS
+from stringbp.tables.options import DECODINGS, HOLE_MARKS, LAYOUTS
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
-TRAINING_OPTIONS = ("graph", "root", "words", "seed")
+TRAINING_OPTIONS = ("graph", "root", "hidden", "words", "seed")
 DEFAULT_NBEST = 5
 
 
@@ -65,6 +65,16 @@ def _add_complete(parser: argparse.ArgumentParser) -> None:
         type=_whole_number(least=1),
         help=f"how many candidates to write for a hole (default: {DEFAULT_NBEST})",
     )
+    _add_decode(parser)
+
+
+def _add_decode(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--decode",
+        choices=DECODINGS,
+        default="best",
+        help="answer with the likeliest form (default), or the least expected edit distance",
+    )
 
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
@@ -86,6 +96,7 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add("--hold-out", metavar="FRACTION", type=float, help="hide and predict this share of cells")
     add("--column", metavar="NAME", help="hold out cells of this column only")
     add("--json", action="store_true", help="print the scores as JSON")
+    _add_decode(parser)
 
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -108,6 +119,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         help="which columns inform which (default: auto); a FILE has two column names a line",
     )
     add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
+    add("--hidden", metavar="NAME,...", help="variables that no row shows, for --graph or --root")
     add(
         "--words",
         metavar="COLUMN=FILE",

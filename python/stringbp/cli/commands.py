@@ -29,7 +29,7 @@ def complete(args: Namespace) -> None:
     predictions: Predictions = {}
     if table.hole_count:
         nbest = (args.nbest or DEFAULT_NBEST) if args.candidates else 1
-        predictions = _predict(model or _fit(args, tables), table, nbest)
+        predictions = _predict(args, model or _fit(args, tables), table, nbest)
     completed = table.filled(best_forms(predictions))
     if args.output:
         completed.write(args.output)
@@ -52,7 +52,7 @@ def evaluate(args: Namespace) -> None:
         (gold,) = _read(args, [args.gold])
         hidden = sbp.hold_out(gold, args.hold_out, args.column, args.seed or 0)
         describe([gold])
-        guess = hidden.filled(best_forms(_predict(_fit(args, [hidden]), hidden)))
+        guess = hidden.filled(best_forms(_predict(args, _fit(args, [hidden]), hidden)))
         scores = sbp.evaluate(gold, guess, hidden)
     else:
         *given, gold, guess = _read(args, [*filter(None, [args.given]), args.gold, args.guess])
@@ -88,11 +88,12 @@ def _side_files(args: Namespace) -> list[str]:
 
 def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":
     options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
+    options["hidden"] = [name.strip() for name in (args.hidden or "").split(",") if name.strip()]
     options["words"] = dict(args.words or ())
     with progress_bar() as progress:
         return sbp.TableModel(**options, jobs=args.jobs).fit(*tables, progress=progress)
 
 
-def _predict(model: "sbp.TableModel", table: Table, nbest: int = 1) -> Predictions:
+def _predict(args: Namespace, model: "sbp.TableModel", table: Table, nbest: int = 1) -> Predictions:
     with progress_bar() as progress:
-        return model.predict(table, nbest=nbest, progress=progress)
+        return model.predict(table, nbest=nbest, decode=args.decode, progress=progress)

@@ -8,6 +8,7 @@ from stringbp.errors import InputError
 LAYOUTS = ("unimorph", "pairs", "wide")
 HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
 ALL = "all"
+DECODINGS = ("best", "edit-distance")
 
 
 @dataclass(frozen=True)

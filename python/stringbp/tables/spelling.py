@@ -1,7 +1,8 @@
 """From forms to the symbols that a model sees, and back to the user's own code points.
 
-Models see NFD, so that an accent is a symbol of its own however it was typed. A *letter* here is
-a base character with its combining marks: the unit that can be spelled in several ways.
+Models see NFC, so that a letter is the same symbol however it was typed, but with Korean syllables
+split into their sounds. A *letter* here is a base character with its combining marks: the unit that
+can be spelled in several ways.
 """
 
 import re
@@ -19,9 +20,14 @@ if TYPE_CHECKING:
 
 Symbols = str | tuple[str, ...]
 
+_HANGUL = re.compile("[가-힣]+")
+
 
 def symbols_of(form: str, segmented: bool) -> Symbols:
-    return tuple(_nfd(form).split()) if segmented else _nfd(form)
+    text = nfc(form)
+    if segmented:
+        return tuple(text.split())
+    return text if text.isascii() else _HANGUL.sub(lambda syllables: _nfd(syllables[0]), text)
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ class Spelling:
         return cls(**{**state, "segmented": frozenset(state["segmented"])})
 
     def symbols(self, column: str, form: str) -> Symbols:
-        """Returns a form in NFD: as a string, or as tokens if its column is segmented."""
+        """Returns a form's symbols: as a string, or as tokens if its column is segmented."""
         return symbols_of(form, column in self.segmented)
 
     def spell(self, column: str, symbols: Sequence[str], sources: Iterable[str]) -> str:

@@ -1,0 +1,34 @@
+"""From beliefs to ranked answers."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from stringbp.automata import Kind, Text
+from stringbp.tables.solver import Solution
+from stringbp.tables.tempering import Outcomes, Tempering
+
+
+def rank_answers(
+    solutions: Sequence[Solution], tempering: Tempering, kind: Kind, decode: str, nbest: int
+) -> Iterator[list[tuple[Text, float]]]:
+    """Yields each hole's answers with the chance that each is right.
+
+    They are the likeliest first; or, to `decode` for "edit-distance", those with the least expected
+    distance from the truth.
+    """
+    if not solutions:
+        return
+    outcomes = Outcomes.of([solution.outcome for solution in solutions])
+    chances = tempering.probabilities(outcomes).tolist()
+    likeliest = outcomes.ranking(outcomes.log_beliefs)
+    for solution, start in zip(solutions, outcomes.hole_starts.tolist(), strict=True):
+        texts = solution.candidates.texts(kind)
+        order = likeliest[start : start + len(texts)] - start
+        if decode == "edit-distance":
+            distances = cdist(texts, texts, scorer=Levenshtein.distance)
+            risks = distances @ np.exp(solution.candidates.log_weights)
+            order = order[np.argsort(risks[order], kind="stable")]
+        yield [(texts[index], chances[start + index]) for index in order[:nbest].tolist()]

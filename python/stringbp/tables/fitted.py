@@ -1,0 +1,108 @@
+"""All that a table model has learned, and its form in a file."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from stringbp import _core
+from stringbp.automata import Text
+from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
+from stringbp.factors.familiarity import FamiliarWords
+from stringbp.tables.graphs import FAMILIES, Edge
+from stringbp.tables.items import Columns
+from stringbp.tables.plans import Planner
+from stringbp.tables.solver import Solver
+from stringbp.tables.table import Table
+from stringbp.tables.tempering import Tempering
+
+State = tuple[dict[str, Any], Arrays]
+
+_LEAST_PROPOSALS = 5
+_PROPOSALS_IN_ALL = 48
+_PROPOSALS_FOR_WORDS = 100
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A trained edit model with what turns it into factor graphs.
+
+    Attributes:
+        family: "auto", the name of a fixed graph, or "given".
+        edges: The graph, unless it is "auto".
+        words: The counts of the known words, for some columns.
+        reading: How the first training table was read.
+    """
+
+    columns: Columns
+    data: EditData
+    model: _core.EditModel
+    family: str
+    edges: Sequence[Edge]
+    words: Mapping[str, Mapping[str, float]]
+    reading: Mapping[str, Any]
+    tempering: Tempering
+
+    def solver(self, threads: int, model: _core.EditModel | None = None) -> Solver:
+        """A solver with this fit's model, or with the learner of one of its folds."""
+        model = model or self.model
+        planner = Planner(model, self.columns, self.family, self.edges)
+        # Few columns mean few factors, so each proposes more. A word list chooses among many.
+        k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // self._trained_columns)
+        k = _PROPOSALS_FOR_WORDS if self.words else k
+        return Solver(model, planner, self.tempering, self._word_factors, k, threads)
+
+    @property
+    def _trained_columns(self) -> int:
+        return int(self.model.shared_rows.diagonal().astype(bool).sum())
+
+    @cached_property
+    def _word_factors(self) -> dict[int, FamiliarWords]:
+        factors = {}
+        for column, words in self.words.items():
+            counts: dict[Text, float] = defaultdict(float)
+            for word, count in words.items():
+                counts[self.columns.encode(column, word)] += count
+            factors[self.columns.numbers[column]] = FamiliarWords(counts)
+        return factors
+
+    def including(self, table: Table) -> "Fitted":
+        """The fit with the table's new columns, which it knows only through their features."""
+        columns = self.columns.including(table)
+        if columns is self.columns:
+            return self
+        data = replace(self.data, tags=columns.tags)
+        new = range(len(self.columns.names), len(columns.names))
+        edges = [(columns.root, column) for column in new] if self.family in FAMILIES else []
+        model = data.restore(learned_arrays(self.model))
+        return replace(self, columns=columns, data=data, model=model, edges=[*self.edges, *edges])
+
+    def state(self) -> State:
+        meta = {
+            "columns": self.columns.to_json(),
+            "data": self.data.to_json(),
+            "family": self.family,
+            "edges": self.edges,
+            "words": self.words,
+            "reading": self.reading,
+            "tempering": asdict(self.tempering),
+        }
+        return meta, learned_arrays(self.model)
+
+    @classmethod
+    def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
+        data = EditData.from_json(meta["data"])
+        return cls(
+            Columns.from_json(meta["columns"]),
+            data,
+            data.restore(arrays),
+            meta["family"],
+            [(source, target) for source, target in meta["edges"]],
+            meta["words"],
+            meta["reading"],
+            Tempering(**meta["tempering"]),
+        )
+
+    def __reduce__(self) -> tuple[Any, State]:
+        return Fitted.from_state, self.state()

@@ -1,0 +1,79 @@
+"""The fixed graphs over a table's columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Edge = tuple[int, int]
+"""A source column and a target column."""
+Chances = NDArray[np.float32]
+"""How reliably each column predicts each other one: one less the rate of new edit scripts."""
+
+_LOOPY_NEIGHBOURS = 3
+_TREE_NEIGHBOURS = 12
+
+
+def star(chances: Chances, root: int) -> list[Edge]:
+    return [(root, column) for column in range(len(chances)) if column != root]
+
+
+def loopy(chances: Chances, root: int) -> list[Edge]:
+    """The star, and an edge into each column from its best neighbours."""
+    edges = [*star(chances, root), *_best_edges(chances, root, _LOOPY_NEIGHBOURS)]
+    return list(dict.fromkeys(edges))
+
+
+def tree(chances: Chances, root: int) -> list[Edge]:
+    """The minimum arborescence (Edmonds) among the star and each column's better edges."""
+    import networkx as nx
+
+    edges = {*star(chances, root), *_best_edges(chances, root, _TREE_NEIGHBOURS)}
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_weighted_edges_from((*edge, 2 - float(chances[edge])) for edge in sorted(edges))
+    return sorted(nx.minimum_spanning_arborescence(graph).edges)
+
+
+def chain(chances: Chances, root: int) -> list[Edge]:
+    """A path from the root that always goes on to the best predicted column left."""
+    path, left = [root], np.arange(len(chances)) != root
+    while left.any():
+        path.append(int(np.where(left, chances[path[-1]], -1).argmax()))
+        left[path[-1]] = False
+    return list(zip(path, path[1:], strict=False))  # noqa: RUF007
+
+
+def _best_edges(chances: Chances, root: int, count: int) -> list[Edge]:
+    ranked = np.argsort(-chances, axis=0, kind="stable")[: count + 1].T.tolist()
+    return [
+        (source, target)
+        for target, sources in enumerate(ranked)
+        if target != root
+        for source in [other for other in sources if other != target][:count]
+    ]
+
+
+FAMILIES = {"star": star, "chain": chain, "tree": tree, "loopy": loopy}
+
+
+def within_row(edges: Sequence[Edge], present: set[int], skips: bool) -> list[Edge]:
+    """The edges that serve a row with only the `present` columns.
+
+    If it `skips`, the graph is a tree, and a column joins its nearest ancestor that is present.
+    Otherwise absent columns stay as hidden variables, where they lie between present ones.
+    """
+    if skips:
+        parents = {target: source for source, target in edges}
+        kept = []
+        for target in sorted(present):
+            source = parents.get(target)
+            while source is not None and source not in present:
+                source = parents.get(source)
+            kept += [] if source is None else [(source, target)]
+        return kept
+    while True:
+        degrees = np.bincount(np.ravel(edges).astype(int)).tolist()
+        kept = [edge for edge in edges if all(end in present or degrees[end] > 1 for end in edge)]
+        if len(kept) == len(edges):
+            return kept
+        edges = kept

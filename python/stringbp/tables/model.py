@@ -1,0 +1,160 @@
+"""The model that fills the holes in a table."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from stringbp.automata.acceptor import require_count
+from stringbp.errors import InputError
+from stringbp.factors.edit_data import reading_model
+from stringbp.storage import StrPath, load_model, save_model
+from stringbp.tables.decoding import rank_answers
+from stringbp.tables.fitted import Fitted
+from stringbp.tables.graphs import FAMILIES, Edge
+from stringbp.tables.items import Columns, find_column, require_shared_columns
+from stringbp.tables.options import DECODINGS
+from stringbp.tables.side_files import best_forms, read_graph, read_words
+from stringbp.tables.table import Cell, Table
+from stringbp.tables.training import Progress, Trainer
+from stringbp.threads import thread_count
+
+_KIND = "table-model"
+
+
+class TableModel:
+    """Learns from a table's filled cells to predict its holes. Each row is one factor graph.
+
+    Args:
+        graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
+            list of pairs (source column, target column); or a file with one pair a line.
+        root: The column that fixed graphs start from: by default the lemma, or else the fullest.
+        hidden: Names for variables that no row shows, such as the ancestors in a family tree.
+        words: For some columns, a file of words that they may hold, with optional counts.
+        jobs: The number of threads; by default, every core. It does not change the results.
+    """
+
+    def __init__(
+        self,
+        graph: StrPath | Sequence[tuple[str, str]] = "auto",
+        *,
+        root: str | None = None,
+        hidden: Sequence[str] = (),
+        words: Mapping[str, StrPath] | None = None,
+        jobs: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        require_count("seed", seed, least=0)
+        self._graph, self._root, self._words = graph, root, dict(words or {})
+        self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
+        self._threads, self._seed = thread_count(jobs), seed
+        self._fitted: Fitted | None = None
+
+    def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
+        """Learns from the filled cells of all the tables, whose columns match by name."""
+        tables = (table, *more)
+        for other in more:
+            require_shared_columns(other, table.columns, table.name)
+        columns = Columns.of(tables, self._root, self._hidden)
+        family, edges = self._chosen_graph(tables, columns)
+        words = {find_column(name, tables): read_words(path) for name, path in self._words.items()}
+        items = columns.items(row for each in tables for row in each.rows)
+        if not any(len(item.forms) > 1 for item in items):
+            raise InputError(
+                f"{table.name}: no row has two filled cells, so there is nothing to learn from; "
+                "fill some more, or add a table to train on"
+            )
+        trainer = Trainer(
+            columns,
+            family,
+            edges,
+            words,
+            table.reading,
+            self._seed,
+            self._threads,
+            progress or _ignore,
+        )
+        self._fitted = trainer.train(items)
+        return self
+
+    def _chosen_graph(self, tables: Sequence[Table], columns: Columns) -> tuple[str, list[Edge]]:
+        """The graph's family, with its edges if the user gave them."""
+        graph = self._graph
+        if isinstance(graph, str) and (graph == "auto" or graph in FAMILIES):
+            return graph, []
+        if isinstance(graph, str | os.PathLike):
+            named = [(pair, f"{graph}, line {line}") for *pair, line in read_graph(graph)]
+        else:
+            named = [([*pair], f"the edge {pair!r}") for pair in graph]
+        edges = []
+        for pair, where in named:
+            try:
+                ends = [
+                    columns.numbers[find_column(str(name), tables, self._hidden)] for name in pair
+                ]
+            except InputError as error:
+                raise InputError(f"{where}: {error}, or declare it hidden") from None
+            if len(ends) != 2 or ends[0] == ends[1]:
+                raise InputError(f"{where}: an edge joins two different columns; correct it")
+            edges.append((ends[0], ends[1]))
+        if not edges:
+            raise InputError("the graph has no edges; give pairs of column names")
+        return "given", list(dict.fromkeys(edges))
+
+    def predict(
+        self,
+        table: Table,
+        nbest: int = 1,
+        *,
+        decode: str = "best",
+        progress: Progress | None = None,
+    ) -> dict[Cell, list[tuple[str, float]]]:
+        """Returns up to `nbest` forms for each hole, with the chance that each is right.
+
+        The chances may sum to less than 1. A hole that nothing leads to is left out. `decode` is
+        "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
+        """
+        require_count("nbest", nbest)
+        if decode not in DECODINGS:
+            raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
+        require_shared_columns(table, self._require_fit().columns.names, "the model")
+        fitted = self._require_fit().including(table)
+        columns, predictions = fitted.columns, {}
+        for done, solutions in fitted.solver(self._threads).solve(columns.items(table.rows)):
+            ranked = rank_answers(solutions, fitted.tempering, columns.kind, decode, nbest)
+            for (row, number, *_), answers in zip(solutions, ranked, strict=True):
+                column = columns.names[number]
+                sources = [form for forms in table.rows[row].forms.values() for form in forms]
+                predictions[row, column] = [
+                    (columns.spell(column, text, sources), chance) for text, chance in answers
+                ]
+            (progress or _ignore)("filling", done, len(table.rows))
+        return predictions
+
+    def complete(self, table: Table, *, decode: str = "best") -> Table:
+        """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
+        return table.filled(best_forms(self.predict(table, decode=decode)))
+
+    @property
+    def reading(self) -> Mapping[str, Any]:
+        """How the first training table was read. Pass it to `Table.read` as `like`."""
+        return self._require_fit().reading
+
+    def save(self, path: StrPath) -> None:
+        """Writes the model, which includes the filled cells that it learned from."""
+        save_model(path, _KIND, *self._require_fit().state())
+
+    @classmethod
+    def load(cls, path: StrPath, jobs: int | None = None) -> Self:
+        model, state = cls(jobs=jobs), load_model(path, _KIND)
+        with reading_model(path):
+            model._fitted = Fitted.from_state(*state)
+        return model
+
+    def _require_fit(self) -> Fitted:
+        if self._fitted is None:
+            raise InputError("this TableModel has not learned anything yet; call fit first")
+        return self._fitted
+
+
+def _ignore(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""

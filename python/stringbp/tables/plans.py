@@ -1,0 +1,115 @@
+"""Which edges a row's factor graph has, and what is known of each before it is used."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stringbp import _core
+from stringbp.automata.weights import Floats
+from stringbp.tables.graphs import Edge, within_row
+from stringbp.tables.items import Columns
+
+_MAX_SOURCES = 8
+_MIN_SOURCES = 3
+_ENOUGH_DOUBT = 1e-4
+"""A hole takes no more sources once the chance that all so far fail is below this."""
+_MAX_LINKS = 2
+_MAX_HOPS = 3
+_FEW_COLUMNS = 0
+_LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
+_UNSUPPORTED = 0.015
+"""The most reliability that a pair of columns has without rows or parallels."""
+
+EDGE_TRAITS = ("bias", "reliability", "rows", "rank", "sources", "lag", "from_root", "from_hole")
+
+
+class Plan(NamedTuple):
+    edges: list[Edge]
+    traits: Floats
+    """A row for each edge, and a column for each of `EDGE_TRAITS`."""
+
+
+class Planner:
+    """Plans the graphs of rows.
+
+    Args:
+        family: The name of the graph, or "given".
+        edges: The fixed graph, unless the family is "auto".
+    """
+
+    def __init__(
+        self, model: _core.EditModel, columns: Columns, family: str, edges: Sequence[Edge]
+    ) -> None:
+        self._rows, self._root = model.shared_rows, columns.root
+        supported = (self._rows > 0) | (model.reliability > _UNSUPPORTED)
+        self._chances = np.where(supported, model.reliability, np.float32(0))
+        # Any two forms of a paradigm are related, if only by being much alike.
+        self._likeness = model.reliability if columns.paradigmatic else self._chances
+        self.follows_evidence = family == "auto"
+        self._family, self._edges, self._hidden = family, edges, columns.hidden
+
+    def plan(self, filled: Sequence[int], holes: Sequence[int]) -> Plan:
+        if not (filled and holes):
+            return Plan([], np.empty((0, len(EDGE_TRAITS))))
+        holes = sorted({*holes, *self._hidden})
+        if self.follows_evidence:
+            edges = self._follow_evidence(np.array(filled), np.array(holes))
+        else:
+            present, seen = {*filled, *holes}, set(filled)
+            edges = list(self._edges)
+            if self._family == "loopy":
+                edges = [edge for edge in edges if present.issuperset(edge)]
+            edges = within_row(edges, present, skips=self._family in ("star", "chain", "tree"))
+            edges = [edge for edge in edges if self._likeness[edge] and not seen.issuperset(edge)]
+        return self._describe(edges, filled)
+
+    def _follow_evidence(self, filled: np.ndarray, holes: np.ndarray) -> list[Edge]:
+        """Joins each hole to its best filled cells, and to holes that lead to it more reliably."""
+        chances = self._chances[filled[:, None], holes]
+        direct = reach = chances.max(axis=0)
+        chances = np.where(direct > 0, chances, self._likeness[filled[:, None], holes])
+        order = np.argsort(-chances, axis=0, kind="stable")[:_MAX_SOURCES]
+        ranked = np.take_along_axis(chances, order, axis=0)
+        doubt = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
+        is_early = np.arange(len(ranked))[:, None] < _MIN_SOURCES
+        rank, hole = np.nonzero((ranked > 0) & (is_early | (doubt > _ENOUGH_DOUBT)))
+        edges = list(zip(filled[order[rank, hole]].tolist(), holes[hole].tolist(), strict=True))
+
+        between = self._chances[holes[:, None], holes]
+        np.fill_diagonal(between, 0)
+        for _ in range(_MAX_HOPS - 1):
+            reach = np.maximum(reach, (reach[:, None] * between).max(axis=0))
+        through = reach[:, None] * between
+        worthwhile = through > np.where(direct > 0, _LINK_GAIN * direct + _LINK_MARGIN, 0)
+        if len(self._chances) <= _FEW_COLUMNS:
+            worthwhile = through > 0
+        # Links run from the better known hole to the worse, so no two holes get a pair of them.
+        through = np.where(worthwhile & (reach[:, None] > reach), through, 0)
+        order = np.argsort(-through, axis=0, kind="stable")[:_MAX_LINKS]
+        rank, hole = np.nonzero(np.take_along_axis(through, order, axis=0))
+        return edges + list(
+            zip(holes[order[rank, hole]].tolist(), holes[hole].tolist(), strict=True)
+        )
+
+    def _describe(self, edges: list[Edge], filled: Sequence[int]) -> Plan:
+        sources, targets = np.array(edges, dtype=int).reshape(-1, 2).T
+        chances = self._chances[sources, targets].astype(float).clip(0.01, 0.99)
+        order = np.lexsort((-chances, targets))
+        sources, targets, chances = sources[order], targets[order], chances[order]
+        first = np.searchsorted(targets, targets)
+        count = np.searchsorted(targets, targets, side="right") - first
+        logits = np.log(chances / (1 - chances))
+        is_hole = np.ones(len(self._chances), dtype=bool)
+        is_hole[list(filled)] = False
+        traits = (
+            np.ones(len(edges)),
+            logits / 2,
+            np.log1p(self._rows[sources, targets].clip(max=400)) / 2 - 1,
+            np.log1p(np.arange(len(edges)) - first),
+            np.log(count) - 1,
+            (logits - logits[first]) / 2,
+            sources == self._root,
+            is_hole[sources],
+        )
+        return Plan(list(zip(sources.tolist(), targets.tolist(), strict=True)), np.array(traits).T)

@@ -1,0 +1,139 @@
+"""Builds a factor graph for each row, and runs belief propagation on many at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from stringbp import _core
+from stringbp._core import StringList
+from stringbp.automata.weights import Floats
+from stringbp.factors.edit import ChannelFactor
+from stringbp.factors.familiarity import FamiliarSounds, FamiliarValues, FamiliarWords
+from stringbp.inference import FactorGraph, infer_many
+from stringbp.tables.graphs import Edge
+from stringbp.tables.items import Item
+from stringbp.tables.plans import EDGE_TRAITS, Planner
+from stringbp.tables.tempering import OPINIONS, TRAIT_COUNT, Tempering
+
+_HOLES_IN_BATCH = 1_000
+_PROPOSAL_BEAM = 1e-3
+_MESSAGE_BEAM = 0.02
+_SWEEPS = 2
+_OPINION_TRAITS = dict(zip(OPINIONS, np.eye(TRAIT_COUNT)[len(EDGE_TRAITS) :], strict=True))
+
+
+class Solution(NamedTuple):
+    """What inference found for one hole.
+
+    Attributes:
+        row: The index of its item among those given.
+        outcome: The candidates' log beliefs, and each message's traits and log scores.
+    """
+
+    row: int
+    column: int
+    candidates: StringList
+    outcome: tuple[Floats, Floats, list[Floats]]
+
+
+class _Blueprint(NamedTuple):
+    """The factors of all rows with one pattern of holes: edges, then opinions on holes."""
+
+    edges: list[tuple[Edge, float, float]]
+    opinions: list[tuple[str, int, float]]
+    traits: Floats
+
+
+class Solver:
+    """Fills holes with one model."""
+
+    def __init__(
+        self,
+        model: _core.EditModel,
+        planner: Planner,
+        tempering: Tempering,
+        words: Mapping[int, FamiliarWords],
+        k: int,
+        threads: int,
+    ) -> None:
+        self._model, self._planner, self._tempering = model, planner, tempering
+        self._familiarity = _core.Familiarity(model)
+        self._words, self._k, self._threads = words, k, threads
+
+    def solve(self, items: Sequence[Item]) -> Iterator[tuple[int, list[Solution]]]:
+        """Yields the solutions of a batch of rows at a time, after the number of rows done."""
+        blueprint = lru_cache(1024)(self._blueprint)
+        batch: dict[int, _Blueprint] = {}
+        holes = 0
+        for row, item in enumerate(items):
+            if item.holes:
+                batch[row] = blueprint(tuple(item.forms), item.holes)
+                holes += len(item.holes)
+            if holes >= _HOLES_IN_BATCH or row + 1 == len(items):
+                yield row + 1, self._solve_batch(items, batch)
+                batch, holes = {}, 0
+
+    def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
+        plan = self._planner.plan(filled, holes)
+        joined = {column for edge in plan.edges for column in edge}
+        opinions = [
+            (name, hole)
+            for hole in holes
+            for name in OPINIONS
+            if hole in joined and (name != "words" or hole in self._words)
+        ]
+        traits = np.zeros((len(plan.edges) + len(opinions), TRAIT_COUNT))
+        traits[: len(plan.edges), : len(EDGE_TRAITS)] = plan.traits
+        for place, (name, _) in enumerate(opinions, len(plan.edges)):
+            traits[place] = _OPINION_TRAITS[name]
+        exponents = self._tempering.exponents(traits).tolist()
+        floors = self._tempering.floors(traits).tolist()
+        return _Blueprint(
+            list(zip(plan.edges, floors, exponents, strict=False)),
+            [(*each, w) for each, w in zip(opinions, exponents[len(plan.edges) :], strict=True)],
+            traits,
+        )
+
+    def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
+        graph, model = FactorGraph(), self._model
+        if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
+            joined = {column for edge, _, _ in blueprint.edges for column in edge}
+            item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
+        row = model.row(item.edit_row())
+        for (source, target), floor, weight in blueprint.edges:
+            channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
+            graph.add_factor(ChannelFactor(channel), source, target, weight=weight)
+        sounds = FamiliarSounds(self._familiarity, row)
+        for name, hole, weight in blueprint.opinions:
+            if name == "values":
+                graph.add_factor(FamiliarValues(self._familiarity, hole), hole, weight=weight)
+            else:
+                graph.add_factor(
+                    sounds if name == "sounds" else self._words[hole], hole, weight=weight
+                )
+        for column, forms in item.forms.items():
+            graph.observe(column, forms[0] if len(forms) == 1 else list(forms))
+        return graph
+
+    def _solve_batch(
+        self, items: Sequence[Item], batch: Mapping[int, _Blueprint]
+    ) -> list[Solution]:
+        results = infer_many(
+            [self._graph(items[row], blueprint) for row, blueprint in batch.items()],
+            self._k,
+            beam=_MESSAGE_BEAM,
+            max_sweeps=_SWEEPS,
+            strict=False,
+            threads=self._threads,
+        )
+        solutions = []
+        for (row, blueprint), beliefs in zip(batch.items(), results, strict=True):
+            for column in items[row].holes:
+                if (belief := beliefs.get(column)) is not None:
+                    messages, candidates = belief.log_messages(), belief.candidates
+                    traits = blueprint.traits[list(messages)]
+                    outcome = candidates.log_weights, traits, list(messages.values())
+                    solutions.append(Solution(row, column, candidates, outcome))
+        return solutions

@@ -1,0 +1,141 @@
+"""Trains a table model: its factor, then its graph, then the weights of its messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from stringbp import _core
+from stringbp.automata import Text
+from stringbp.factors.edit_data import EditData
+from stringbp.tables.fitted import Fitted
+from stringbp.tables.graphs import FAMILIES, Edge
+from stringbp.tables.items import Columns, Item
+from stringbp.tables.solver import Solution
+from stringbp.tables.tempering import Outcomes, Tempering
+from stringbp.tables.trials import Needs
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, the work done in it, and its work in all."""
+
+_TRIAL_CELLS = 1500
+_EM_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The choices for one fit. `Fitted` describes those that it keeps."""
+
+    columns: Columns
+    family: str
+    edges: Sequence[Edge]
+    words: Mapping[str, Mapping[str, float]]
+    reading: Mapping[str, Any]
+    seed: int
+    threads: int
+    progress: Progress
+
+    def train(self, rows: Sequence[Item]) -> Fitted:
+        random = np.random.default_rng(self.seed)
+        items = _numbered(rows, random)
+        needs = Needs(items, self.columns)
+        fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], needs)
+        for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
+            fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), needs)
+        return replace(fitted, tempering=self._temper(fitted, training, items, needs, random))
+
+    def _fit_factor(self, items: Sequence[Item], needs: Needs) -> tuple[Fitted, _core.EditTraining]:
+        columns = self.columns
+        data = EditData(columns.tags, [row for item in items for row in item.edit_rows()])
+        star = [(columns.root, column) for column in range(len(columns.names))]
+        training = _core.EditTraining(
+            data.specification(),
+            needs.demand,
+            set(self.edges or star),
+            self.seed,
+            self.threads,
+            partial(self.progress, "learning"),
+        )
+        model, edges = training.learner(), self.edges
+        if self.family in FAMILIES:
+            edges = FAMILIES[self.family](model.reliability, columns.root)
+        fitted = Fitted(
+            columns, data, model, self.family, edges, self.words, self.reading, Tempering()
+        )
+        return fitted, training
+
+    def _with_first_guesses(self, item: Item) -> Item:
+        """Starts each hidden variable as the most central form among its neighbours."""
+        guesses = {}
+        for hidden in self.columns.hidden if item.forms else ():
+            near = {column for edge in self.edges if hidden in edge for column in edge}
+            forms = [
+                item.forms[column][0] for column in sorted(item.forms.keys() & near or item.forms)
+            ]
+            guesses[hidden] = forms[
+                cdist(forms, forms, scorer=Levenshtein.distance).sum(1).argmin()
+            ]
+        return _with(item, guesses)
+
+    def _with_best_guesses(self, items: Sequence[Item], fitted: Fitted) -> list[Item]:
+        """The E step of hard EM: gives each hidden variable its belief's best string."""
+        asked = [item._replace(holes=tuple(self.columns.hidden)) for item in items]
+        guesses: dict[int, dict[int, Text]] = defaultdict(dict)
+        for done, solutions in fitted.solver(self.threads).solve(asked):
+            for row, column, candidates, _ in solutions:
+                guesses[row][column] = candidates.best(1).texts(self.columns.kind)[0]
+            self.progress("guessing", done, len(items))
+        return [_with(item, guesses[row]) for row, item in enumerate(items)]
+
+    def _temper(
+        self,
+        fitted: Fitted,
+        training: _core.EditTraining,
+        items: Sequence[Item],
+        needs: Needs,
+        random: np.random.Generator,
+    ) -> Tempering:
+        """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
+        folds = defaultdict(list)
+        for item in items:
+            if (fold := training.fold_of(item.number)) >= 0:
+                folds[fold].append(item)
+        solutions: list[Solution] = []
+        right, owners = [], []
+        for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
+            trials = needs.trials(held_out, _TRIAL_CELLS // len(folds), random)
+            solver = fitted.solver(self.threads, training.learner(fold))
+            for _, batch in solver.solve([trial.item for trial in trials]):
+                for solution in batch:
+                    answers = trials[solution.row].answers
+                    if forms := answers.forms.get(solution.column):
+                        solutions.append(solution)
+                        right += [text in forms for text in solution.candidates.texts()]
+                        owners.append(answers.number)
+            self.progress("testing", done, len(folds))
+        if not solutions:
+            return fitted.tempering
+        # The cells of one item succeed and fail together, so they count for less than as many.
+        counts = Counter(owners)
+        weights = np.array([counts[owner] for owner in owners]) ** -0.5
+        outcomes = Outcomes.of([solution.outcome for solution in solutions])
+        return fitted.tempering.fit(outcomes, np.array(right), weights)
+
+
+def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
+    """Numbers the items at random within each fullness, so that folds get like shares."""
+    order = np.lexsort((random.random(len(items)), -np.array([len(item.forms) for item in items])))
+    numbers = np.argsort(order).tolist()
+    return [item._replace(number=number) for item, number in zip(items, numbers, strict=True)]
+
+
+def _with(item: Item, guesses: Mapping[int, Text]) -> Item:
+    if not guesses:
+        return item
+    forms = {**item.forms, **{column: [guess] for column, guess in guesses.items()}}
+    return item._replace(forms=dict(sorted(forms.items())))

@@ -1,0 +1,69 @@
+"""Rows with known cells hidden, made to resemble the rows that have real holes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stringbp.tables.items import Columns, Item
+
+_MAX_HOLES = 40
+_MAX_REUSE = 4
+_USUAL_DENSITIES = (0.1, 0.2, 0.4, 0.8)
+
+
+class Trial(NamedTuple):
+    item: Item
+    answers: Item
+    """The row before anything was hidden."""
+
+
+class Needs:
+    """What the holes of the training rows say about the holes to come.
+
+    Attributes:
+        demand: How much attention each column deserves as a target, in (0, 1].
+    """
+
+    def __init__(self, items: Sequence[Item], columns: Columns) -> None:
+        holes = {hole for item in items for hole in item.holes}
+        numbers = range(len(columns.names))
+        # The columns that are not expected to have holes. Any inflected form may be wanted.
+        if columns.paradigmatic:
+            self._given = {columns.root} - holes
+        else:
+            self._given = set(numbers).difference(holes, columns.hidden) if holes else set()
+        self.demand = [0.25 if column in self._given else 1.0 for column in numbers]
+        densities = [self.density(item) for item in items]
+        repeated = np.repeat(densities, [len(item.holes) for item in items])
+        self._densities = repeated if holes else np.array(_USUAL_DENSITIES)
+
+    def density(self, item: Item) -> float:
+        """The share that is filled of the cells that might have been holes."""
+        filled = len(item.forms.keys() - self._given)
+        return filled / max(filled + len(item.holes), 1)
+
+    def trials(self, items: Sequence[Item], cells: int, random: np.random.Generator) -> list[Trial]:
+        """Trials on the given items, which hide about `cells` cells in all."""
+        usable = [item for item in items if len(item.forms) > 1 and item.forms.keys() - self._given]
+        trials, made = [], set()
+        for index in np.tile(random.permutation(len(usable)), _MAX_REUSE).tolist():
+            if cells <= 0:
+                break
+            item = usable[index]
+            hidden, asked = self._hide(item, random)
+            if (key := (index, *sorted(hidden))) in made:
+                continue
+            made.add(key)
+            forms = {column: f for column, f in item.forms.items() if column not in hidden}
+            holes = (*asked, *random.permutation(item.holes).tolist())[:_MAX_HOLES]
+            trials.append(Trial(Item(forms, tuple(sorted(holes)), item.number), item))
+            cells -= min(len(asked), _MAX_HOLES)
+        return trials
+
+    def _hide(self, item: Item, random: np.random.Generator) -> tuple[set[int], list[int]]:
+        """Hides enough to leave the row as dense as one with holes, but never all of it."""
+        columns = random.permutation(sorted(item.forms.keys() - self._given)).tolist()
+        kept = min(random.choice(self._densities) / self.density(item), 1)
+        count = np.clip(random.binomial(len(columns), 1 - kept), 1, len(item.forms) - 1)
+        return set(columns[:count]), columns[:count]
