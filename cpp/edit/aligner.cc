@@ -25,10 +25,10 @@ size_t Aligner::Place(Symbol from, Symbol to) const {
 
 Aligner::Aligner(const std::vector<WordPair>& pairs, size_t symbols) : stride_(symbols | 1) {
   const size_t places = std::min(stride_ * stride_, kMaxPlaces);
-  std::vector<double> prior(places, 0.1 / symbols);
+  std::vector<double> prior(places, 0.01 / symbols);
   for (Symbol symbol = kUnknown; symbol < symbols; ++symbol) {
-    prior[Place(symbol, 0)] = prior[Place(0, symbol)] = 0.1;
-    prior[Place(symbol, symbol)] = 2;
+    prior[Place(symbol, 0)] = prior[Place(0, symbol)] = 0.01;
+    prior[Place(symbol, symbol)] = 0.2;
   }
   std::vector<double> weights = prior;
   for (int iteration = 0; iteration <= kIterations; ++iteration) {

@@ -199,6 +199,7 @@ def ngram_log_weights(
 def best_splices(
     jobs: Sequence[tuple[NgramCosts, Sequence[tuple[StringList, float]]]], k: int, threads: int, /
 ) -> list[StringList]: ...
+
 # edit.cc
 
 _EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float]
