@@ -20,7 +20,7 @@ std::optional<LogWeights> ProductWithout(const Product& product, size_t skipped)
   std::optional<LogWeights> result;
   for (size_t edge = 0; edge < product.messages.size(); ++edge) {
     const auto [scores, log_constant, exponent] = product.messages[edge];
-    if (edge == skipped || (!scores && std::isfinite(log_constant))) continue;
+    if (edge == skipped || (!scores && log_constant != kLogZero)) continue;
     if (!result) result.emplace(product.candidates->size());
     for (size_t i = 0; i < result->size(); ++i) {
       const double score = scores ? scores[i] : log_constant;
@@ -65,7 +65,7 @@ double UpdateBelief(Product& product) {
       ProductWithout(product, product.messages.size()).value_or(LogWeights(candidates.size()));
   product.log_total = Normalize(log_probs);
   for (const auto [scores, log_constant, exponent] : product.messages) {
-    if (!scores && std::isfinite(log_constant)) product.log_total += exponent * log_constant;
+    if (!scores) product.log_total = LogTimes(product.log_total, exponent * log_constant);
   }
   const SharedList previous = std::move(product.belief);
   if (std::isinf(product.log_total)) return previous ? 1 : 0;

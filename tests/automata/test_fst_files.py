@@ -4,6 +4,7 @@ import math
 import struct
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,7 +62,7 @@ def test_a_rewrite_grammar_works_in_both_directions(token_type):
         letters = pynini.union(*"Bamueäd").closure().optimize()
         rule = pynini.cdrewrite(pynini.cross("a", "ä"), "", "ume[EOS]", letters)
     umlaut = sbp.Transducer.from_pynini(rule, token_type)
-    assert umlaut.send("Baume", 10).best(10) == [("Bäume", 1)]
+    assert umlaut.send(sbp.Acceptor.from_strings(["Baume"]), 10).best(10) == [("Bäume", 1)]
     assert umlaut.send("Bäume", 10, backward=True).best(10) == [("Baume", 1), ("Bäume", 1)]
     graph = sbp.FactorGraph()
     graph.add_factor(umlaut, "deep", "surface")
@@ -155,11 +156,20 @@ def sample_files():
     return [layout.write_to_string() for fst in fsts for layout in (fst, as_const(fst))]
 
 
-def test_every_truncation_is_refused(make_file):
-    for content in sample_files()[:2]:
+def read_bytes(content):
+    return sbp.Transducer.from_pynini(SimpleNamespace(write_to_string=lambda: bytes(content)))
+
+
+def test_a_bad_file_is_named(make_file):
+    with pytest.raises(sbp.InputError, match=r"cut\.fst: the file is cut short"):
+        sbp.Transducer.read(make_file(sample_files()[0][:-1], "cut.fst"))
+
+
+def test_every_truncation_is_refused():
+    for content in sample_files():
         for length in range(len(content)):
-            with pytest.raises(sbp.InputError, match=r"cut\.fst"):
-                sbp.Transducer.read(make_file(content[:length], "cut.fst"))
+            with pytest.raises(sbp.InputError):
+                read_bytes(content[:length])
 
 
 def test_false_property_bits_are_ignored(make_file):
@@ -169,7 +179,7 @@ def test_false_property_bits_are_ignored(make_file):
     assert sbp.Acceptor.read(make_file(bytes(content))).weight("a") == 1
 
 
-def test_fuzzed_files_are_refused_or_usable(make_file):
+def test_fuzzed_files_are_refused_or_usable():
     rng, files = np.random.default_rng(0), sample_files()
     lies = [struct.pack("<i", n) for n in (-7, -1, 0, 3, 2**31 - 1)]
     lies += [struct.pack("<q", 2**40), struct.pack("<f", math.nan), struct.pack("<d", -1e308)]
@@ -180,7 +190,7 @@ def test_fuzzed_files_are_refused_or_usable(make_file):
             lie = lies[rng.integers(len(lies))] if rng.random() < 0.5 else rng.bytes(1)
             content[at : at + len(lie)] = lie
         try:
-            transducer = sbp.Transducer.read(make_file(bytes(content)))
+            transducer = read_bytes(content)
             assert not math.isnan(transducer.projected(output=True).log_total())
             assert not np.isnan(transducer.send((), 3).k_best(3).log_weights).any()
         except sbp.StringBPError:

@@ -38,7 +38,7 @@ def test_cycles_sum_to_nine_digits(shape, size, mass):
     assert shape(size, mass).total() == approx(1 / (1 - mass), rel=1e-9)
 
 
-@pytest.mark.parametrize(("shape", "size"), SHAPES[:-1])
+@pytest.mark.parametrize(("shape", "size"), SHAPES)
 @pytest.mark.parametrize("mass", [1, 1.001, 2])
 def test_divergence_is_an_error(shape, size, mass):
     with pytest.raises(sbp.DivergenceError):

@@ -4,6 +4,8 @@ import gc
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
@@ -100,3 +102,20 @@ def test_each_step_of_a_batch_is_one_call_and_nothing_is_sent_twice():
     graph.observe("b", "s")
     sbp.infer_many([graph] * 10, 5)
     assert calls == [20, 30, 10]  # To y and z; to x; and back to y.
+
+
+def test_results_do_not_depend_on_the_order_in_which_tokens_were_seen():
+    program = """
+import sys, stringbp as sbp
+sbp.Alphabet(list(sys.argv[1]), "token")
+graph, edit = sbp.FactorGraph(), sbp.EditDistance(list("abcd"))
+graph.add_factor(edit, "x", "y")
+graph.add_factor(edit, "y", "z")
+graph.observe("x", tuple("dcab"))
+print([graph.infer(k)["z"].best(30) for k in (30, None)])
+"""
+    first, second = (
+        subprocess.run([sys.executable, "-c", program, order], capture_output=True, check=True)
+        for order in ("abcd", "dbca")
+    )
+    assert first.stdout == second.stdout

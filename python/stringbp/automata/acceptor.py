@@ -273,6 +273,10 @@ def to_acceptor(strings: "Acceptor | Text | WeightedStrings", kind: Kind) -> Acc
         return Acceptor(_core.singleton(strings, kind), kind)
     if not isinstance(strings, Acceptor):
         return Acceptor.from_strings(strings, kind)
+    if (strings.kind, kind) == ("char", "byte") and isinstance(
+        texts := strings.content, StringList
+    ):
+        return Acceptor(StringList(texts.texts(), texts.log_weights, kind), kind)
     require_kind(strings.kind, kind)
     return strings
 

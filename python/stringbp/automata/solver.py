@@ -19,15 +19,29 @@ _MAX_RESTARTS = 60
 _Solver = Callable[[Floats], Floats]
 
 
+class _UnsolvedError(Exception):
+    pass
+
+
 def solve(
     rows: NDArray[np.int32], columns: NDArray[np.int32], weights: Floats, exits: Floats
 ) -> Floats | None:
-    """The solution of x = Ax + b for an irreducible A >= 0, or `None` if the series diverges.
-
-    The series converges if and only if the solution is positive (Perron and Frobenius).
-    """
+    """The solution of x = Ax + b for an irreducible A >= 0, or `None` if the series diverges."""
     size = len(exits)
     loops = sparse.csc_array((weights, (rows, columns)), shape=(size, size))
+    try:
+        return _solve(loops, exits)
+    except _UnsolvedError:
+        if _loop_mass(loops) > 1 - 1 / _MAX_STEPS:
+            return None
+        raise BudgetError(
+            f"the sum over a cycle of {size} states was not found, and may be infinite"
+        ) from None
+
+
+def _solve(loops: Any, exits: Floats) -> Floats | None:
+    """The series converges if and only if the solution is positive (Perron and Frobenius)."""
+    size = len(exits)
     system = sparse.csc_array(sparse.eye_array(size) - loops)
     # Chains and rings fill in little, and are just where iteration is slow.
     is_thin = loops.nnz < 1.5 * size or _bandwidth(loops) ** 2 * size < _ALWAYS_FACTORED**3
@@ -49,7 +63,7 @@ def solve(
         if np.max(np.abs(residual) / sums) <= max(_ACCURACY / steps, 1e-14):
             return sums
         sums = sums + solver(residual)
-    raise _unsolved(size)
+    raise _UnsolvedError
 
 
 def _bandwidth(matrix: Any) -> int:
@@ -62,11 +76,17 @@ def _iterative(system: Any) -> _Solver:
     def solver(right: Floats) -> Floats:
         solution, failed = linalg.gcrotmk(system, right, rtol=1e-10, maxiter=_MAX_RESTARTS)
         if failed:
-            raise _unsolved(len(right))
+            raise _UnsolvedError
         return np.asarray(solution, dtype=np.float64)
 
     return solver
 
 
-def _unsolved(size: int) -> BudgetError:
-    return BudgetError(f"the sum over a cycle of {size} states was not found, and may be infinite")
+def _loop_mass(loops: Any) -> float:
+    """The leading eigenvalue, or 0 if it is not found."""
+    start = np.ones(loops.shape[0])
+    try:
+        values = linalg.eigs(loops, 1, which="LR", v0=start, maxiter=_MAX_RESTARTS)[0]
+    except linalg.ArpackError:
+        return 0
+    return float(values[0].real)

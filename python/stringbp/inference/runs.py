@@ -1,6 +1,8 @@
 """Runs belief propagation, and runs it again where pruning has left a variable with nothing."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from stringbp.errors import BudgetError, ImpossibleError, StringBPError, UnsupportedError
@@ -54,7 +56,8 @@ def solve(
 def _run(
     graphs: Sequence[Graph], options: Options, starts: Sequence[Network | None] | None = None
 ) -> list[Network]:
-    networks = [Network(graph, options) for graph in graphs]
+    with _collector_paused():
+        networks = [Network(graph, options) for graph in graphs]
     for place, network in enumerate(networks):
         if not options.prunes:
             acceptors.prepare(network)
@@ -66,6 +69,18 @@ def _run(
     return networks
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Networks are many small objects without cycles. Searching them would double their cost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _exact_guide(graph: Graph) -> Network | None:
     """One exact pass each way, if that is affordable. It finds strings that all factors allow."""
     if any(type(factor).send is Factor.send for factor, _, _ in graph.factors):
@@ -74,7 +89,7 @@ def _exact_guide(graph: Graph) -> Network | None:
     unweighted.factors = [(factor, names, 1.0) for factor, names, _ in graph.factors]
     try:
         return _run([unweighted], Options(k=None, max_sweeps=2))[0]
-    except (BudgetError, UnsupportedError):
+    except StringBPError:
         return None
 
 
