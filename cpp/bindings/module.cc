@@ -43,6 +43,8 @@ PYBIND11_MODULE(_core, module) {
   BindPatterns(module);
   BindCombination(module);
   BindEdit(module);
+  BindTaggingInputs(module);
+  BindTagging(module);
 }
 
 }  // namespace stringbp

@@ -1,0 +1,130 @@
+#include "tagging/emissions.h"
+
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/simd.h"
+
+namespace stringbp::tagging {
+namespace {
+
+void Check(const Features& features, size_t width) {
+  const auto& [starts, outputs] = features;
+  if (starts.empty() || starts[0] != 0 || !std::is_sorted(starts.begin(), starts.end()) ||
+      size_t(starts.back()) != outputs.size() ||
+      std::any_of(outputs.begin(), outputs.end(), [=](size_t output) { return output >= width; })) {
+    throw InputError("the table of features is malformed");
+  }
+}
+
+}  // namespace
+
+Emissions::Emissions(const Features& features, size_t outputs) : width_(Padded(outputs)) {
+  Check(features, width_);
+  const auto& starts = features.starts;
+  slices_.resize(starts.size() - 1);
+  const size_t fewest_for_row = std::max<size_t>(5, width_ / kLanes);
+  size_t slots = 0;
+  for (const bool whole : {true, false}) {  // Whole rows come first, which aligns them.
+    for (size_t a = 0; a < slices_.size(); ++a) {
+      const size_t count = starts[a + 1] - starts[a];
+      if (whole != (count >= fewest_for_row)) continue;
+      slices_[a] = {uint32_t(slots), uint32_t(whole ? width_ : count)};
+      slots += slices_[a].size;
+    }
+  }
+  if (slots > INT32_MAX) throw BudgetError("there are too many features; raise min_freq");
+  weights_.resize(slots);
+  outputs_.resize(slots);
+  slot_of_.resize(features.outputs.size());
+  for (size_t a = 0; a < slices_.size(); ++a) {
+    for (int32_t feature = starts[a]; feature < starts[a + 1]; ++feature) {
+      const uint16_t output = features.outputs[feature];
+      slot_of_[feature] =
+          slices_[a].first + (slices_[a].size == width_ ? output : feature - starts[a]);
+      outputs_[slot_of_[feature]] = output;
+    }
+  }
+}
+
+void Emissions::SetWeights(const double* weights) {
+  for (size_t feature = 0; feature < num_features(); ++feature) {
+    weights_[slot_of_[feature]] = weights[feature];
+  }
+}
+
+void Emissions::Place(const Items& items, size_t begin, size_t count, PlacedItems& placed) const {
+  placed.rows.Clear();
+  placed.cells.Clear();
+  for (size_t item = begin; item < begin + count; ++item) {
+    for (auto entry = items.starts[item]; entry < items.starts[item + 1]; ++entry) {
+      const auto [first, size] = slices_[items.attributes[entry]];
+      if (size == width_) {
+        placed.rows.Add(first, items.Value(entry));
+      } else {
+        for (size_t i = 0; i < size; ++i) placed.cells.Add(first + i, items.Value(entry));
+      }
+    }
+    placed.rows.Close();
+    placed.cells.Close();
+  }
+}
+
+STRINGBP_VECTORIZED void Emissions::AddScores(const PlacedItems& items, Rows& scores) const {
+  const Items &rows = items.rows, &cells = items.cells;
+  const double* weights = weights_.data();
+  for (size_t item = 0; item < cells.size(); ++item) {
+    double* row = scores[item];
+    for (auto i = cells.starts[item]; i < cells.starts[item + 1]; ++i) {
+      const int32_t slot = cells.attributes[i];
+      row[outputs_[slot]] += cells.Value(i) * weights[slot];
+    }
+  }
+  for (size_t item = 0; item < rows.size(); ++item) {
+    const size_t begin = rows.starts[item];
+    FoldRows(
+        rows.starts[item + 1] - begin, [&](size_t i) { return rows.Value(begin + i); },
+        [&](size_t i) { return weights + rows.attributes[begin + i]; }, kSumProduct, width_,
+        scores[item]);
+  }
+}
+
+STRINGBP_VECTORIZED void Emissions::AddCounts(const PlacedItems& items, const Rows& posteriors,
+                                              const SlotGrids& grids, double* slots) const {
+  const Items &rows = items.rows, &cells = items.cells;
+  const auto grid_of = [&](size_t slot) {
+    return grids.each.empty() ? grids.common : grids.each[slot];
+  };
+  for (size_t item = 0; item < cells.size(); ++item) {
+    const double* row = posteriors[item];
+    for (auto i = cells.starts[item]; i < cells.starts[item + 1]; ++i) {
+      const int32_t slot = cells.attributes[i];
+      slots[slot] += grid_of(slot)(cells.Value(i) * row[outputs_[slot]]);
+    }
+    for (auto i = rows.starts[item]; i < rows.starts[item + 1]; ++i) {
+      const ExactGrid grid = grid_of(rows.attributes[i]);
+      const double value = rows.Value(i);
+      double* out = slots + rows.attributes[i];
+      ForRow(width_, [=](size_t j) { out[j] += grid(value * row[j]); });
+    }
+  }
+}
+
+SlotGrids Emissions::GridsFor(const Corpus& corpus) const {
+  std::vector<double> bounds(slices_.size());
+  bool has_values = false;
+  for (const Items* items : {corpus.tokens.get(), corpus.spans.get()}) {
+    for (size_t entry = 0; items && entry < items->attributes.size(); ++entry) {
+      bounds[items->attributes[entry]] += std::abs(items->Value(entry));
+    }
+    has_values |= items && !items->values.empty();
+  }
+  SlotGrids grids{ExactGrid(std::accumulate(bounds.begin(), bounds.end(), 0.0, kLarger)), {}};
+  grids.each.resize(has_values ? num_slots() : 0);
+  for (size_t a = 0; has_values && a < slices_.size(); ++a) {
+    std::fill_n(grids.each.begin() + slices_[a].first, slices_[a].size, ExactGrid(bounds[a]));
+  }
+  return grids;
+}
+
+}  // namespace stringbp::tagging

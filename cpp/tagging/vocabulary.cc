@@ -1,0 +1,61 @@
+#include "tagging/vocabulary.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/errors.h"
+
+namespace stringbp::tagging {
+namespace {
+
+constexpr std::hash<std::string_view> kHash;
+
+}  // namespace
+
+Vocabulary::Vocabulary(std::string text, std::vector<uint32_t> ends)
+    : text_(std::move(text)), ends_(std::move(ends)) {
+  if (!std::is_sorted(ends_.begin(), ends_.end()) || (size() && ends_.back() > text_.size())) {
+    throw InputError("the names of the features are malformed");
+  }
+  Rehash();
+}
+
+int32_t Vocabulary::Add(std::string_view entry) {
+  int32_t& slot = slots_[SlotOf(entry)];
+  if (slot != kNone) return slot;
+  if (text_.size() + entry.size() > INT32_MAX) {
+    throw BudgetError("the names of the features pass 2 GB; use fewer features or less data");
+  }
+  slot = size();
+  ends_.push_back(text_.append(entry).size());
+  if (2 * size() > slots_.size()) Rehash();
+  return size() - 1;
+}
+
+Vocabulary Vocabulary::Select(const std::vector<int32_t>& ids) const {
+  std::string text;
+  std::vector<uint32_t> ends;
+  ends.reserve(ids.size());
+  for (const int32_t id : ids) ends.push_back(text.append((*this)[id]).size());
+  return {std::move(text), std::move(ends)};
+}
+
+size_t Vocabulary::SlotOf(std::string_view entry) const {
+  const size_t mask = slots_.size() - 1;
+  size_t slot = kHash(entry) & mask;
+  while (slots_[slot] != kNone && (*this)[slots_[slot]] != entry) slot = (slot + 1) & mask;
+  return slot;
+}
+
+void Vocabulary::Rehash() {
+  size_t capacity = 1;
+  while (capacity < 2 * size()) capacity *= 2;
+  slots_.assign(capacity, kNone);
+  for (size_t id = 0; id < size(); ++id) {
+    size_t slot = kHash((*this)[id]) & (capacity - 1);
+    while (slots_[slot] != kNone) slot = (slot + 1) & (capacity - 1);
+    slots_[slot] = id;
+  }
+}
+
+}  // namespace stringbp::tagging

@@ -1,0 +1,105 @@
+"""CoNLL column files and CoNLL-U."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stringbp import _core
+from stringbp.errors import InputError
+from stringbp.storage import StrPath, read_text
+from stringbp.tagging.sequences import Columns, Labelling, Labels, TokenError
+
+_FORM = 1
+_FIELDS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "misc": 9}
+_BLANK = "_"
+
+
+class ConllFile:
+    """A token a line, and a blank line after each sequence.
+
+    In a column file the last column is the label, and the others are the input. In CoNLL-U the
+    input is the word form, and `label` names the label's field, or several with `+` between them.
+    """
+
+    def __init__(self, path: StrPath, label: str | None = None, encoding: str = "utf-8") -> None:
+        self.path, self.label = path, label or "upos"
+        text = read_text(path, encoding, remedy="name its encoding with --encoding")
+        try:
+            self._file = _core.ConllFile(text)
+        except InputError as error:
+            raise InputError(f"{path}, {error}") from None
+        self.offsets = self._file.offsets()
+        self.is_conllu = self._file.is_conllu
+        names = self.label.lower().split("+")
+        if unknown := [name for name in names if name not in _FIELDS]:
+            raise InputError(
+                f"{unknown[0]!r} is no label of CoNLL-U; choose from {', '.join(_FIELDS)}"
+            )
+        self._label_columns = (
+            [_FIELDS[name] for name in names] if self.is_conllu else [self._file.width - 1]
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def tokens(self, width: int | None = None) -> Columns:
+        """The input. `width` is how many columns that is, by default all but the last."""
+        if not len(self):
+            return Columns([], self.offsets)
+        if self.is_conllu:
+            if width not in (None, 1):
+                raise InputError(
+                    f"{self.path}: CoNLL-U gives only words, but the tagger reads {width} columns"
+                )
+            return Columns([self._file.read([_FORM])], self.offsets)
+        found = self._file.width
+        if width is None and found < 2:
+            raise self._error(
+                0,
+                "has one column, but training needs a word, a tab or a space, and a label",
+            )
+        if width is not None and found not in (width, width + 1):
+            raise self._error(
+                0, f"has {found} columns, but the tagger reads {width}, which a label may follow"
+            )
+        return Columns([self._file.read([i]) for i in range(width or found - 1)], self.offsets)
+
+    def has_labels(self, width: int) -> bool:
+        """Whether there are labels besides `width` columns of input."""
+        if self.is_conllu:
+            return any(self._file.read([i]).texts() != [_BLANK] for i in self._label_columns)
+        return self._file.width > width
+
+    def labels(self) -> Labelling:
+        if not len(self):
+            raise InputError(f"{self.path}: holds no tokens")
+        if self.is_conllu and not self.has_labels(1):
+            raise InputError(
+                f"{self.path}: no word has a {self.label}; name another field with --label"
+            )
+        column = self._file.read(self._label_columns)
+        return Labelling(column.texts(), column.ids(), self.offsets)
+
+    def with_labels(self, labels: Labels) -> str:
+        """The file's text with one more column; or, for CoNLL-U, with the label filled in."""
+        labelling, file = Labelling.of(labels), self._file
+        labelling.require_offsets(self.offsets)
+        if not self.is_conllu:
+            return file.with_labels(labelling.names, labelling.ids, file.width)
+        count = len(self._label_columns)
+        parts = [[*name.split("+", count - 1), *[_BLANK] * count] for name in labelling.names]
+        text = ""
+        for place, column in enumerate(self._label_columns):
+            file = _core.ConllFile(text) if place else file
+            text = file.with_labels([part[place] for part in parts], labelling.ids, column)
+        return text
+
+    @contextmanager
+    def naming_lines(self) -> Iterator[None]:
+        """Within this block, an error about one of the file's tokens gives its line."""
+        try:
+            yield
+        except TokenError as error:
+            raise self._error(error.token, error.cause) from None
+
+    def _error(self, token: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self._file.line_number(token)}: {cause}")

@@ -1,0 +1,93 @@
+"""All that training produces, and its form in a model file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringbp import _core
+from stringbp.tagging.coding import Coding
+from stringbp.tagging.dictionaries import Dictionary
+from stringbp.tagging.features import Extractor
+from stringbp.tagging.objective import Structure
+from stringbp.tagging.sequences import Floats, offsets_of, owners
+
+
+@dataclass
+class Trained:
+    extractor: Extractor
+    names: _core.Vocabulary
+    coding: Coding
+    structure: Structure
+    weights: Floats
+    is_local: bool
+    model: _core.TaggerModel = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.model = self.structure.compile(self.coding, self.is_local)
+        self.model.set_weights(self.weights)
+
+    def state_features(self) -> dict[tuple[str, str], float]:
+        attributes = [name.replace(b"\xff", b":").decode() for name in self.names.entries()]
+        outputs = self.coding.output_names()
+        pairs = zip(
+            owners(self.structure.starts.astype(np.int64)), self.structure.outputs, strict=True
+        )
+        keys = ((attributes[attribute], outputs[output]) for attribute, output in pairs)
+        return dict(zip(keys, self.weights.tolist(), strict=False))
+
+    def transition_features(self) -> dict[tuple[str, ...], float]:
+        keys = (tuple(self.coding.names[c] for c in row if c >= 0) for row in self.structure.ngrams)
+        return dict(zip(keys, self.weights[len(self.structure.outputs) :].tolist(), strict=True))
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        extractor = self.extractor
+        meta = {
+            "templates": extractor.templates,
+            "width": extractor.width,
+            "word_key": extractor.word_key,
+            "max_length": extractor.max_length,
+            "dictionaries": {name: list(d.entries) for name, d in extractor.dictionaries.items()},
+            "labels": self.coding.labels,
+            "scheme": self.coding.scheme,
+            "is_local": self.is_local,
+        }
+        text, ends = self.names.arrays()
+        arrays = {"text": text, "ends": ends, "weights": self.weights, **self.structure._asdict()}
+        return meta, arrays
+
+    @staticmethod
+    def from_contents(meta: Mapping[str, Any], arrays: dict[str, NDArray[Any]]) -> "Trained":
+        dictionaries = {name: Dictionary.of(texts) for name, texts in meta["dictionaries"].items()}
+        extractor = Extractor(
+            meta["templates"], meta["width"], meta["word_key"], meta["max_length"], dictionaries
+        )
+        names = _core.Vocabulary(arrays.pop("text"), arrays.pop("ends"))
+        coding = Coding(meta["labels"], meta["scheme"], meta["max_length"])
+        structure = Structure(*(arrays[name] for name in Structure._fields))
+        if len(names) + 1 != len(structure.starts) or coding.max_lengths.max() != coding.max_length:
+            raise ValueError("the parts of the model do not fit together")
+        return Trained(extractor, names, coding, structure, arrays["weights"], meta["is_local"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Trained.from_contents, self.contents()
+
+
+def without_zeros(
+    names: _core.Vocabulary, structure: Structure, weights: Floats
+) -> tuple[_core.Vocabulary, Structure, Floats]:
+    """Drops the features and n-grams that weigh nothing, and attributes left with none."""
+    is_kept = weights != 0
+    features, ngrams = np.split(is_kept, [len(structure.outputs)])
+    counts = np.diff(offsets_of(features)[structure.starts])
+    starts = offsets_of(counts[counts > 0]).astype(np.int32)
+    smaller = Structure(
+        starts, structure.outputs[features], structure.ngrams[ngrams], structure.fixed
+    )
+    return (
+        names if counts.all() else names.select(np.flatnonzero(counts)),
+        smaller,
+        weights[is_kept],
+    )
