@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
+from stringbp.cli.tagger_arguments import add_tagger
 from stringbp.tables.options import DECODINGS, HOLE_MARKS, LAYOUTS
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
@@ -40,6 +41,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         _add_model_options(command)
         command.set_defaults(find_conflict=_find_conflict)
     for name, add_own_arguments, summary in (
+        ("tagger", add_tagger, "label each token of a sequence"),
         ("combine", add_combine, "make one output from those of several systems"),
         ("patterns", add_patterns, "find a corpus's patterns, such as 'not only __ but'"),
     ):

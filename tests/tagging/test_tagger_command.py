@@ -1,0 +1,123 @@
+import runpy
+from pathlib import Path
+
+import pytest
+
+from stringbp.cli import main
+
+COLUMNS = "the D B-NP\ncafé N I-NP\nshut V B-VP\n\n# # B-NP\n5 N I-NP\nfell V B-VP\n. . O\n\n" * 3
+CONLLU = (
+    "# text = don't go\n"
+    "1-2\tdon't\t_\t_\t_\t_\t_\t_\t_\t_\n"
+    "1\tdo\tdo\tAUX\tVBP\tMood=Imp\t3\taux\t_\t_\n"
+    "2\tn't\tnot\tPART\tRB\t_\t3\tadvmod\t_\t_\n"
+    "2.1\tever\t_\tADV\t_\t_\t_\t_\t_\t_\n"
+    "3\tgo on\tgo\tVERB\tVB\tForm=Inf\t0\troot\t_\t_\n\n"
+) * 3
+
+
+@pytest.fixture
+def run(tmp_path, make_file, capsys):
+    """Trains on one text and applies the model to another. Returns stdout and stderr."""
+
+    def train_and_apply(training, text, *options):
+        model, file = str(tmp_path / "model"), str(make_file(training, "train.txt"))
+        status = main(["tagger", "train", file, "-o", model, *map(str, options)])
+        status = status or main(["tagger", "apply", model, str(make_file(text, "test.txt"))])
+        out, err = capsys.readouterr()
+        assert status == ("error:" in err)
+        return out, err
+
+    return train_and_apply
+
+
+@pytest.mark.parametrize("model", ["crf", "semi-markov", "memm", "hmm"])
+def test_a_column_is_added_and_scored(run, model):
+    out, err = run(COLUMNS, COLUMNS, "--model", model)
+    assert out.splitlines() == [
+        line and f"{line} {line.split()[-1]}" for line in COLUMNS.splitlines()
+    ]
+    assert "3 columns, 6 sequences, 21 tokens, 4 labels" in err
+    assert "token accuracy 100.00% on 21 tokens; chunk F1 100.00%" in err
+
+
+def test_the_layout_of_an_unlabelled_file_is_kept(run):
+    out, err = run(COLUMNS, "\ufeff\r\nthe\tD\r\ncafé\tN\t\r\n \r\n\r\n.   .")
+    assert out == "\ufeff\r\nthe\tD\tB-NP\r\ncafé\tN\tI-NP\t\r\n \r\n\r\n.   . O"
+    assert "labelled 3 tokens" in err
+    assert run(COLUMNS, "")[0] == ""
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + COLUMNS.replace("\n", "\r\n"),
+        COLUMNS.replace("\n", "\r"),
+        COLUMNS.replace(" ", "\t").replace("\n\n", "\n\t\t\n\n"),
+        "\n" + COLUMNS.replace(" ", "   ").replace("\n", " \n").rstrip(),
+        COLUMNS.replace("é", "e\u0301"),
+    ],
+)
+def test_files_as_people_save_them(run, saved, tmp_path):
+    run(COLUMNS, COLUMNS)
+    clean = (tmp_path / "model").read_bytes()
+    run(saved, COLUMNS)
+    assert (tmp_path / "model").read_bytes() == clean
+
+
+def test_conllu_gets_its_fields_filled(run):
+    blank = CONLLU
+    for value in ("AUX", "PART", "VERB", "Mood=Imp", "Form=Inf"):
+        blank = blank.replace(value, "_")
+    assert run(CONLLU, blank, "--label", "upos+feats")[0] == CONLLU
+    assert "token accuracy 100.00% on 9 tokens\n" in run(CONLLU, CONLLU)[1]
+    assert "no word has a upos" in run(blank, blank)[1]
+
+
+def test_templates_and_dictionaries_come_from_files(run, make_file):
+    templates = make_file("# Tags only\nU00:%x[0,1]\n\nB\n", "templates")
+    names = make_file("the café\n", "names")
+    out, _ = run(COLUMNS, "fell D\nshut N\n", "--templates", templates, "--dictionary", names)
+    assert out == "fell D B-NP\nshut N I-NP\n"
+    bad = make_file("bias\n%x[0,0].upper\n", "bad")
+    assert "bad, line 2: '%x[0,0].upper' has the unknown" in run(COLUMNS, "", "--templates", bad)[1]
+
+
+@pytest.mark.parametrize(
+    ("training", "text", "options", "message"),
+    [
+        ("a D O\n\nb O\n", "", [], "train.txt, line 3: has 2 columns, but line 1 has 3"),
+        ("a\t\tO\n", "", [], "line 1: column 2 is empty"),
+        ("\na\nb\n", "", [], "line 2: has one column"),
+        ("\n\n", "", [], "holds no tokens"),
+        (b"a O\n\xe9 O\n", "", [], "line 2: is not utf-8 text"),
+        (COLUMNS, "\nthe\n", [], "test.txt, line 2: has 1 columns, but the tagger reads 2"),
+        (COLUMNS, CONLLU, [], "gives only words"),
+        (CONLLU + "oops\n", "", [], "line 22: a line of CoNLL-U"),
+        (CONLLU.replace("\t_\n", "\n", 2), "", [], "line 2: has 9 columns"),
+        (CONLLU, "", ["--label", "pos"], "'pos' is no label"),
+        (COLUMNS, "", ["--label", "xpos"], "is not CoNLL-U"),
+        (COLUMNS + "a N I-NP\n", "", ["--model", "semi-markov"], "line 28: the label 'I-NP'"),
+    ],
+)
+def test_bad_files(run, training, text, options, message):
+    assert message in run(training, text, *options)[1]
+
+
+def test_an_option_of_another_model_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["tagger", "train", "file", "-o", "model", "--model", "hmm", "--c2", "1"])
+    assert "--c2 cannot be used with --model hmm" in capsys.readouterr().err
+
+
+def test_the_input_is_never_overwritten(make_file):
+    file = make_file(COLUMNS)
+    assert main(["tagger", "train", str(file), "-o", str(file)]) == 1
+    assert file.read_bytes() == COLUMNS.encode()
+
+
+def test_the_example(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "constrained_tagging.py"))
+    alone, constrained = capsys.readouterr().out.splitlines()
+    assert "VERB" not in alone
+    assert "DET NOUN VERB DET NOUN" in constrained
