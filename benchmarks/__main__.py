@@ -10,7 +10,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import combination, patterns, scaling, tables
+from benchmarks import combination, patterns, scaling, tables, tagging, tagging_experiments
 from benchmarks.runs import RunFailedError, Settings
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -37,6 +37,8 @@ SUITES = {
     "combine": Suite(combination.run, needs="system-outputs"),
     "patterns": Suite(patterns.run, needs="news-text"),
     "scaling": Suite(scaling.run, needs="german-8k"),
+    "tagging": Suite(tagging.run, needs="tagging"),
+    "tagging-experiments": Suite(tagging_experiments.run, needs="tagging"),
 }
 
 

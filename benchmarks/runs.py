@@ -66,7 +66,11 @@ class Result:
 
 def measure(*arguments: str | Path) -> Cost:
     """Runs `stringbp` and returns its wall time and peak memory, start-up included."""
-    command = [sys.executable, "-m", "stringbp", *map(str, arguments)]
+    return measure_command(sys.executable, "-m", "stringbp", *arguments)
+
+
+def measure_command(*words: str | Path) -> Cost:
+    command = list(map(str, words))
     meter = [sys.executable, str(Path(__file__).with_name("meter.py"))]
     run = subprocess.run([*meter, *command], capture_output=True, text=True, check=False)
     if run.returncode:
