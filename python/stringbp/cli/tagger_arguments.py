@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-DEFAULT_C2 = 0.5
-DEFAULT_TOLERANCE = 0.01
+DEFAULT_C2 = 0.25
+DEFAULT_TOLERANCE = 0.03
 
 _LEARNING = ("algorithm", "c1", "c2", "max_iterations", "tolerance", "min_freq", "seed")
 _COMPARING = ("dictionary", "training_dictionary")
