@@ -17,9 +17,7 @@ Colouring::Colouring(double concentration, double mean_words, int longest)
       ratios_(longest),
       tokens_(longest),
       labels_(longest + 2),
-      powers_(longest),
-      keys_(longest),
-      known_(longest + 1) {
+      powers_(longest) {
   for (int words = 0; words < longest; ++words) {
     for (int colours = 0; colours <= words; ++colours) {
       const double before = LogPrior(words, colours);
@@ -133,68 +131,70 @@ void Colouring::Remove(int position, int count) {
   colours_.pop_back();
 }
 
-int Colouring::WeighWord(double* weights) {
-  const int position = held_.positions[0];
-  const Token token = tokens_[position];
+// `alone` describes the words in hand. extend(colour, follows, precedes) describes a colour with
+// them in it, given whether they come right after one of its words, and right before one.
+template <class Extend>
+[[gnu::always_inline]] inline int Colouring::Weigh(Option alone, Extend extend, double* weights) {
   const int count = colours_.size();
-  for (int c = 0; c < count; ++c) {
-    keys_[c] = colours_[c].opened + colours_[c].power * token.key;
-    weights[c] = colours_[c].grown * token.prob;
+  const PriorRatios prior = ratios_[present_ + held_.size - 1][count];
+  const Label left = labels_[held_.positions[0]], right = labels_[held_.positions[0] + 2];
+  const auto weigh = [&](int c) {
+    const Option option = extend(colours_[c], c == left, c == right);
+    weights[c] = prior.join * (restaurant_.Uses(option.key) + option.base) / colours_[c].weight();
+  };
+  // Most colours neither touch the words nor make a pattern that is in use. Taking that for granted
+  // in a loop without branches, and then weighing the others again, is what makes the sampler fast.
+  for (int first = 0; first < count; first += 64) {
+    uint64_t may_be_used = 0;
+    for (int c = std::min(count, first + 64); c-- > first;) {
+      const Option option = extend(colours_[c], false, false);
+      weights[c] = prior.join * option.base / colours_[c].weight();
+      may_be_used = 2 * may_be_used + restaurant_.MayHave(option.key);
+    }
+    for (; may_be_used != 0; may_be_used &= may_be_used - 1) {
+      weigh(first + __builtin_ctzll(may_be_used));
+    }
   }
-  const Label left = labels_[position], right = labels_[position + 2];
-  if (left != kAbsent) keys_[left] += colours_[left].power * kJoined;
-  if (right != kAbsent) keys_[right] += colours_[right].power * kRadix * kJoined;
-  for (const Label c : {left, right}) {
-    if (c == kAbsent) continue;
-    const Colour& colour = colours_[c];
-    const double shape = restaurant_.Shape(colour.size + 1, colour.runs - (left == right));
-    weights[c] = shape * colour.prob * token.prob;
-  }
+  if (left != kAbsent) weigh(left);
+  if (right != kAbsent) weigh(right);
+  const double prob = (restaurant_.Uses(alone.key) + alone.base) /
+                      (restaurant_.customers() + restaurant_.concentration());
+  weights[count] = prior.open * prob * bias_.new_colour;
 
-  return FinishWeights(token.key, restaurant_.Shape(1, 1) * token.prob, weights);
+  if (bias_.novelty > 0 || bias_.only_neighbours) {
+    // The cap keeps rare words from being swept into patterns at random.
+    const double novelty = prior.join * std::min(bias_.novelty, prob / 20);
+    for (int c = 0; c < count; ++c) {
+      const bool is_open = weights[c] > 0 && (!bias_.only_neighbours || c == left || c == right);
+      weights[c] = is_open ? weights[c] + novelty : 0;
+    }
+  }
+  return count + 1;
+}
+
+int Colouring::WeighWord(double* weights) {
+  const Token token = tokens_[held_.positions[0]];
+  const auto extend = [this, token](const Colour& colour, bool follows, bool precedes) {
+    const Key element = token.key + follows * kJoined + precedes * (kRadix * kJoined);
+    const int runs = colour.runs + 1 - follows - precedes;
+    const double grown =
+        follows || precedes ? colour.prob * restaurant_.Shape(colour.size + 1, runs) : colour.grown;
+    return Option{colour.opened + colour.power * element, grown * token.prob};
+  };
+  return Weigh({token.key, restaurant_.Shape(1, 1) * token.prob}, extend, weights);
 }
 
 int Colouring::WeighTail(double* weights) {
   const int position = held_.positions[0];
   Describe(held_, position);
-  for (size_t c = 0; c < colours_.size(); ++c) {
-    const Colour& colour = colours_[c];
-    const int last = colour.positions[colour.size - 1], size = colour.size + held_.size;
-    const bool fits = last < position && size <= kMostWords, joined = last == position - 1;
-    const int runs = colour.runs + held_.runs - joined;
-    keys_[c] = fits ? colour.key + colour.power * (held_.key + joined * kJoined) : 0;
-    weights[c] = fits ? restaurant_.Shape(size, runs) * colour.prob * held_.prob : 0;
-  }
-  return FinishWeights(held_.key, held_.base, weights);
-}
-
-// On entry, keys_ and weights describe each colour's pattern with the held words: its key and its
-// `base`, both 0 if it is not allowed. `key` and `base` describe the held words alone.
-inline int Colouring::FinishWeights(Key key, double base, double* weights) {
-  // Few of these patterns are in use. Sifting them without a branch is what makes the sampler fast.
-  const int count = colours_.size();
-  int num_known = 0;
-  for (int c = 0; c < count; ++c) {
-    known_[num_known] = c;
-    num_known += restaurant_.MayHave(keys_[c]) & (keys_[c] != 0);
-  }
-  for (int k = 0; k < num_known; ++k) restaurant_.Prefetch(keys_[known_[k]]);
-  for (int k = 0; k < num_known; ++k) weights[known_[k]] += restaurant_.Uses(keys_[known_[k]]);
-
-  const PriorRatios prior = ratios_[present_ + held_.size - 1][count];
-  const double alone =
-      (restaurant_.Uses(key) + base) / (restaurant_.customers() + restaurant_.concentration());
-  // The cap keeps rare words from being swept into patterns at random.
-  const double novelty = std::min(bias_.novelty, alone / 20);
-  for (int c = 0; c < count; ++c) {
-    weights[c] = prior.join * (weights[c] / colours_[c].weight() + (weights[c] > 0 ? novelty : 0));
-  }
-  if (bias_.only_neighbours) {
-    const Label left = labels_[held_.positions[0]], right = labels_[held_.positions[0] + 2];
-    for (int c = 0; c < count; ++c) weights[c] *= c == left || c == right;
-  }
-  weights[count] = prior.open * alone * bias_.new_colour;
-  return count + 1;
+  const auto extend = [this, position](const Colour& colour, bool follows, bool) {
+    const int size = std::min(colour.size + held_.size, kMostWords + 1);
+    const int runs = std::min(colour.runs + held_.runs - follows, size);
+    const int fits = colour.positions[colour.size - 1] < position;
+    return Option{fits * (colour.key + colour.power * (held_.key + follows * kJoined)),
+                  fits * restaurant_.Shape(size, runs) * colour.prob * held_.prob};
+  };
+  return Weigh({held_.key, held_.base}, extend, weights);
 }
 
 void Colouring::Insert(int choice) {

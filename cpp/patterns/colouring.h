@@ -82,13 +82,19 @@ class Colouring {
   void Change(int position, Token token);
 
  private:
-  void Describe(Colour& colour, int cursor);
-  void Reseat(Colour& colour, int cursor);
-  int FinishWeights(Key key, double base, double* weights);
-
+  // A pattern that an update could make. Both fields are 0 if it is not allowed.
+  struct Option {
+    Key key;
+    double base;
+  };
   struct PriorRatios {
     double join, open;
   };
+
+  void Describe(Colour& colour, int cursor);
+  void Reseat(Colour& colour, int cursor);
+  template <class Extend>
+  int Weigh(Option alone, Extend extend, double* weights);
 
   Restaurant restaurant_;
   std::vector<std::vector<PriorRatios>> ratios_;  // Of adding to so many words and colours.
@@ -98,8 +104,6 @@ class Colouring {
   std::vector<Token> tokens_;
   std::vector<Label> labels_;  // With an absent word at each end.
   std::vector<Key> powers_;    // What each word's key is multiplied by in its colour's.
-  std::vector<Key> keys_;
-  std::vector<int> known_;
   int length_ = 0, present_ = 0;
 };
 

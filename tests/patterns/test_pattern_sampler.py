@@ -2,6 +2,7 @@
 
 import math
 import random
+import runpy
 import signal
 from collections import Counter, defaultdict
 from itertools import chain, product
@@ -102,6 +103,13 @@ def spell(pattern):
     return " ".join("__ " * gap + e + (f" ({f})" if f else "") for gap, (e, f) in pattern)
 
 
+def assert_same_distribution(seen, weights):
+    """Independent draws would be about `noise` away. A chain's are a little further."""
+    probs = np.array(list(weights.values())) / sum(weights.values())
+    noise = np.sqrt(2 * probs * (1 - probs) / math.pi / seen.total()).sum()
+    assert np.abs(probs - [seen[state] / seen.total() for state in weights]).sum() < 2 * noise
+
+
 @pytest.mark.parametrize(
     ("targets", "sources"),
     [
@@ -128,10 +136,7 @@ def test_frequencies_match_the_exact_posterior(targets, sources):
             assert sampler.log_likelihood() == pytest.approx(math.log(weights[state]), abs=1e-5)
         seen[state] += 1
 
-    # Independent draws would be about `noise` from the posterior; a chain's are a little further.
-    probs = np.array(list(weights.values())) / total
-    noise = np.sqrt(2 * probs * (1 - probs) / math.pi / samples).sum()
-    assert np.abs(probs - [seen[state] / samples for state in weights]).sum() < 2 * noise
+    assert_same_distribution(seen, weights)
 
     expected = Counter()
     for _, weight, uses in states:
@@ -141,6 +146,20 @@ def test_frequencies_match_the_exact_posterior(targets, sources):
     assert found.keys() <= expected.keys()
     assert {p: found.get(p, 0) for p in expected} == pytest.approx(dict(expected), abs=0.02)
     assert all_uses == pytest.approx(expected.total(), abs=0.02)
+
+
+def test_the_benchmarks_reference_samples_the_same_posterior():
+    sentence = list("abab")
+    module = runpy.run_path(Path(__file__).parents[2] / "benchmarks/reference_sampler.py")
+    reference = module["ReferenceSampler"]([sentence], CONCENTRATION, MEAN_WORDS)
+    seen = Counter()
+    for _ in range(10_000):
+        reference.sweep()
+        labels = {i: n for n, colour in enumerate(sorted(reference.colours[0])) for i in colour}
+        seen[tuple(labels[i] for i in sorted(labels)), (), ()] += 1
+    assert_same_distribution(
+        seen, {s: weight for s, weight, _ in enumerate_states([sentence], [[]])}
+    )
 
 
 def planted(frames, count=900):
