@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.reference_sampler import ReferenceSampler
 from benchmarks.runs import Settings, measure
 from stringbp.patterns import Corpus, Sampler, read_scores
+from stringbp.patterns.notation import parse
 from stringbp.storage import read_lines
 
 COMMENTARY = Path("news-text/news-commentary/nc20000.en")
@@ -49,8 +50,15 @@ def _find(label: str, out: Path, *arguments: str | Path) -> list[str]:
 
 
 def _print_ranks(wanted: Iterable[str], found: list[str]) -> None:
+    """Which word of a pattern carries a link is often arbitrary, so any will do."""
+
+    def outline(pattern: str) -> tuple[object, ...]:
+        symbols, links, places = zip(*parse(pattern), strict=True)
+        return symbols, places, *sorted(filter(None, links))
+
+    ranked = {outline(p): f"{rank:6}  {p}" for rank, p in reversed([*enumerate(found, start=1)])}
     for pattern in wanted:
-        print(f"  {found.index(pattern) + 1 if pattern in found else '-':>6}  {pattern}")
+        print(" ", ranked.get(outline(pattern), f"{'-':>6}  {pattern}"))
 
 
 def _monolingual(data: Path, folder: Path) -> None:

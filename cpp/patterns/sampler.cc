@@ -21,7 +21,7 @@ constexpr double kTension = 4;
 // Exact updates settle on the first patterns that they meet: `only __ also` takes its words before
 // `not only` can form, and a long pattern waits many sweeps for its first use. So the burn-in finds
 // phrases first, then tries extensions of them freely, and keeps weak patterns back until its end.
-Bias BurnInBias(double done) { return {done < 0.25, std::pow(2, 1 - done), done < 0.5 ? 1e-4 : 0}; }
+Bias BurnInBias(double done) { return {done < 0.25, std::pow(3, 1 - done), done < 0.5 ? 1e-4 : 0}; }
 
 int Longest(const Corpus* corpus) {
   if (corpus && corpus->longest() > kLongestSentence) {
