@@ -42,7 +42,10 @@ class Side:
         # A word's own line in `classes` beats that of another spelling.
         classes = {**{clean(word): name for word, name in classes.items()}, **classes}
         if classes and classes.keys().isdisjoint(vocabulary):
-            raise InputError("no word of the corpus has a class; put the word first on each line")
+            raise InputError(
+                f"no word of the corpus has a class: the classes are for words like {max(classes)!r}; "
+                "put the word first on each line, without quotes"
+            )
         self.symbols, symbol_numbers = _number(
             notation.class_symbol(classes[word]) if word in classes else notation.word_symbol(word)
             for word in vocabulary

@@ -39,7 +39,9 @@ def read_scores(path: StrPath) -> dict[str, float]:
         if not written and not _is_number(number.rpartition("\t")[2]):
             continue
         if not (tab and _is_number(number)):
-            raise InputError(f"{where}: expected a pattern, a tab and a number such as 0.25")
+            raise InputError(
+                f"{where}: expected a pattern, a tab and a number such as -0.25, not {line[:60]!r}"
+            )
         try:
             pattern = tidy(written)
         except InputError as error:
