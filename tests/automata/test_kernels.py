@@ -77,6 +77,19 @@ def test_scores_match_pynini(seed):
         assert -score == approx(float(distances[lattice.start()]) if distances else math.inf)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_fused_messages_match_composition_by_openfst(seed):
+    rng = np.random.default_rng(seed)
+    spec = random_spec(rng, cyclic=True, size=8, num_arcs=60)
+    # A cycle of arcs without any symbol would make the kernel compose too.
+    arcs = [arc for arc in spec.arcs if arc[2] or arc[3] or arc[0] < arc[1]]
+    transducer = spec._replace(arcs=arcs).transducer().with_tolerance(0)
+    inputs = {text: math.exp(rng.normal(0, 3)) for text in strings_up_to(5) if rng.random() < 0.5}
+    exact, outputs = transducer.send(inputs), strings_up_to(5)
+    assert scores(transducer, inputs, outputs) == approx([exact.log_weight(y) for y in outputs])
+    assert_best(transducer.send(inputs, 20).best(20), dict(exact.best(25)), 20)
+
+
 @pytest.fixture(scope="module")
 def dense():
     rng = np.random.default_rng(0)
