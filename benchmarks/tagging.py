@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.runs import Cost, Settings, measure, measure_command
-from stringbp.tagging import ConllFile, Tagger, evaluate
+from stringbp.tagging import CRF, ConllFile, Tagger, evaluate
 from stringbp.tagging.sequences import Labelling
 
 
@@ -33,7 +33,7 @@ def run(settings: Settings) -> None:
     chunking, treebank = (settings.data / "tagging" / name for name in ("conll2000", "ud-ewt"))
     ud_files = [treebank / f"en_ewt-ud-{part}.conllu" for part in ("train", "dev")]
     for task in settings.chosen(["conll2000", "ud-ewt", "ud-many-labels"]):
-        print(f"\n{task:44}{'seconds':>9}{'times as fast':>15}{'peak MB':>9}  result")
+        print(f"\n{task:46}{'seconds':>9}{'times as fast':>15}{'peak MB':>9}  result")
         with settings.folder(f"tagging/{task}") as folder:
             if task == "conll2000":
                 files = [chunking / "train.txt", chunking / "test.txt"]
@@ -69,7 +69,7 @@ def to_columns(path: Path, label: str, sentences: int | None, folder: Path) -> P
 
 def report(name: str, cost: Cost, result: object = "", peer: Cost | None = None) -> None:
     ratio = f"{peer.seconds / cost.seconds:.1f}" if peer else ""
-    print(f"{name:44}{cost.seconds:9.3f}{ratio:>15}{cost.megabytes:9.0f}  {result}", flush=True)
+    print(f"{name:46}{cost.seconds:9.3f}{ratio:>15}{cost.megabytes:9.0f}  {result}", flush=True)
 
 
 def compare(train: Path, test: Path, templates: list[list[Cell]], folder: Path) -> Cost:
@@ -112,17 +112,9 @@ def compare(train: Path, test: Path, templates: list[list[Cell]], folder: Path) 
         sooner = Cost(cost.seconds - ours["times"][-1] + ours["times"][step], cost.megabytes)
         report("train: fit, less the steps past that loss", sooner, f"{step + 1} steps", peer)
     model = folder / "command.model"
+    options = f"--c2 1 --plain-labels --tolerance {CRF.tolerance}".split()
     cost = measure(
-        "tagger",
-        "train",
-        train,
-        "-o",
-        model,
-        "--templates",
-        folder / "templates.txt",
-        "--c2",
-        "1",
-        "--plain-labels",
+        "tagger", "train", train, "-o", model, "--templates", folder / "templates.txt", *options
     )
     report("train: whole command", cost, f"loss {Tagger.load(model).notes['loss']:.2f}", peer)
 
@@ -131,9 +123,14 @@ def compare(train: Path, test: Path, templates: list[list[Cell]], folder: Path) 
     report("tag: CRFsuite", peer_tagging, evaluate(gold, theirs["labels"]))
     cost, ours = work("stringbp", "tag", test)
     report("tag: predict", cost, evaluate(gold, ours["labels"]), peer_tagging)
-    peer_script, _ = work("crfsuite", "apply", test)
-    report("tag: whole CRFsuite script", peer_script)
-    report("tag: whole command", measure("tagger", "apply", model, test), peer=peer_script)
+    for name, data in (("test", test), ("training", train)):
+        script, _ = work("crfsuite", "apply", data)
+        report(f"tag the {name} file: whole CRFsuite script", script)
+        report(
+            f"tag the {name} file: whole command",
+            measure("tagger", "apply", model, data),
+            peer=script,
+        )
     return peer
 
 

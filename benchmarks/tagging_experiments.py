@@ -120,7 +120,9 @@ def read_fields(path: Path, record: str, merge: bool) -> Iterator[tuple[list[str
     for body in re.findall(f"<{record}>(.*?)</{record}>", path.read_text(encoding="utf-8"), re.S):
         words: list[str] = []
         labels: list[str] = []
-        for field, text in re.findall(r"<(\w+)>(.*?)</\1>", body, re.S):
+        for element, text in re.findall(r"<(\w+)>(.*?)</\1>", body, re.S):
+            # Only the training addresses tell the parts of a street's name apart.
+            field = "StreetName" if element.startswith("StreetName") else element
             for place, word in enumerate(text.split()):
                 continues = place or (merge and labels and labels[-1][2:] == field)
                 words.append(word)

@@ -59,7 +59,7 @@ Array<int64_t> ReadSequences(py::handle sequences, Read read) {
 // names.
 class FeatureReader {
  public:
-  FeatureReader(Namer namer, Items& items) : namer_(namer), items_(items) {}
+  explicit FeatureReader(ItemBuilder& items) : items_(items) {}
 
   void ReadToken(py::handle token) {
     name_.clear();
@@ -87,7 +87,7 @@ class FeatureReader {
     for (const py::handle part :
          Elements(group, "a dict or a list of features (for words, give the tagger templates)")) {
       extend(part);
-      items_.Add(namer_(name_));
+      items_.Add(name_);
     }
   }
 
@@ -95,7 +95,7 @@ class FeatureReader {
     PyObject* object = value.ptr();
     if (PyUnicode_Check(object)) {
       name_ += kNameSeparator;
-      items_.Add(namer_(name_ += Utf8(value, "valid Unicode")));
+      items_.Add(name_ += Utf8(value, "valid Unicode"));
     } else if (PyDict_Check(object) || PyList_Check(object) || PyTuple_Check(object) ||
                PyAnySet_Check(object)) {
       name_ += kNameSeparator;
@@ -107,20 +107,19 @@ class FeatureReader {
         const std::string key = name_.substr(name_.rfind(kNameSeparator) + 1);
         Reject(value, "a str, a bool or a number within 1e15 for the feature '" + key + "'");
       }
-      if (number != 0) items_.Add(namer_(name_), number);
+      if (number != 0) items_.Add(name_, number);
     }
   }
 
-  Namer namer_;
-  Items& items_;
+  ItemBuilder& items_;
   std::string name_;
 };
 
 py::tuple ReadFeatures(py::handle sequences, Vocabulary& names, bool grow) {
-  Items items;
-  FeatureReader reader({&names, grow}, items);
+  ItemBuilder items({&names, grow});
+  FeatureReader reader(items);
   const auto offsets = ReadSequences(sequences, [&](py::handle token) { reader.ReadToken(token); });
-  return py::make_tuple(std::move(items), offsets);
+  return py::make_tuple(items.Finish(), offsets);
 }
 
 // A token is a str, or a tuple or list of them with one for each column.

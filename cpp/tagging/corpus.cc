@@ -2,6 +2,18 @@
 
 namespace stringbp::tagging {
 
+void ItemBuilder::Close() {
+  namer_.names->Prefetch(hashes_);
+  const char* name = text_.data();
+  for (size_t i = 0; i < pending_.size(); name += pending_[i++].first) {
+    items_.Add(namer_({name, pending_[i].first}, hashes_[i]), pending_[i].second);
+  }
+  items_.Close();
+  text_.clear();
+  pending_.clear();
+  hashes_.clear();
+}
+
 Items WithValues(const Items& items, const std::vector<int32_t>& attributes, const float* values) {
   Items joined;
   for (size_t item = 0; item < items.size(); ++item) {

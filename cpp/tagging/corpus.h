@@ -47,9 +47,31 @@ struct Namer {
   Vocabulary* names;
   bool grows;
 
-  int32_t operator()(std::string_view name) const {
-    return grows ? names->Add(name) : names->Find(name);
+  int32_t operator()(std::string_view name) const { return (*this)(name, Vocabulary::Hash(name)); }
+  int32_t operator()(std::string_view name, size_t hash) const {
+    return grows ? names->Add(name, hash) : names->Find(name, hash);
   }
+};
+
+// Makes items from names. It looks up an item's names together, which is much faster than in turn.
+class ItemBuilder {
+ public:
+  explicit ItemBuilder(Namer namer) : namer_(namer) {}
+
+  void Add(std::string_view name, float value = 1) {
+    pending_.push_back({name.size(), value});
+    hashes_.push_back(Vocabulary::Hash(name));
+    text_ += name;
+  }
+  void Close();
+  Items Finish() { return std::move(items_); }
+
+ private:
+  Namer namer_;
+  Items items_;
+  std::string text_;
+  std::vector<std::pair<size_t, float>> pending_;  // Each name's size and value.
+  std::vector<size_t> hashes_;
 };
 
 // Gives item i the further attribute attributes[j] wherever values[i][j], row by row, is not zero.

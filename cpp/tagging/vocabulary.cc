@@ -1,16 +1,10 @@
 #include "tagging/vocabulary.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "base/errors.h"
 
 namespace stringbp::tagging {
-namespace {
-
-constexpr std::hash<std::string_view> kHash;
-
-}  // namespace
 
 Vocabulary::Vocabulary(std::string text, std::vector<uint32_t> ends)
     : text_(std::move(text)), ends_(std::move(ends)) {
@@ -20,8 +14,8 @@ Vocabulary::Vocabulary(std::string text, std::vector<uint32_t> ends)
   Rehash();
 }
 
-int32_t Vocabulary::Add(std::string_view entry) {
-  int32_t& slot = slots_[SlotOf(entry)];
+int32_t Vocabulary::Add(std::string_view entry, size_t hash) {
+  int32_t& slot = slots_[SlotOf(entry, hash)];
   if (slot != kNone) return slot;
   if (text_.size() + entry.size() > INT32_MAX) {
     throw BudgetError("the names of the features pass 2 GB; use fewer features or less data");
@@ -32,6 +26,15 @@ int32_t Vocabulary::Add(std::string_view entry) {
   return size() - 1;
 }
 
+void Vocabulary::Prefetch(const std::vector<size_t>& hashes) const {
+  if (ends_.empty()) return;
+  const size_t mask = slots_.size() - 1;
+  const auto id_at = [&](size_t hash) { return std::max(slots_[hash & mask], 0); };
+  for (const size_t hash : hashes) __builtin_prefetch(&slots_[hash & mask]);
+  for (const size_t hash : hashes) __builtin_prefetch(&ends_[id_at(hash)]);
+  for (const size_t hash : hashes) __builtin_prefetch(text_.data() + ends_[id_at(hash)]);
+}
+
 Vocabulary Vocabulary::Select(const std::vector<int32_t>& ids) const {
   std::string text;
   std::vector<uint32_t> ends;
@@ -40,9 +43,9 @@ Vocabulary Vocabulary::Select(const std::vector<int32_t>& ids) const {
   return {std::move(text), std::move(ends)};
 }
 
-size_t Vocabulary::SlotOf(std::string_view entry) const {
+size_t Vocabulary::SlotOf(std::string_view entry, size_t hash) const {
   const size_t mask = slots_.size() - 1;
-  size_t slot = kHash(entry) & mask;
+  size_t slot = hash & mask;
   while (slots_[slot] != kNone && (*this)[slots_[slot]] != entry) slot = (slot + 1) & mask;
   return slot;
 }
@@ -52,7 +55,7 @@ void Vocabulary::Rehash() {
   while (capacity < 2 * size()) capacity *= 2;
   slots_.assign(capacity, kNone);
   for (size_t id = 0; id < size(); ++id) {
-    size_t slot = kHash((*this)[id]) & (capacity - 1);
+    size_t slot = Hash((*this)[id]) & (capacity - 1);
     while (slots_[slot] != kNone) slot = (slot + 1) & (capacity - 1);
     slots_[slot] = id;
   }

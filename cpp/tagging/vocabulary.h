@@ -17,8 +17,14 @@ class Vocabulary {
   // From what `text` and `ends` returned.
   Vocabulary(std::string text, std::vector<uint32_t> ends);
 
-  int32_t Add(std::string_view entry);
-  int32_t Find(std::string_view entry) const { return slots_[SlotOf(entry)]; }  // Or kNone.
+  static size_t Hash(std::string_view entry) { return std::hash<std::string_view>()(entry); }
+
+  int32_t Add(std::string_view entry) { return Add(entry, Hash(entry)); }
+  int32_t Add(std::string_view entry, size_t hash);
+  // kNone if it is absent.
+  int32_t Find(std::string_view entry, size_t hash) const { return slots_[SlotOf(entry, hash)]; }
+  // Starts to load what looking up these entries will read, so that their cache misses overlap.
+  void Prefetch(const std::vector<size_t>& hashes) const;
   Vocabulary Select(const std::vector<int32_t>& ids) const;
 
   size_t size() const { return ends_.size(); }
@@ -30,7 +36,7 @@ class Vocabulary {
   const std::vector<uint32_t>& ends() const { return ends_; }
 
  private:
-  size_t SlotOf(std::string_view entry) const;
+  size_t SlotOf(std::string_view entry, size_t hash) const;
   void Rehash();
 
   std::string text_;

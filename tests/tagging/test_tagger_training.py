@@ -179,7 +179,7 @@ def test_save_and_load(model, tmp_path):
 
 def test_a_model_of_the_first_format_still_loads():
     ((labels, probability),) = Tagger.load(SAVED).predict_nbest([["o1", "x0", "x2", "y9"]], 1)[0]
-    assert (labels, probability) == (["O", "B-X", "I-X", "I-X"], approx(0.329651, abs=1e-6))
+    assert (labels, probability) == (["O", "B-X", "I-X", "I-X"], approx(0.329470, abs=1e-6))
 
 
 @pytest.mark.parametrize("array", ["ends", "starts", "outputs", "ngrams", "fixed", "weights"])

@@ -37,7 +37,7 @@ class LogLinearTagger(Tagger):
     c1: float = 0.0
     c2: float = 1.0
     max_iterations: int | None = None
-    tolerance: float = 1e-5
+    tolerance: float = 5e-6
     min_freq: float = 0
     all_possible_states: bool = False
     all_possible_transitions: bool = False

@@ -105,17 +105,20 @@ def normalized(text: str) -> str:
 def expand(
     templates: Iterable[str], tokens: Columns, names: _core.Vocabulary, grow: bool
 ) -> _core.Items:
-    """Applies each function once for each distinct text; the core does the rest."""
+    """Applies each function once for each distinct text; the core does the rest.
+
+    An attribute's name begins with its template's number, which is shorter than its text.
+    """
     numbers: dict[tuple[int, tuple[str, ...]], int] = {}
     patterns = [
         (
-            template,
+            str(number),
             [
                 (numbers.setdefault(cell[1:], len(numbers)), cell.distance)
                 for cell in parse(template)
             ],
         )
-        for template in templates
+        for number, template in enumerate(templates)
     ]
 
     @cache

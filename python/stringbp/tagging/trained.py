@@ -14,6 +14,8 @@ from stringbp.tagging.features import Extractor
 from stringbp.tagging.objective import Structure
 from stringbp.tagging.sequences import Floats, offsets_of, owners
 
+_NAME_SEPARATOR = b"\xff"
+
 
 @dataclass
 class Trained:
@@ -30,7 +32,9 @@ class Trained:
         self.model.set_weights(self.weights)
 
     def state_features(self) -> dict[tuple[str, str], float]:
-        attributes = [name.replace(b"\xff", b":").decode() for name in self.names.entries()]
+        templates = {str(i): text for i, text in enumerate(self.extractor.templates or ())}
+        names = (map(bytes.decode, name.split(_NAME_SEPARATOR)) for name in self.names.entries())
+        attributes = [":".join([templates.get(head, head), *rest]) for head, *rest in names]
         outputs = self.coding.output_names()
         pairs = zip(
             owners(self.structure.starts.astype(np.int64)), self.structure.outputs, strict=True
