@@ -163,7 +163,8 @@ template <class Extend>
 
   if (bias_.novelty > 0 || bias_.only_neighbours) {
     // The cap keeps rare words from being swept into patterns at random.
-    const double novelty = prior.join * std::min(bias_.novelty, prob / 20);
+    const double cap = std::max(prob, alone.base / restaurant_.concentration()) / 20;
+    const double novelty = prior.join * std::min(bias_.novelty, cap);
     for (int c = 0; c < count; ++c) {
       const bool is_open = weights[c] > 0 && (!bias_.only_neighbours || c == left || c == right);
       weights[c] = is_open ? weights[c] + novelty : 0;

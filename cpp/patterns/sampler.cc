@@ -21,7 +21,11 @@ constexpr double kTension = 4;
 // Exact updates settle on the first patterns that they meet: `only __ also` takes its words before
 // `not only` can form, and a long pattern waits many sweeps for its first use. So the burn-in finds
 // phrases first, then tries extensions of them freely, and keeps weak patterns back until its end.
-Bias BurnInBias(double done) { return {done < 0.25, std::pow(3, 1 - done), done < 0.5 ? 1e-4 : 0}; }
+// A small corpus offers a pattern fewer chances, so each must count for more.
+Bias BurnInBias(double done, size_t words) {
+  const double novelty = std::max(1e-4, 30.0 / words);
+  return {done < 0.25, std::pow(3, 1 - done), done < 0.5 ? novelty : 0};
+}
 
 int Longest(const Corpus* corpus) {
   if (corpus && corpus->longest() > kLongestSentence) {
@@ -151,7 +155,8 @@ double Sampler::LogLikelihood() {
 
 void Sampler::Sweep() {
   const bool is_sample = sweeps() >= options_.burn_in;
-  const Bias bias = is_sample ? Bias() : BurnInBias(1.0 * sweeps() / options_.burn_in);
+  const Bias bias =
+      is_sample ? Bias() : BurnInBias(1.0 * sweeps() / options_.burn_in, target_->num_words());
   target_colouring_.set_bias(bias);
   source_colouring_.set_bias(bias);
   for (size_t i = state_.visits % target_->size(); i < target_->size(); ++i, ++state_.visits) {

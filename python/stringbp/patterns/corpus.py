@@ -43,7 +43,7 @@ class Side:
         classes = {**{clean(word): name for word, name in classes.items()}, **classes}
         if classes and classes.keys().isdisjoint(vocabulary):
             raise InputError(
-                f"no word of the corpus has a class: the classes are for words like {max(classes)!r}; "
+                f"no word of the corpus has a class, only others like {max(classes)!r}; "
                 "put the word first on each line, without quotes"
             )
         self.symbols, symbol_numbers = _number(
