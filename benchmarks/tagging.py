@@ -105,7 +105,8 @@ def compare(train: Path, test: Path, templates: list[list[Cell]], folder: Path) 
     )
     cost, ours = work("stringbp", "train", train)
     report("train: fit", cost, f"loss {ours['losses'][-1]:.2f}, {len(ours['losses'])} steps", peer)
-    step = next((i for i, loss in enumerate(ours["losses"]) if loss <= target), None)
+    # Both stop short of the optimum, so the same loss means the same to a millionth.
+    step = next((i for i, loss in enumerate(ours["losses"]) if loss <= target * (1 + 1e-6)), None)
     if step is None:
         print("train: fit stopped above CRFsuite's loss")
     else:

@@ -46,10 +46,12 @@ bool IsAnyId(std::string_view cell) { return ConsistsOf(cell, "0123456789-.") &&
 ConllFile::ConllFile(std::string text) : text_(std::move(text)) {
   const std::vector<Line> lines = Lines();
   Cells cells;
+  bool has_tabs = false;
   for (const Line& line : lines) {
     if (!line.size || Text(line)[0] == '#') continue;
     Split(Text(line), cells);
     is_conllu_ = cells.size() == kConlluWidth && IsAnyId(cells[0]);
+    has_tabs = SeparatorOf(Text(line)) == '\t';
     break;
   }
   tokens_.reserve(lines.size());
@@ -57,9 +59,12 @@ ConllFile::ConllFile(std::string text) : text_(std::move(text)) {
     Split(Text(line), cells);
     if (cells.empty()) {
       if (offsets_.back() < int64_t(tokens_.size())) offsets_.push_back(tokens_.size());
+    } else if (Text(line)[0] == '#' &&
+               (is_conllu_ || (has_tabs && SeparatorOf(Text(line)) == ' '))) {
+      continue;
     } else if (!is_conllu_ || IsWordId(cells[0])) {
       AddToken(line, cells);
-    } else if (Text(line)[0] != '#' && !IsAnyId(cells[0])) {
+    } else if (!IsAnyId(cells[0])) {
       Fail(line.number, "a line of CoNLL-U starts with a word's number or with #");
     }
   }
@@ -86,8 +91,8 @@ void ConllFile::AddToken(const Line& line, const Cells& cells) {
   if (tokens_.empty()) width_ = cells.size();
   if (cells.size() != width_) {
     Fail(line.number,
-         "has " + std::to_string(cells.size()) + " columns, but line " +
-             std::to_string(tokens_[0].number) + " has " + std::to_string(width_) +
+         "the number of columns is " + std::to_string(cells.size()) + ", but on line " +
+             std::to_string(tokens_[0].number) + " it is " + std::to_string(width_) +
              "; give every token the same columns, with a blank line between sequences");
   }
   if (const auto empty = std::find(cells.begin(), cells.end(), ""); empty != cells.end()) {

@@ -10,7 +10,8 @@
 
 namespace stringbp::tagging {
 
-// Tabs separate the cells of a line that has a tab, and runs of spaces those of any other.
+// Tabs separate the cells of a line that has a tab, and runs of spaces those of any other. Where
+// the tokens have tabs, a line that has none and starts with # is a comment.
 class ConllFile {
  public:
   // `text` is UTF-8. Errors begin with "line N: ".

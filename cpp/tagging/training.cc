@@ -61,9 +61,7 @@ Expectation::Expectation(Model& model, const Corpus& corpus, std::vector<Step> s
   const size_t spans = steps_.size() * model.shape().max_length;
   const size_t workers = std::min<size_t>(threads, 1 + spans / kSpansPerWorker);
   const size_t slots = model.emissions().num_slots() + model.transitions().num_ngrams();
-  for (size_t i = 0; i < workers; ++i) {
-    workers_.push_back({{}, ForwardBackward(model.transitions()), {}, Doubles(slots)});
-  }
+  for (size_t i = 0; i < workers; ++i) workers_.emplace_back(model.transitions(), slots);
 }
 
 double Expectation::Compute(const double* weights, const std::vector<int32_t>& sequences,

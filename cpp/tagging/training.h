@@ -36,6 +36,8 @@ class Expectation {
 
  private:
   struct Worker {
+    Worker(const Transitions& transitions, size_t size) : sums(transitions), slots(size) {}
+
     Lattice lattice;
     ForwardBackward sums;
     Rows arc_sums;

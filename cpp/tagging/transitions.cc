@@ -45,6 +45,9 @@ Transitions::Transitions(size_t classes, const std::vector<Ngram>& ngrams,
       if (size_t(state) < start()) sources_[next].push_back(state);
     }
   }
+  constexpr size_t kCellsPerFiring = 8;  // About how many dense cells cost as much as one firing.
+  is_mostly_ones_ = is_dense() && firings_.size() * kCellsPerFiring < classes * classes &&
+                    std::all_of(fixed_.begin(), fixed_.end(), [](double x) { return x == 0; });
   stops_.Reset(1, num_states(), 0);
   for (size_t state = 0; state < num_states(); ++state) stops_[0][state] = std::exp(LogStop(state));
 }
@@ -64,10 +67,21 @@ void Transitions::SetWeights(const double* weights) {
       if (state < classes_) transposed_[c][state] = weights_[state][c];
     }
   }
+  excesses_.clear();
+  for (const auto& [state, c, _] : firings_) excesses_.push_back(weights_[state][c] - 1);
+}
+
+void Transitions::MostlyOnesProduct(const double* in, int32_t Firing::* read,
+                                    int32_t Firing::* write, double* out) const {
+  std::fill_n(out, classes_, RowSum(in, weights_.width()));
+  for (size_t i = 0; i < firings_.size(); ++i) {
+    out[firings_[i].*write] += in[firings_[i].*read] * excesses_[i];
+  }
 }
 
 void Transitions::Forward(const double* from, double* to) const {
   std::fill_n(to, Padded(num_states()), 0);
+  if (is_mostly_ones_) return MostlyOnesProduct(from, &Firing::state, &Firing::next_class, to);
   if (is_dense()) return AddProduct(from, 1, classes_, weights_[0], weights_.width(), to);
   for (size_t state = 0; state < num_states(); ++state) {
     const double mass = from[state];
@@ -78,6 +92,7 @@ void Transitions::Forward(const double* from, double* to) const {
 
 void Transitions::Backward(const double* to, double* from) const {
   std::fill_n(from, Padded(num_states()), 0);
+  if (is_mostly_ones_) return MostlyOnesProduct(to, &Firing::next_class, &Firing::state, from);
   if (is_dense()) return AddProduct(to, 1, classes_, transposed_[0], weights_.width(), from);
   for (size_t state = 0; state < num_states(); ++state) {
     double sum = 0;
@@ -101,6 +116,15 @@ void Transitions::BestForward(const double* log_from, double* log_to) const {
 void Transitions::AddArcSums(const double* from, const double* to, size_t count, Rows& sums) const {
   constexpr size_t kCachedRows = 64;
   const size_t width = Padded(num_states());
+  if (is_mostly_ones_) {
+    for (const auto& [state, c, _] : firings_) {
+      double sum = 0;
+      for (size_t row = 0; row < count * width; row += width)
+        sum += from[row + state] * to[row + c];
+      sums[state][c] += sum;
+    }
+    return;
+  }
   for (size_t begin = 0; begin < count; begin += kCachedRows) {
     const size_t end = std::min(count, begin + kCachedRows);
     for (size_t state = 0; state < num_states(); ++state) {

@@ -46,8 +46,8 @@ class Transitions {
   void Backward(const double* to, double* from) const;
   void BestForward(const double* log_from, double* log_to) const;
 
-  // For each arc from s to s', adds the sum over i of from[i][s] * to[i][s'] to its place in
-  // `sums`.
+  // For each arc from s to s' that has an n-gram, adds the sum over i of from[i][s] * to[i][s'] to
+  // its place in `sums`.
   void AddArcSums(const double* from, const double* to, size_t count, Rows& sums) const;
   // Multiplies each arc's sum by its weight, and adds that to the counts of its n-grams.
   void AddCounts(const Rows& sums, ExactGrid grid, double* counts) const;
@@ -56,6 +56,8 @@ class Transitions {
   struct Firing {
     int32_t state, next_class, ngram;
   };
+  void MostlyOnesProduct(const double* in, int32_t Firing::* read, int32_t Firing::* write,
+                         double* out) const;
   double Fixed(size_t from, size_t to) const { return fixed_[from * (classes_ + 1) + to]; }
 
   size_t classes_, num_ngrams_;
@@ -63,6 +65,10 @@ class Transitions {
   std::vector<int32_t> class_of_, next_;
   std::vector<std::vector<int32_t>> sources_;
   std::vector<Firing> firings_;
+  // With many classes, most pairs are never seen and weigh 1. Sums then treat the matrix as all
+  // ones, plus the excess of each firing's weight over 1.
+  bool is_mostly_ones_;
+  std::vector<double> excesses_;
   Rows log_weights_, weights_, transposed_, stops_;
 };
 

@@ -53,6 +53,7 @@ def test_the_layout_of_an_unlabelled_file_is_kept(run):
     [
         "\ufeff" + COLUMNS.replace("\n", "\r\n"),
         COLUMNS.replace("\n", "\r"),
+        "# A comment\n" + COLUMNS.replace(" ", "\t"),
         COLUMNS.replace(" ", "\t").replace("\n\n", "\n\t\t\n\n"),
         "\n" + COLUMNS.replace(" ", "   ").replace("\n", " \n").rstrip(),
         COLUMNS.replace("é", "e\u0301"),
@@ -86,15 +87,15 @@ def test_templates_and_dictionaries_come_from_files(run, make_file):
 @pytest.mark.parametrize(
     ("training", "text", "options", "message"),
     [
-        ("a D O\n\nb O\n", "", [], "train.txt, line 3: has 2 columns, but line 1 has 3"),
+        ("a D O\n\nb O\n", "", [], "train.txt, line 3: the number of columns is 2, but on line 1"),
         ("a\t\tO\n", "", [], "line 1: column 2 is empty"),
         ("\na\nb\n", "", [], "line 2: has one column"),
         ("\n\n", "", [], "holds no tokens"),
         (b"a O\n\xe9 O\n", "", [], "line 2: is not utf-8 text"),
-        (COLUMNS, "\nthe\n", [], "test.txt, line 2: has 1 columns, but the tagger reads 2"),
+        (COLUMNS, "\nthe\n", [], "test.txt, line 2: the number of columns is 1, but must be 2"),
         (COLUMNS, CONLLU, [], "gives only words"),
         (CONLLU + "oops\n", "", [], "line 22: a line of CoNLL-U"),
-        (CONLLU.replace("\t_\n", "\n", 2), "", [], "line 2: has 9 columns"),
+        (CONLLU.replace("\t_\n", "\n", 2), "", [], "but on line 2 it is 9"),
         (CONLLU, "", ["--label", "pos"], "'pos' is no label"),
         (COLUMNS, "", ["--label", "xpos"], "is not CoNLL-U"),
         (COLUMNS + "a N I-NP\n", "", ["--model", "semi-markov"], "line 28: the label 'I-NP'"),

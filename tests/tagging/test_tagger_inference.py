@@ -155,9 +155,13 @@ def test_100_000_tokens_do_not_underflow(model):
     assert -1e6 < tagger.log_probability([words], tagger.predict([words]))[0] < -1e3
 
 
-def test_many_labels_fill_several_vectors():
+@pytest.mark.parametrize("all_pairs", [False, True])
+def test_many_labels_fill_several_vectors(all_pairs):
     words = [[f"w{(7 * i + j) % 150}" for j in range(5)] for i in range(150)]
-    tagger = CRF(templates=["%x[0,0].suffix1"], max_iterations=5).fit(words, words)
+    tagger = CRF(
+        templates=["%x[0,0].suffix1"], max_iterations=5, all_possible_transitions=all_pairs
+    )
+    tagger.fit(words, words)
     weights, labels = tagger.state_features_, tagger.classes_
     first, second = ([weights.get((f"%x[0,0].suffix1:{d}", y), 0) for y in labels] for d in "12")
     pairs = tagger.transition_features_

@@ -68,18 +68,21 @@ def test_gradient_against_finite_differences(name, monkeypatch):
     assert gradient == approx(scratch - objective.observed + 2 * weights, abs=1e-6)
 
 
-@pytest.mark.parametrize("c1", [0, 0.5])
-def test_same_optimum_as_crfsuite(c1, tmp_path):
+FEW_PAIRS = [[str((7 * len(words) + i) % 41) for i in range(len(words))] for words in WORDS]
+
+
+@pytest.mark.parametrize(("c1", "labels"), [(0, LABELS), (0.5, LABELS), (0, FEW_PAIRS)])
+def test_same_optimum_as_crfsuite(c1, labels, tmp_path):
     trainer = pycrfsuite.Trainer("lbfgs", {"c1": c1, "c2": 0.3, "delta": 1e-10}, verbose=False)
     without_zeros = [
         [{k: v for k, v in t.items() if v not in (0, {"z": False})} for t in x] for x in X
     ]
-    for pair in zip(without_zeros, LABELS, strict=True):
+    for pair in zip(without_zeros, labels, strict=True):
         trainer.append(*pair)
     trainer.train(str(tmp_path / "peer"))
     peer = pycrfsuite.Tagger()
     peer.open(str(tmp_path / "peer"))
-    tagger = CRF(c1=c1, c2=0.3, tolerance=1e-10).fit(X, LABELS)
+    tagger = CRF(c1=c1, c2=0.3, tolerance=1e-10).fit(X, labels)
     assert tagger.history_[-1].loss == approx(trainer.logparser.last_iteration["loss"], rel=1e-6)
     assert tagger.state_features_ == approx(peer.info().state_features, abs=2e-3)
     assert tagger.transition_features_ == approx(peer.info().transitions, abs=2e-3)

@@ -9,9 +9,8 @@ from stringbp.errors import InputError
 from stringbp.tagging import optimizers
 from stringbp.tagging.chunks import find_chunks
 from stringbp.tagging.coding import PLACES, Coding
-from stringbp.tagging.features import Examples
-from stringbp.tagging.objective import Objective, Selection, Structure
-from stringbp.tagging.sequences import Floats, Ids, Labelling, TokenError, borders
+from stringbp.tagging.objective import Objective, Selection, Structure, TrainingData
+from stringbp.tagging.sequences import Floats, Labelling, TokenError, borders
 from stringbp.tagging.tagger import Progress, Tagger
 from stringbp.threads import thread_count
 
@@ -56,14 +55,7 @@ class LogLinearTagger(Tagger):
         if self.c1 and self.algorithm != "lbfgs":
             raise InputError(f"c1 needs the algorithm 'lbfgs', not {self.algorithm!r}")
 
-    def _estimate(
-        self,
-        examples: Examples,
-        attributes: int,
-        coding: Coding,
-        steps: Ids,
-        progress: Progress | None,
-    ) -> tuple[Structure, Floats]:
+    def _estimate(self, data: TrainingData, progress: Progress | None) -> tuple[Structure, Floats]:
         selection = Selection(
             getattr(self, "order", 1),
             self.min_freq,
@@ -71,14 +63,7 @@ class LogLinearTagger(Tagger):
             self.all_possible_transitions,
         )
         objective = Objective(
-            examples,
-            attributes,
-            coding,
-            steps,
-            selection,
-            c2=self.c2,
-            is_local=self._IS_LOCAL,
-            threads=thread_count(self.jobs),
+            data, selection, c2=self.c2, is_local=self._IS_LOCAL, threads=thread_count(self.jobs)
         )
         if not len(objective.observed):
             raise InputError(
@@ -179,21 +164,13 @@ class HMM(Tagger):
     def _default_templates(self, width: int) -> list[str]:
         return ["%x[0,0]"]
 
-    def _estimate(
-        self,
-        examples: Examples,
-        attributes: int,
-        coding: Coding,
-        steps: Ids,
-        progress: Progress | None,
-    ) -> tuple[Structure, Floats]:
+    def _estimate(self, data: TrainingData, progress: Progress | None) -> tuple[Structure, Floats]:
+        examples, attributes, coding, steps = data
         if (is_odd := examples.tokens.sizes() != 1).any():
             cause = "an HMM takes exactly one feature for each token, such as its word"
             raise TokenError(int(is_odd.argmax()), examples.offsets, cause)
         selection = Selection(all_possible_transitions=True)
-        counted = Objective(
-            examples, attributes, coding, steps, selection, c2=0, is_local=False, threads=1
-        )
+        counted = Objective(data, selection, c2=0, is_local=False, threads=1)
         structure, size = counted.structure, len(coding.names)
         emitted, followed = np.split(counted.observed, [len(structure.outputs)])
 

@@ -34,6 +34,13 @@ class Structure(NamedTuple):
         return _core.TaggerModel(coding.max_lengths, *self, is_local)
 
 
+class TrainingData(NamedTuple):
+    examples: Examples
+    num_attributes: int
+    coding: Coding
+    steps: Ids
+
+
 @dataclass(frozen=True)
 class Selection:
     """Which features to have. By default, those that the training data show."""
@@ -53,18 +60,10 @@ class Objective:
     """
 
     def __init__(
-        self,
-        examples: Examples,
-        attributes: int,
-        coding: Coding,
-        steps: Ids,
-        selection: Selection,
-        *,
-        c2: float,
-        is_local: bool,
-        threads: int,
+        self, data: TrainingData, selection: Selection, *, c2: float, is_local: bool, threads: int
     ) -> None:
-        self.examples, self.coding, self.steps, self.c2 = examples, coding, steps, c2
+        examples, attributes, coding, steps = data
+        self.examples, self.c2 = examples, c2
         corpus = examples.corpus
         starts, outputs, sums, squares = _features(corpus, attributes, coding, steps, selection)
         is_end = steps & LAST > 0

@@ -56,7 +56,7 @@ def _scales(objective: Objective) -> Floats:
 
 def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
     """libLBFGS; with `c1`, its orthant-wise variant (Andrew and Gao 2007)."""
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     from lbfgs import LBFGS, LBFGSError  # type: ignore[import-untyped]
 
@@ -97,7 +97,10 @@ def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
     # On a thread of its own, Ctrl-C cannot strike inside the library.
     with ThreadPoolExecutor(1) as pool:
         try:
-            pool.submit(minimize).result()
+            run = pool.submit(minimize)
+            while not wait([run], timeout=0.1).done:
+                pass  # A wait without a timeout can sleep through the signal.
+            run.result()
         except KeyboardInterrupt as interrupt:
             failures.append(interrupt)
     if failures:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from importlib import import_module
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -15,13 +16,12 @@ from stringbp.tagging import dictionaries, templates
 from stringbp.tagging.coding import Coding
 from stringbp.tagging.dictionaries import Dictionary
 from stringbp.tagging.features import Examples, Extractor, reusable
-from stringbp.tagging.objective import Structure
+from stringbp.tagging.objective import Structure, TrainingData
 from stringbp.tagging.optimizers import Iteration
 from stringbp.tagging.scores import evaluate
 from stringbp.tagging.sequences import (
     Columns,
     Floats,
-    Ids,
     Inputs,
     Labelling,
     Labels,
@@ -103,7 +103,9 @@ class Tagger(ABC):
         extractor, names = self._extractor(x, labelling, coding), _core.Vocabulary()
         examples = extractor.read(x, names, thread_count(self.jobs), training=True)
         labelling.require_offsets(examples.offsets)
-        structure, weights = self._estimate(examples, len(names), coding, steps, progress)
+        structure, weights = self._estimate(
+            TrainingData(examples, len(names), coding, steps), progress
+        )
         del examples
         names, structure, weights = without_zeros(names, structure, weights)
         self._trained = Trained(extractor, names, coding, structure, weights, self._IS_LOCAL)
@@ -153,12 +155,7 @@ class Tagger(ABC):
 
     @abstractmethod
     def _estimate(
-        self,
-        examples: Examples,
-        attributes: int,
-        coding: Coding,
-        steps: Ids,
-        progress: Progress | None,
+        self, data: TrainingData, progress: Progress | None
     ) -> tuple[Structure, Floats]: ...
 
     # Inference. Features that training never saw are ignored.
@@ -270,6 +267,11 @@ class Tagger(ABC):
             raise InputError(f"{type(self).__name__} has no option {min(unknown)!r}")
         vars(self).update(options)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        """Lets scikit-learn's searches and cross-validation take a tagger."""
+        utilities = import_module("sklearn.utils")
+        return utilities.Tags(None, utilities.TargetTags(required=True))
 
     # Files
 
