@@ -1,5 +1,8 @@
 // How sequences reach a tagger: as feature dictionaries, as rows of columns, or as a CoNLL file.
 #include <cmath>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -205,6 +208,13 @@ void BindTaggingInputs(py::module_& module) {
                  size += self.Value(i);
              }
              return sizes;
+           })
+      .def("discard",
+           [](Items& self) {
+             self = Items();
+#ifdef __GLIBC__
+             malloc_trim(0);  // Or other threads could not reuse what this one has freed.
+#endif
            })
       .def("has_negative_value",
            [](const Items& self) {

@@ -60,7 +60,7 @@ class ConllFile:
         if width is not None and found not in (width, width + 1):
             raise self._error(
                 0,
-                f"the number of columns is {found}, but must be {width} or, labelled, {width + 1}",
+                f"the number of columns is {found}, but must be {width}, or one more for labels",
             )
         return Columns([self._file.read([i]) for i in range(width or found - 1)], self.offsets)
 

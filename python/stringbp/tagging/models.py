@@ -73,6 +73,8 @@ class LogLinearTagger(Tagger):
             self.max_iterations or _ITERATIONS[self.algorithm], self.tolerance, progress
         )
         self.history_ = monitor.history
+        if self.algorithm != "iis":
+            data.examples.tokens.discard()  # The objective has its own form of them.
         return objective.structure, self._minimize(objective, monitor)
 
     def _minimize(self, objective: Objective, monitor: optimizers.Monitor) -> Floats:

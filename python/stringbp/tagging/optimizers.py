@@ -13,6 +13,7 @@ from stringbp.tagging.objective import Objective
 from stringbp.tagging.sequences import Floats
 
 _PATIENCE = 10
+_REMEMBERED_STEPS = 5
 _HUGE_LOSS = 1e30
 _BATCHES, _STEP_SIZE, _DAMPING = 32, 0.6, 3.0
 _NEWTON_STEPS = 6
@@ -87,7 +88,7 @@ def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
 
     def minimize() -> None:
         optimizer = LBFGS()
-        optimizer.epsilon = 1e-9
+        optimizer.m, optimizer.epsilon = _REMEMBERED_STEPS, 1e-9
         if c1:
             optimizer.orthantwise_c, optimizer.linesearch = c1, "wolfe"
         # It warns or raises when `accept` stops it, and when rounding leaves no better point.

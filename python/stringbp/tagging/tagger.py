@@ -106,7 +106,6 @@ class Tagger(ABC):
         structure, weights = self._estimate(
             TrainingData(examples, len(names), coding, steps), progress
         )
-        del examples
         names, structure, weights = without_zeros(names, structure, weights)
         self._trained = Trained(extractor, names, coding, structure, weights, self._IS_LOCAL)
         return self
