@@ -8,6 +8,7 @@
 #include "edit/channel.h"
 #include "edit/export.h"
 #include "edit/familiarity.h"
+#include "edit/multiple_alignment.h"
 #include "edit/training.h"
 
 namespace stringbp {
@@ -19,6 +20,7 @@ using TemplateTuple = std::pair<std::vector<std::array<int, 3>>, int>;
 using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
 // A channel, whether the message goes to its output, and the message that comes in.
 using ChannelJob = std::tuple<const Channel*, bool, const StringList*>;
+using OpinionJob = std::tuple<const Familiarity*, int, const Row*, int, const StringList*>;
 
 LabelledRow ToRow(RowTuple row) {
   auto& [columns, forms, item, weight] = row;
@@ -89,6 +91,23 @@ py::list ScoreAll(size_t count, int threads, Score score) {
   return ToArrays(scores);
 }
 
+// With the model's edit costs, or without a model with plain ones.
+std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows, const Model* model,
+                              int threads) {
+  Vocabulary vocabulary = model ? model->corpus().vocabulary() : Vocabulary();
+  for (size_t i = 0; !model && i < rows.size(); ++i) {
+    for (const String& form : rows[i]) vocabulary.Learn(form);
+  }
+  const Aligner aligner = model ? *model->basis().aligner : Aligner::Plain(vocabulary.size());
+  std::vector<Places> alignments(rows.size());
+  ParallelFor(rows.size(), threads, [&](size_t i) {
+    std::vector<String> words;
+    for (const String& form : rows[i]) words.push_back(vocabulary.Encode(form));
+    alignments[i] = AlignAll(aligner, words);
+  });
+  return alignments;
+}
+
 void BindModel(py::module_& module) {
   py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
   py::class_<Row, std::shared_ptr<Row>>(module, "EditRow");
@@ -116,6 +135,9 @@ void BindModel(py::module_& module) {
              const Form x = self.corpus().Encode(input), y = self.corpus().Encode(output);
              return UnnormalizedLogWeight(self, {x, 0, 1}, y.symbols);
            });
+
+  module.def("align_rows", AlignRows, ReleaseGil());
+  module.attr("MAX_ALIGNED_LENGTH") = Aligner::kMaxPosteriorLength;
 
   py::class_<Training>(module, "EditTraining")
       .def(py::init([](const Specification& specification, std::vector<double> demand,
@@ -158,24 +180,13 @@ void BindMessages(py::module_& module) {
              });
 
   py::class_<Familiarity>(module, "Familiarity")
-      .def(py::init<std::shared_ptr<Model>>(), ReleaseGil());
-  module.def(
-      "score_sounds",
-      [](const std::vector<std::tuple<const Familiarity*, const Row*, const StringList*>>& jobs,
-         int threads) {
-        return ScoreAll(jobs.size(), threads, [&](size_t i) {
-          const auto [familiarity, row, candidates] = jobs[i];
-          return familiarity->ScoreSounds(*row, *candidates);
-        });
-      });
-  module.def("score_values",
-             [](const std::vector<std::tuple<const Familiarity*, int, const StringList*>>& jobs,
-                int threads) {
-               return ScoreAll(jobs.size(), threads, [&](size_t i) {
-                 const auto [familiarity, column, candidates] = jobs[i];
-                 return familiarity->ScoreValues(column, *candidates);
-               });
-             });
+      .def(py::init<std::shared_ptr<Model>, bool>(), ReleaseGil());
+  module.def("score_familiarity", [](const std::vector<OpinionJob>& jobs, int threads) {
+    return ScoreAll(jobs.size(), threads, [&](size_t i) {
+      const auto [familiarity, opinion, row, column, candidates] = jobs[i];
+      return familiarity->Score(Familiarity::Opinion(opinion), *row, column, *candidates);
+    });
+  });
 }
 
 }  // namespace

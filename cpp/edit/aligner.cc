@@ -15,12 +15,46 @@ constexpr size_t kMaxPlaces = 1 << 20;
 constexpr int kIterations = 6;
 constexpr size_t kMaxTrainingLength = 40;  // Keeps unscaled probabilities within a double.
 constexpr float kBreakCost = 2;
+constexpr float kPlainCost = 4;
 constexpr float kImpossible = -1e30f;
 
 }  // namespace
 
 size_t Aligner::Place(Symbol from, Symbol to) const {
   return (Vocabulary::Known(from) * stride_ + Vocabulary::Known(to)) % kMaxPlaces;
+}
+
+template <typename Real, typename Weight, typename Visit>
+void Aligner::ForEachEdit(WordPair pair, Weight weight, Visit visit) const {
+  CheckInterrupt();
+  const auto [x, y] = pair;
+  const size_t width = y.size() + 1, size = (x.size() + 1) * width;
+  // Calls step(from, faces, place) for each edit that ends in a cell of the grid.
+  const auto edits_into = [&, x = x, y = y](size_t i, size_t j, auto step) {
+    if (i > 0) step((i - 1) * width + j, false, Place(x[i - 1], 0));
+    if (j > 0) step(i * width + j - 1, false, Place(0, y[j - 1]));
+    if (i > 0 && j > 0) step((i - 1) * width + j - 1, true, Place(x[i - 1], y[j - 1]));
+  };
+  std::vector<Real> forward(size), backward(size);
+  forward[0] = 1;
+  for (size_t i = 0; i <= x.size(); ++i) {
+    for (size_t j = 0; j < width; ++j) {
+      edits_into(i, j, [&](size_t from, bool, size_t place) {
+        forward[i * width + j] += forward[from] * weight(place);
+      });
+    }
+  }
+  if (!std::isnormal(forward.back())) return;
+  backward.back() = 1 / forward.back();
+  for (size_t i = x.size() + 1; i-- > 0;) {
+    for (size_t j = width; j-- > 0;) {
+      edits_into(i, j, [&](size_t from, bool faces, size_t place) {
+        const Real rest = weight(place) * backward[i * width + j];
+        backward[from] += rest;
+        visit(i, j, faces, place, forward[from] * rest);
+      });
+    }
+  }
 }
 
 Aligner::Aligner(const std::vector<WordPair>& pairs, size_t symbols) : stride_(symbols | 1) {
@@ -35,7 +69,12 @@ Aligner::Aligner(const std::vector<WordPair>& pairs, size_t symbols) : stride_(s
     std::vector<double> counts = prior;
     for (const auto& pair : pairs) {
       const size_t length = std::max(pair.first.size(), pair.second.size());
-      if (iteration > 0 && length <= kMaxTrainingLength) AddExpectedCounts(pair, weights, counts);
+      if (iteration == 0 || length > kMaxTrainingLength) continue;
+      ForEachEdit<double>(
+          pair, [&](size_t place) { return weights[place]; },
+          [&](size_t, size_t, bool, size_t place, double posterior) {
+            counts[place] += posterior;
+          });
     }
     const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
     for (size_t i = 0; i < places; ++i) weights[i] = counts[i] / total;
@@ -60,37 +99,22 @@ void Aligner::SetWeights(std::vector<float> log_weights, size_t symbols) {
   }
 }
 
-void Aligner::AddExpectedCounts(WordPair pair, const std::vector<double>& weights,
-                                std::vector<double>& counts) const {
-  CheckInterrupt();
-  const auto [x, y] = pair;
-  const size_t width = y.size() + 1, size = (x.size() + 1) * width;
-  // Calls visit(from, place) for each edit that ends in a cell of the grid.
-  const auto edits_into = [&, x = x, y = y](size_t i, size_t j, auto visit) {
-    if (i > 0) visit((i - 1) * width + j, Place(x[i - 1], 0));
-    if (j > 0) visit(i * width + j - 1, Place(0, y[j - 1]));
-    if (i > 0 && j > 0) visit((i - 1) * width + j - 1, Place(x[i - 1], y[j - 1]));
-  };
-  std::vector<double> forward(size), backward(size);
-  forward[0] = 1;
-  for (size_t i = 0; i <= x.size(); ++i) {
-    for (size_t j = 0; j < width; ++j) {
-      edits_into(i, j, [&](size_t from, size_t place) {
-        forward[i * width + j] += forward[from] * weights[place];
+Aligner Aligner::Plain(size_t symbols) {
+  const Aligner plain(std::vector<WordPair>(), symbols);
+  std::vector<float> log_weights(plain.log_weights_.size(), -kPlainCost);
+  for (Symbol symbol = kFirstSymbol; symbol < symbols; ++symbol)
+    log_weights[plain.Place(symbol, symbol)] = 0;
+  return {log_weights, symbols};
+}
+
+std::vector<float> Aligner::MatchPosteriors(StringView x, StringView y) const {
+  std::vector<float> posteriors(x.size() * y.size());
+  ForEachEdit<long double>(
+      {x, y}, [&](size_t place) { return std::exp(log_weights_[place]); },
+      [&](size_t i, size_t j, bool faces, size_t, double posterior) {
+        if (faces) posteriors[(i - 1) * y.size() + j - 1] = posterior;
       });
-    }
-  }
-  if (forward.back() < 1e-290) return;
-  backward.back() = 1 / forward.back();
-  for (size_t i = x.size() + 1; i-- > 0;) {
-    for (size_t j = width; j-- > 0;) {
-      edits_into(i, j, [&](size_t from, size_t place) {
-        const double rest = weights[place] * backward[i * width + j];
-        backward[from] += rest;
-        counts[place] += forward[from] * rest;
-      });
-    }
-  }
+  return posteriors;
 }
 
 std::vector<Edit> Aligner::Align(StringView x, StringView y) const {

@@ -18,11 +18,19 @@ class Aligner {
   // liking for copies, but also aligns alphabets that have nothing in common.
   Aligner(const std::vector<WordPair>& pairs, size_t symbols);
 
+  // Plain edit distance: every edit but a copy costs the same.
+  static Aligner Plain(size_t symbols);
+
   // Restores an aligner from its `log_weights`.
   Aligner(std::vector<float> log_weights, size_t symbols);
 
   // The best alignment, with a charge for each break in a copied stretch. O(|x| |y|).
   std::vector<Edit> Align(StringView x, StringView y) const;
+
+  // The probability that x[i] and y[j] face each other, at [i * |y| + j], summed over alignments.
+  // Neither string may be longer than kMaxPosteriorLength. O(|x| |y|).
+  std::vector<float> MatchPosteriors(StringView x, StringView y) const;
+  static constexpr size_t kMaxPosteriorLength = 200;
 
   // Whether the training pairs have much in common, symbol for symbol.
   bool copies_often() const { return copy_rate_ > 0.3; }
@@ -34,8 +42,10 @@ class Aligner {
   // Where the weight of rewriting `from` as `to` is kept; 0 stands for nothing. Large vocabularies
   // share places.
   size_t Place(Symbol from, Symbol to) const;
-  void AddExpectedCounts(WordPair pair, const std::vector<double>& weights,
-                         std::vector<double>& counts) const;
+  // Forward-backward, unscaled, under weight(place). Calls visit(i, j, faces, place, posterior) for
+  // each edit that ends after x[0, i) and y[0, j); it `faces` if it takes a symbol from each.
+  template <typename Real, typename Weight, typename Visit>
+  void ForEachEdit(WordPair pair, Weight weight, Visit visit) const;
 
   size_t stride_;
   std::vector<float> log_weights_;

@@ -35,6 +35,8 @@ enum Feature {
   kSameFromEnd,
   kSameVowelsBefore,
   kSameVowelsAfter,
+  kSameHead,
+  kSameTail,
   // Of the outcome that no script is right.
   kNone,
   kNoneByModels,
@@ -53,6 +55,7 @@ constexpr double kScriptBeam = 1e-3;
 struct Model {
   const Form *x, *y;
   uint32_t script;
+  int prefix;  // How many symbols it shares with the start of the input.
   double mass;
   std::array<uint8_t, 9> features;
 };
@@ -181,8 +184,7 @@ class ModelFinder {
     const String &a = task_.input.symbols, &b = x.symbols;
     const int common = std::min(a.size(), b.size());
     const int suffix = SharedSuffix(a, b, 7);
-    const int prefix =
-        std::mismatch(a.begin(), a.begin() + std::min(common, 5), b.begin()).first - a.begin();
+    const int prefix = std::mismatch(a.begin(), a.begin() + common, b.begin()).first - a.begin();
     int shape = 0;  // How far the classes go on matching, before the shared suffix.
     while (shape < 3 && suffix + shape < common &&
            corpus_.BroadClass(a.rbegin()[suffix + shape]) ==
@@ -193,7 +195,7 @@ class ModelFinder {
     const Testimony testimony = Hear(row);
     const int features[] = {
         kSuffixMatch + (a == b ? 8 : suffix),
-        kPrefixMatch + prefix,
+        kPrefixMatch + std::min(prefix, 5),
         kShapeMatch + shape,
         kVowelMatch + (vowels[0] == x.last_vowels[0]) + 2 * (vowels[1] == x.last_vowels[1]),
         kLengthGap + std::min(std::abs(int(a.size()) - int(b.size())), 3),
@@ -202,7 +204,7 @@ class ModelFinder {
         kBestWitness + testimony.best,
         kWitnessSuffix + testimony.suffix,
     };
-    Model model{&x, &y, y.bag - x.bag, 0, {}};
+    Model model{&x, &y, y.bag - x.bag, prefix, 0, {}};
     float score = 0;
     for (size_t i = 0; i < model.features.size(); ++i) {
       score += weights_[model.features[i] = features[i]];
@@ -237,7 +239,9 @@ Features Describe(const Script& script, const Application& applied, size_t model
                                    {kSameFromStart, applied.same_from_start},
                                    {kSameFromEnd, applied.same_from_end},
                                    {kSameVowelsBefore, applied.same_vowels_before},
-                                   {kSameVowelsAfter, applied.same_vowels_after}});
+                                   {kSameVowelsAfter, applied.same_vowels_after},
+                                   {kSameHead, applied.same_head},
+                                   {kSameTail, applied.same_tail}});
   return features;
 }
 
@@ -250,6 +254,7 @@ struct Analogy::Analysis {
     size_t size = 0;
     double mass = 0;
     const Model* heaviest;
+    const Model* best_start;  // The one that begins most like the input.
   };
   // One way to apply a group's script.
   struct Reading {
@@ -265,6 +270,16 @@ struct Analogy::Analysis {
   std::vector<Reading> readings;
   Features none_features;
   double none_mass, total;
+
+  // Of the readings from `first` on that have one output, only the heaviest counts.
+  void Offer(Reading reading, size_t first) {
+    auto same = std::find_if(readings.begin() + first, readings.end(),
+                             [&](const Reading& other) { return other.output == reading.output; });
+    if (same == readings.end()) same = readings.insert(same, {{}, 0, {}, 0});
+    if (reading.mass < same->mass) return;
+    total += reading.mass - same->mass;
+    *same = std::move(reading);
+  }
 };
 
 const Analogy::Weights& Analogy::Prior() {
@@ -286,7 +301,7 @@ const Analogy::Weights& Analogy::Prior() {
     set(kLogModels, {-0.1});
     set(kEdits, {0.1, -0.2, -0.4, -0.7});
     set(kReplaced, {-2, -1.1});
-    set(kInner, {-3.2, 0.5, 0.3, 0.6, -0.1, 0.6, 0.1, 0.6});
+    set(kInner, {-3.4, 0.5, 0.3, 0.6, -0.1, 0.5, 0.1, 0.5, 1.5, 0.7});
     set(kNone, {0.2, -0.3, 0.9});
     return weights;
   }();
@@ -302,10 +317,11 @@ Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
   for (const Model& model : analysis.models) {
     auto group = std::find_if(groups.begin(), groups.end(),
                               [&](const auto& other) { return other.script == model.script; });
-    if (group == groups.end()) group = groups.insert(group, {model.script, 0, 0, &model});
+    if (group == groups.end()) group = groups.insert(group, {model.script, 0, 0, &model, &model});
     ++group->size;
     group->mass += model.mass;
     if (model.mass > group->heaviest->mass) group->heaviest = &model;
+    if (model.prefix > group->best_start->prefix) group->best_start = &model;
     analysis.group_of.push_back(group - groups.begin());
   }
 
@@ -321,13 +337,17 @@ Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
   for (const auto& [ignored, index] : order) {
     const auto& group = groups[index];
     if (group.mass < kScriptBeam * analysis.total) break;
-    const Script script(corpus_, aligner_, group.heaviest->x->symbols, group.heaviest->y->symbols);
-    for (Application& applied : script.Apply(task.input.symbols)) {
-      if (applied.replaced && !IsRepeated(*group.heaviest->y, analysis.models)) continue;
-      Features features = Describe(script, applied, group.size);
-      const double mass = group.mass * std::exp(Dot(features, weights));
-      analysis.readings.push_back({std::move(applied.output), index, std::move(features), mass});
-      analysis.total += mass;
+    const size_t first = analysis.readings.size();
+    for (const Model* model : {group.heaviest, group.best_start}) {
+      const Script script(corpus_, aligner_, model->x->symbols, model->y->symbols);
+      for (Application& applied : script.Apply(task.input.symbols)) {
+        if (applied.replaced && !IsRepeated(*model->y, analysis.models)) continue;
+        Features features = Describe(script, applied, group.size);
+        const double mass = group.mass * std::exp(Dot(features, weights));
+        analysis.Offer({std::move(applied.output), index, std::move(features), mass}, first);
+      }
+      // A second model can only help to place an inner edit.
+      if (!script.has_inner_edits() || group.best_start->prefix <= model->prefix) break;
     }
   }
   return analysis;

@@ -1,5 +1,6 @@
 #include "edit/familiarity.h"
 
+#include <cmath>
 #include <utility>
 
 #include "edit/hashing.h"
@@ -22,6 +23,21 @@ void ForEachGram(StringView word, Visit visit) {
   }
 }
 
+constexpr size_t kOrder = 5;
+
+// Calls visit(order, history's key, event's key) for the orders from 1 at each place of a word.
+template <typename Visit>
+void ForEachEvent(int column, StringView word, Visit visit) {
+  for (size_t i = 0; i <= word.size(); ++i) {
+    const Symbol symbol = i < word.size() ? Vocabulary::Known(word[i]) : kEnd;
+    uint64_t history = Mix(0, column);
+    for (size_t order = 1; order <= kOrder; ++order) {
+      visit(order, history, Mix(history, kOutside, symbol));
+      history = Mix(history, order <= i ? Vocabulary::Known(word[i - order]) : kStart);
+    }
+  }
+}
+
 uint64_t ValueKey(int column, StringView word) {
   uint64_t key = Mix(0, column);
   for (const Symbol symbol : word) key = Mix(key, symbol);
@@ -30,7 +46,7 @@ uint64_t ValueKey(int column, StringView word) {
 
 }  // namespace
 
-Familiarity::Familiarity(std::shared_ptr<const Model> model)
+Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
     : model_(std::move(model)), strangeness_(1 << kPlaceBits) {
   std::vector<const Row*> last_row(strangeness_.size());
   for (const Row& row : model_->corpus().rows()) {
@@ -40,31 +56,55 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model)
       ForEachGram(form.symbols, [&](size_t place) {
         strangeness_[place] += std::exchange(last_row[place], &row) != &row;
       });
+      if (!sequences) continue;
+      ForEachEvent(column, form.symbols, [&](size_t, uint64_t history, uint64_t event) {
+        const bool is_new = counts_[event].as_event++ == 0;
+        Count& count = counts_[history];
+        ++count.as_history, count.followers += is_new;
+      });
     }
   }
   for (float& value : strangeness_) value = 1 / (1 + value);
 }
 
-std::vector<double> Familiarity::ScoreSounds(const Row& row, const StringList& candidates) const {
-  std::vector<bool> is_own(strangeness_.size());
-  for (const Cell& cell : row.cells) {
-    ForEachGram(cell.form.symbols, [&](size_t place) { is_own[place] = true; });
-  }
-  std::vector<double> scores;
-  for (const String& candidate : candidates.strings) {
-    double& score = scores.emplace_back(0);
-    ForEachGram(model_->corpus().vocabulary().Encode(candidate), [&](size_t place) {
-      if (!is_own[place]) score -= strangeness_[place];
-    });
-  }
-  return scores;
+// Interpolates as Witten and Bell do, with more in reserve.
+double Familiarity::ScoreSequence(int column, StringView word) const {
+  const auto count = [&](uint64_t key) {
+    const auto found = counts_.find(key);
+    return found == counts_.end() ? Count() : found->second;
+  };
+  double score = 0, chance = 0, by_bigram = 0;
+  ForEachEvent(column, word, [&](size_t order, uint64_t history, uint64_t event) {
+    if (order == 1) chance = 1.0 / model_->corpus().vocabulary().size();
+    if (const Count seen = count(history); seen.as_history > 0) {
+      const double reserve = 4 * seen.followers;
+      chance = (count(event).as_event + reserve * chance) / (seen.as_history + reserve);
+    }
+    if (order == 2) by_bigram = chance;
+    if (order == kOrder) score += std::log(chance / by_bigram);
+  });
+  return score;
 }
 
-std::vector<double> Familiarity::ScoreValues(int column, const StringList& candidates) const {
+std::vector<double> Familiarity::Score(Opinion opinion, const Row& row, int column,
+                                       const StringList& candidates) const {
+  std::vector<bool> is_own;
+  if (opinion == kSounds) {
+    is_own.resize(strangeness_.size());
+    for (const Cell& cell : row.cells) {
+      ForEachGram(cell.form.symbols, [&](size_t place) { is_own[place] = true; });
+    }
+  }
   std::vector<double> scores;
   for (const String& candidate : candidates.strings) {
     const String word = model_->corpus().vocabulary().Encode(candidate);
-    scores.push_back(values_.count(ValueKey(column, word)));
+    double& score = scores.emplace_back(0);
+    if (opinion == kSounds) {
+      ForEachGram(word, [&](size_t place) { score -= is_own[place] ? 0 : strangeness_[place]; });
+    } else {
+      score =
+          opinion == kValues ? values_.count(ValueKey(column, word)) : ScoreSequence(column, word);
+    }
   }
   return scores;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -10,22 +11,38 @@
 
 namespace stringbp::edit {
 
-// What the items that a model's learner saw say of a new string. Strings are in labels.
+// What the items that a model's learner saw say of a new string.
 class Familiarity {
  public:
-  explicit Familiarity(std::shared_ptr<const Model> model);
+  enum Opinion {
+    // Minus the number of its bigrams and trigrams that are strange. One that n items have counts
+    // 1 / (n + 1), and one that its own row has counts 0.
+    kSounds,
+    // 1 if some item has it in the same column, else 0.
+    kValues,
+    // How much likelier the column's 5-gram model finds it than its bigram model does, as a log:
+    // what the transducer's short memory of its own output leaves out.
+    kSequences,
+  };
 
-  // Minus the number of each candidate's bigrams and trigrams that are strange. One that n items
-  // have counts 1 / (n + 1), and one that `row` has counts 0.
-  std::vector<double> ScoreSounds(const Row& row, const StringList& candidates) const;
+  // Without `sequences` that opinion is always 0, and its counts take no time or memory.
+  Familiarity(std::shared_ptr<const Model> model, bool sequences);
 
-  // 1 for each candidate that some item has in this column, else 0.
-  std::vector<double> ScoreValues(int column, const StringList& candidates) const;
+  // A log weight for each candidate, in labels, for a hole in `row`.
+  std::vector<double> Score(Opinion opinion, const Row& row, int column,
+                            const StringList& candidates) const;
 
  private:
+  struct Count {
+    float as_event = 0, as_history = 0, followers = 0;
+  };
+
+  double ScoreSequence(int column, StringView word) const;
+
   std::shared_ptr<const Model> model_;
   std::vector<float> strangeness_;  // By hashed n-gram.
   std::unordered_set<uint64_t> values_;
+  std::unordered_map<uint64_t, Count> counts_;
 };
 
 }  // namespace stringbp::edit

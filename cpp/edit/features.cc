@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kMaxDistance = 7;
 constexpr int kMaxVowels = 4;
+constexpr int kMaxStretch = 12;
 
 }  // namespace
 
@@ -98,6 +99,11 @@ inline uint32_t FeatureSet::Extractor::Observe(const Atom& atom, int position) c
   const int size = padded_.size(), vowels = vowels_.size();
   const auto at = [&](int i) { return i < 0 || i >= size ? kOutside : padded_[i]; };
   const auto view = [&](int i) { return set_.views_[atom.view][Vocabulary::Known(at(i))]; };
+  const auto stretch = [&](int begin, int end) {
+    uint64_t hash = 0;
+    for (int i = begin; i < end; ++i) hash = Mix(hash, Vocabulary::Known(padded_[i]));
+    return uint32_t(hash);
+  };
   const int next_vowel =
       vowels_before_ + (vowels_before_ < vowels && vowels_[vowels_before_] == position);
   switch (atom.kind) {
@@ -119,8 +125,12 @@ inline uint32_t FeatureSet::Extractor::Observe(const Atom& atom, int position) c
       return std::min(size - 1 - position, kMaxDistance);
     case Atom::kVowelsBefore:
       return std::min(vowels_before_, kMaxVowels);
-    default:
+    case Atom::kVowelsAfter:
       return std::min(vowels - next_vowel, kMaxVowels);
+    case Atom::kHead:
+      return stretch(std::max(position + 1 - kMaxStretch, 0), position + 1);
+    default:
+      return stretch(position + 1, std::min(position + 1 + kMaxStretch, size));
   }
 }
 

@@ -23,6 +23,8 @@ struct Atom {
     kFromEnd,       //
     kVowelsBefore,  // and in vowels.
     kVowelsAfter,
+    kHead,  // The word up to and with this position, and
+    kTail,  // the word after it, each cut to the nearest 12 symbols.
     // The rest describe the path so far, and so are part of the lattice's state.
     kPrevious,  // The rewrite of the position before.
     kWritten,   // The last symbol written.

@@ -28,7 +28,7 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
     if (corpus.rows()[row].cells.size() < 2) continue;
     for (const Cell& cell : corpus.rows()[row].cells) cells.emplace_back(row, cell.column);
   }
-  Shuffle(cells, random);
+  random.Shuffle(cells);
   cells.resize(std::min(cells.size(), corpus.columns() > kFewColumns ? budget / 2 : budget));
   const size_t most =
       std::min((budget - 1) / std::max<size_t>(cells.size(), 1) + 1, kMaxSourcesPerCell);
@@ -42,7 +42,7 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
     for (const Cell* cell : reliability.BestSources(corpus.rows()[row], target, corpus.columns())) {
       const double rank = drawn.size() + 4;
       const double scale = edges.count({cell->column, target}) ? 2 : rank * std::sqrt(rank);
-      drawn.emplace_back(-std::log1p(-Uniform(random)) * scale, cell);
+      drawn.emplace_back(-std::log1p(-random.Uniform()) * scale, cell);
     }
     const size_t taken = std::min(most, drawn.size());
     std::partial_sort(drawn.begin(), drawn.begin() + taken, drawn.end());
@@ -51,16 +51,16 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
       // Among many pairs, one that always changes alike can be left to analogy.
       const double sure =
           corpus.columns() > 2 ? std::pow(reliability(example.source, target), 3) : 0;
-      const bool skipped = Uniform(random) < 0.95 * sure || !IsShort(corpus, example);
+      const bool skipped = random.Uniform() < 0.95 * sure || !IsShort(corpus, example);
       (skipped ? spare : examples).push_back(example);
     }
   }
-  Shuffle(spare, random);
+  random.Shuffle(spare);
   for (size_t i = 0; i < spare.size() && examples.size() < kLeastExamples; ++i) {
     if (IsShort(corpus, spare[i])) examples.push_back(spare[i]);
   }
   if (examples.empty()) examples = spare;
-  Shuffle(examples, random);
+  random.Shuffle(examples);
   return examples;
 }
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/random.h"
 #include "edit/corpus.h"
-#include "edit/hashing.h"
 #include "edit/reliability.h"
 
 namespace stringbp::edit {

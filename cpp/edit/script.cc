@@ -23,6 +23,13 @@ Script::Script(const Corpus& corpus, const Aligner& aligner, StringView x, Strin
   }
 }
 
+bool Script::has_inner_edits() const {
+  const auto is_inner = [&](const Site& site) {
+    return site.begin > 0 && size_t(site.end) < x_.size();
+  };
+  return std::any_of(sites_.begin(), sites_.end(), is_inner);
+}
+
 // How a site's surroundings in the model compare with those of position `at` in the word.
 Application Script::Compare(const Site& site, StringView word, int at) const {
   const int after = at + site.end - site.begin;
@@ -44,6 +51,8 @@ Application Script::Compare(const Site& site, StringView word, int at) const {
     return corpus_.BroadClass(symbol(x_, in_model)) == corpus_.BroadClass(symbol(word, in_word));
   };
   match.class_match = same_class(site.begin - 1, at - 1) + same_class(site.end, after);
+  match.same_head = x_.substr(0, site.begin) == word.substr(0, at);
+  match.same_tail = x_.substr(site.end) == word.substr(after);
   match.same_from_start = site.begin == at;
   match.same_from_end = x_.size() - site.end == word.size() - after;
   match.same_vowels_before = vowels(x_.substr(0, site.begin)) == vowels(word.substr(0, at));
@@ -78,8 +87,9 @@ bool Script::Place(StringView word, Guide guide, Application& result) const {
       if (word.substr(at, length) != x_.substr(site.begin, length)) continue;
       const Application match = at_start || at_end ? Application() : Compare(site, word, at);
       const int shift = at - site.begin, shift_from_end = shift + model_size - size;
-      double score = match.left_match + match.right_match + 0.5 * match.class_match +
-                     match.same_vowels_after + 0.5 * match.same_vowels_before -
+      double score = 2 * (match.same_head + match.same_tail) + match.left_match +
+                     match.right_match + 0.5 * match.class_match + match.same_vowels_after +
+                     0.5 * match.same_vowels_before -
                      0.1 * std::min(std::abs(shift), std::abs(shift_from_end));
       if (guide == Guide::kEnd) score = 0.1 * score - std::abs(shift_from_end);
       if (guide == Guide::kStart) score = 0.1 * score - std::abs(shift);
@@ -96,6 +106,8 @@ bool Script::Place(StringView word, Guide guide, Application& result) const {
     result.left_match = std::min(result.left_match, best.left_match);
     result.right_match = std::min(result.right_match, best.right_match);
     result.class_match = std::min(result.class_match, best.class_match);
+    result.same_head &= best.same_head;
+    result.same_tail &= best.same_tail;
     result.same_from_start &= best.same_from_start;
     result.same_from_end &= best.same_from_end;
     result.same_vowels_before &= best.same_vowels_before;

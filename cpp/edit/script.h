@@ -13,8 +13,9 @@ namespace stringbp::edit {
 struct Application {
   String output;
   int inner_edits = 0;
-  int left_match = 0, right_match = 0;  // In symbols, up to 2.
-  int class_match = 0;                  // Neighbours of the same broad class, up to 2.
+  int left_match = 0, right_match = 0;      // In symbols, up to 2.
+  bool same_head = true, same_tail = true;  // All of the word to one side.
+  int class_match = 0;                      // Neighbours of the same broad class, up to 2.
   bool same_from_start = true, same_from_end = true;
   bool same_vowels_before = true, same_vowels_after = true;
   bool before_space = false;  // The model's suffix went on a word that is not the last.
@@ -30,6 +31,7 @@ class Script {
   std::vector<Application> Apply(StringView word) const;
 
   size_t edits() const { return sites_.size(); }
+  bool has_inner_edits() const;
 
  private:
   // A longest changed stretch: x[begin, end) became `inserted`.

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "base/parallel.h"
-#include "edit/hashing.h"
+#include "base/random.h"
 #include "edit/vocabulary.h"
 
 namespace stringbp::edit {
@@ -46,7 +46,7 @@ class Clustering {
  public:
   Clustering(const std::vector<std::vector<Bigram>>& bigrams, size_t count, Random& random)
       : bigrams_(bigrams), count_(count), classes_(bigrams.size()), table_(count * count) {
-    for (auto& value : classes_) value = random() % count;
+    for (auto& value : classes_) value = random.Next() % count;
     for (size_t symbol = 0; symbol < classes_.size(); ++symbol) Tally(symbol, 0.5);
   }
 
@@ -109,7 +109,7 @@ class Clustering {
 
 SymbolClasses InduceClasses(const std::vector<StringView>& words, size_t symbols, size_t count) {
   const auto bigrams = CountBigrams(words, symbols);
-  Random random;
+  Random random(0);
   SymbolClasses classes;
   double best_fit = 0;
   for (int restart = 0; restart < kRestarts; ++restart) {

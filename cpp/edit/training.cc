@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "edit/hashing.h"
 
 namespace stringbp::edit {
 namespace {
@@ -19,7 +20,7 @@ constexpr double kNegligible = 0.003;
 // Where fewer rows than this share their neighbour's edit script, the strings are related sound by
 // sound rather than by affixes, and there is much more to learn of each pair of columns.
 constexpr double kLeastAffixal = 0.15;
-constexpr double kAnalogyPull = 20, kMixingPull = 5;
+constexpr double kAnalogyPull = 4, kMixingPull = 5;
 constexpr double kMixingFloor = 0.05;
 constexpr size_t kAlignerExamples = 2'000;
 constexpr size_t kAnalogyExamples = 4'000;
@@ -37,11 +38,11 @@ StringView OutputOf(const Corpus& corpus, const Example& example) {
 // An example's row with its target and a random share of its other cells hidden.
 Row Thinned(const Corpus& corpus, const Example& example, Random& random) {
   const Row& row = corpus.rows()[example.row];
-  const double kept = std::pow(Uniform(random), 2);
+  const double kept = std::pow(random.Uniform(), 2);
   Row thinned{{}, row.item, row.weight};
   for (const Cell& cell : row.cells) {
     if (cell.column == example.source ||
-        (cell.column != example.target && Uniform(random) < kept)) {
+        (cell.column != example.target && random.Uniform() < kept)) {
       thinned.cells.push_back(cell);
     }
   }
@@ -55,7 +56,7 @@ std::vector<Example> InDemand(const std::vector<Example>& examples, size_t count
   std::vector<Example> chosen;
   for (size_t i = 0; i < examples.size() && chosen.size() < count; ++i) {
     const Example& example = examples[i];
-    if (wanted(example) && Uniform(random) < options.demand[example.target])
+    if (wanted(example) && random.Uniform() < options.demand[example.target])
       chosen.push_back(example);
   }
   return chosen;
@@ -79,7 +80,7 @@ void Descend(Real& weight, Real& squares, Real derivative, Real rate) {
 }
 
 // Minimizes the sum of loss(i, weights, gradient) over `count` examples, plus `pull` / 2 times the
-// squared distance from where the weights start. Returns the mean of the second pass's iterates.
+// squared distance from where the weights start. Returns the mean of the later iterates.
 template <typename Loss>
 std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_t count,
                             Loss loss) {
@@ -87,12 +88,13 @@ std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_
   std::vector<double> weights = prior, squares(prior.size(), 2), mean(prior.size()), gradient;
   // With few examples the pull is most of each step, which must not overshoot.
   const double share = std::min(pull / count, 1.0);
-  for (size_t step = 0; step < 2 * count; ++step) {
+  const size_t half = count * std::clamp<size_t>(kAnalogyExamples / count, 1, 4);
+  for (size_t step = 0; step < 2 * half; ++step) {
     CheckInterrupt();
     loss(step % count, weights, gradient);
     for (size_t i = 0; i < prior.size(); ++i) {
       Descend(weights[i], squares[i], gradient[i] + share * (weights[i] - prior[i]), 0.3);
-      if (step >= count) mean[i] += weights[i] / count;
+      if (step >= half) mean[i] += weights[i] / half;
     }
   }
   return mean;
@@ -121,9 +123,9 @@ class FoldLearner {
   void TrainUntil(size_t visits, bool anchored) {
     for (; visits_ < visits && !order_.empty(); ++visits_) {
       CheckInterrupt();
-      if (visits_ % order_.size() == 0) Shuffle(order_, random_);
+      if (visits_ % order_.size() == 0) random_.Shuffle(order_);
       const int index = order_[visits_ % order_.size()];
-      if (visits_ < order_.size() || Uniform(random_) < demand_[examples_[index].target]) {
+      if (visits_ < order_.size() || random_.Uniform() < demand_[examples_[index].target]) {
         Visit(examples_[index], paths_[index], anchored);
       }
     }
@@ -135,8 +137,8 @@ class FoldLearner {
   void Visit(const Example& example, const Inventory::Path& path, bool anchored) {
     const Corpus& corpus = basis_.corpus;
     Weights& weights = *weights_;
-    auto scored =
-        basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_, {&path, random_() | 1});
+    auto scored = basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_,
+                                          {&path, random_.Next() | 1});
     const String output =
         anchored ? LogLinear::Relabel(scored, path) : String(OutputOf(corpus, example));
     basis_.log_linear.Loss(scored, output, weights.size(), kNegligible, gradient_);
@@ -165,7 +167,7 @@ Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
   const Corpus& corpus = basis.corpus;
   const Analogy analogy(corpus, *basis.aligner);
   // Examples of one row are not independent, so few rows count as few examples.
-  const double copies = std::max(examples.size() / (4.0 * corpus.rows().size()), 1.0);
+  const double copies = double(examples.size()) / corpus.rows().size();
   const auto loss = [&](size_t i, const Analogy::Weights& weights, Analogy::Weights& gradient) {
     const Example& example = examples[i];
     const Row row = Thinned(corpus, example, random);

@@ -7,7 +7,8 @@ import pytest
 
 import stringbp as sbp
 from stringbp.tables import graphs
-from stringbp.tables.tempering import TRAIT_COUNT, Outcomes, Tempering
+from stringbp.tables.outcomes import Outcomes
+from stringbp.tables.tempering import TRAITS, Tempering
 
 
 def stems(count, seed=0):
@@ -193,7 +194,7 @@ def test_the_tree_is_the_best_arborescence(seed):
 
 def test_tempering_learns_to_trust_the_informative_message():
     rng, prior = np.random.default_rng(0), Tempering()
-    traits = np.zeros((2, TRAIT_COUNT))
+    traits = np.zeros((2, len(TRAITS)))
     traits[:, 0], traits[0, 6] = 1, 1
     holes, right = [], []
     for _ in range(1500):

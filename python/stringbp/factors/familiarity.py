@@ -20,32 +20,21 @@ class _Opinion(BatchFactor):
         return [None] * len(jobs)
 
 
-class FamiliarSounds(_Opinion):
-    """Divides by up to e for each short run of symbols that is rare, and not in `row`."""
+class Familiar(_Opinion):
+    """One of the `OPINIONS` on a hole in a row, which cpp/edit/familiarity.h describes."""
 
-    __slots__ = ("known",)
+    __slots__ = ("request",)
+    OPINIONS = ("sounds", "values", "sequences")
 
-    def __init__(self, familiarity: _core.Familiarity, row: _core.EditRow) -> None:
-        self.known = familiarity, row
-
-    @classmethod
-    def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
-        requests = [(*cast(FamiliarSounds, job.factor).known, job.candidates) for job in jobs]
-        return _core.score_sounds(requests, threads)
-
-
-class FamiliarValues(_Opinion):
-    """Multiplies by e if training has the string in the same column."""
-
-    __slots__ = ("known",)
-
-    def __init__(self, familiarity: _core.Familiarity, column: int) -> None:
-        self.known = familiarity, column
+    def __init__(
+        self, familiarity: _core.Familiarity, opinion: str, row: _core.EditRow, column: int
+    ) -> None:
+        self.request = familiarity, self.OPINIONS.index(opinion), row, column
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
-        requests = [(*cast(FamiliarValues, job.factor).known, job.candidates) for job in jobs]
-        return _core.score_values(requests, threads)
+        requests = [(*cast(Familiar, job.factor).request, job.candidates) for job in jobs]
+        return _core.score_familiarity(requests, threads)
 
 
 class FamiliarWords(_Opinion):

@@ -36,7 +36,13 @@ DEFAULT_TEMPLATES = (
     "symbol[-2] symbol[-1] symbol[0] symbol[1] symbol[2] : target source all",
     "symbol[-4] symbol[-3] symbol[-2] symbol[-1] symbol[0] : target all",
     "symbol[0] symbol[1] symbol[2] symbol[3] symbol[4] : target all",
-    # The same, backed off to classes.
+    "symbol[-2] symbol[-1]",
+    "symbol[1] symbol[2]",
+    # All that comes before or after it, such as a known prefix or stem.
+    "head : pair target",
+    "tail : pair source",
+    "symbol[0] tail : pair target source",
+    # Windows backed off to classes.
     "broad[-2] broad[-1] symbol[0] : pair target all",
     "symbol[0] broad[1] broad[2] : pair target all",
     "broad[-3] broad[-2] broad[-1] broad[0] : pair target",
@@ -64,6 +70,8 @@ DEFAULT_TEMPLATES = (
     "previous symbol[0] : pair source all",
     "written symbol[0] : target all",
     "region : pair target",
+    "region from_end",
+    "region symbol[0]",
 )
 
 Atom = tuple[int, int, int]
@@ -77,6 +85,8 @@ _PLAIN = (
     "from_end",
     "vowels_before",
     "vowels_after",
+    "head",
+    "tail",
     "previous",
     "written",
     "region",

@@ -7,8 +7,9 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from stringbp.automata import Kind, Text
+from stringbp.tables.outcomes import Outcomes
 from stringbp.tables.solver import Solution
-from stringbp.tables.tempering import Outcomes, Tempering
+from stringbp.tables.tempering import Tempering
 
 
 def rank_answers(
@@ -23,7 +24,7 @@ def rank_answers(
         return
     outcomes = Outcomes.of([solution.outcome for solution in solutions])
     chances = tempering.probabilities(outcomes).tolist()
-    likeliest = outcomes.ranking(outcomes.log_beliefs)
+    likeliest = outcomes.ranking()
     for solution, start in zip(solutions, outcomes.hole_starts.tolist(), strict=True):
         texts = solution.candidates.texts(kind)
         order = likeliest[start : start + len(texts)] - start

@@ -19,10 +19,6 @@ from stringbp.tables.tempering import Tempering
 
 State = tuple[dict[str, Any], Arrays]
 
-_LEAST_PROPOSALS = 5
-_PROPOSALS_IN_ALL = 48
-_PROPOSALS_FOR_WORDS = 100
-
 
 @dataclass(frozen=True)
 class Fitted:
@@ -48,14 +44,7 @@ class Fitted:
         """A solver with this fit's model, or with the learner of one of its folds."""
         model = model or self.model
         planner = Planner(model, self.columns, self.family, self.edges)
-        # Few columns mean few factors, so each proposes more. A word list chooses among many.
-        k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // self._trained_columns)
-        k = _PROPOSALS_FOR_WORDS if self.words else k
-        return Solver(model, planner, self.tempering, self._word_factors, k, threads)
-
-    @property
-    def _trained_columns(self) -> int:
-        return int(self.model.shared_rows.diagonal().astype(bool).sum())
+        return Solver(model, planner, self.tempering, self._word_factors, threads)
 
     @cached_property
     def _word_factors(self) -> dict[int, FamiliarWords]:

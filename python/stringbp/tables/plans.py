@@ -16,7 +16,9 @@ _ENOUGH_DOUBT = 1e-4
 """A hole takes no more sources once the chance that all so far fail is below this."""
 _MAX_LINKS = 2
 _MAX_HOPS = 3
-_FEW_COLUMNS = 0
+_FEW_COLUMNS = 5
+_NO_SCRIPTS = 0.15
+"""Below this, reliability cannot tell a good path from a bad one. With few columns, try them all."""
 _LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
 _UNSUPPORTED = 0.015
 """The most reliability that a pair of columns has without rows or parallels."""
@@ -46,6 +48,7 @@ class Planner:
         self._chances = np.where(supported, model.reliability, np.float32(0))
         # Any two forms of a paradigm are related, if only by being much alike.
         self._likeness = model.reliability if columns.paradigmatic else self._chances
+        self.trained_columns = int(np.count_nonzero(self._rows.diagonal()))
         self.follows_evidence = family == "auto"
         self._family, self._edges, self._hidden = family, edges, columns.hidden
 
@@ -82,8 +85,8 @@ class Planner:
             reach = np.maximum(reach, (reach[:, None] * between).max(axis=0))
         through = reach[:, None] * between
         worthwhile = through > np.where(direct > 0, _LINK_GAIN * direct + _LINK_MARGIN, 0)
-        if len(self._chances) <= _FEW_COLUMNS:
-            worthwhile = through > 0
+        if self.trained_columns <= _FEW_COLUMNS:
+            worthwhile |= (through > 0) & (direct < _NO_SCRIPTS)
         # Links run from the better known hole to the worse, so no two holes get a pair of them.
         through = np.where(worthwhile & (reach[:, None] > reach), through, 0)
         order = np.argsort(-through, axis=0, kind="stable")[:_MAX_LINKS]
@@ -94,12 +97,12 @@ class Planner:
 
     def _describe(self, edges: list[Edge], filled: Sequence[int]) -> Plan:
         sources, targets = np.array(edges, dtype=int).reshape(-1, 2).T
-        chances = self._chances[sources, targets].astype(float).clip(0.01, 0.99)
+        chances = self._chances[sources, targets].astype(float)
         order = np.lexsort((-chances, targets))
         sources, targets, chances = sources[order], targets[order], chances[order]
         first = np.searchsorted(targets, targets)
         count = np.searchsorted(targets, targets, side="right") - first
-        logits = np.log(chances / (1 - chances))
+        logits = logit(chances, 0.01)
         is_hole = np.ones(len(self._chances), dtype=bool)
         is_hole[list(filled)] = False
         traits = (
@@ -113,3 +116,9 @@ class Planner:
             is_hole[sources],
         )
         return Plan(list(zip(sources.tolist(), targets.tolist(), strict=True)), np.array(traits).T)
+
+
+def logit(chances: Floats, margin: float) -> Floats:
+    """The log odds, of chances kept `margin` away from 0 and 1."""
+    clipped = chances.clip(margin, 1 - margin)
+    return np.asarray(np.log(clipped / (1 - clipped)))

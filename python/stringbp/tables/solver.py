@@ -10,18 +10,24 @@ from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata.weights import Floats
 from stringbp.factors.edit import ChannelFactor
-from stringbp.factors.familiarity import FamiliarSounds, FamiliarValues, FamiliarWords
+from stringbp.factors.familiarity import Familiar, FamiliarWords
 from stringbp.inference import FactorGraph, infer_many
 from stringbp.tables.graphs import Edge
 from stringbp.tables.items import Item
+from stringbp.tables.outcomes import Outcome
 from stringbp.tables.plans import EDGE_TRAITS, Planner
-from stringbp.tables.tempering import OPINIONS, TRAIT_COUNT, Tempering
+from stringbp.tables.tempering import OPINIONS, TRAITS, Tempering
 
 _HOLES_IN_BATCH = 1_000
+_LEAST_PROPOSALS = 5
+_PROPOSALS_IN_ALL = 48
+_PROPOSALS_FOR_WORDS = 100
 _PROPOSAL_BEAM = 1e-3
 _MESSAGE_BEAM = 0.02
+_MAX_COLUMNS_WITH_SEQUENCES = 12
+"""In a wider table, other cells say more of a string than its own column's n-grams do."""
 _SWEEPS = 2
-_OPINION_TRAITS = dict(zip(OPINIONS, np.eye(TRAIT_COUNT)[len(EDGE_TRAITS) :], strict=True))
+_OPINION_TRAITS = dict(zip(OPINIONS, np.eye(len(TRAITS))[len(EDGE_TRAITS) :], strict=True))
 
 
 class Solution(NamedTuple):
@@ -29,13 +35,12 @@ class Solution(NamedTuple):
 
     Attributes:
         row: The index of its item among those given.
-        outcome: The candidates' log beliefs, and each message's traits and log scores.
     """
 
     row: int
     column: int
     candidates: StringList
-    outcome: tuple[Floats, Floats, list[Floats]]
+    outcome: Outcome
 
 
 class _Blueprint(NamedTuple):
@@ -55,12 +60,17 @@ class Solver:
         planner: Planner,
         tempering: Tempering,
         words: Mapping[int, FamiliarWords],
-        k: int,
         threads: int,
     ) -> None:
         self._model, self._planner, self._tempering = model, planner, tempering
-        self._familiarity = _core.Familiarity(model)
-        self._words, self._k, self._threads = words, k, threads
+        sequences = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
+        self._familiarity = _core.Familiarity(model, sequences)
+        self._opinions = [name for name in OPINIONS if sequences or name != "sequences"]
+        self._words, self._threads = words, threads
+        # Few columns mean few factors, so each proposes more. A word list chooses among many.
+        self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
+        if words:
+            self._k = _PROPOSALS_FOR_WORDS
 
     def solve(self, items: Sequence[Item]) -> Iterator[tuple[int, list[Solution]]]:
         """Yields the solutions of a batch of rows at a time, after the number of rows done."""
@@ -81,10 +91,10 @@ class Solver:
         opinions = [
             (name, hole)
             for hole in holes
-            for name in OPINIONS
+            for name in self._opinions
             if hole in joined and (name != "words" or hole in self._words)
         ]
-        traits = np.zeros((len(plan.edges) + len(opinions), TRAIT_COUNT))
+        traits = np.zeros((len(plan.edges) + len(opinions), len(TRAITS)))
         traits[: len(plan.edges), : len(EDGE_TRAITS)] = plan.traits
         for place, (name, _) in enumerate(opinions, len(plan.edges)):
             traits[place] = _OPINION_TRAITS[name]
@@ -105,14 +115,13 @@ class Solver:
         for (source, target), floor, weight in blueprint.edges:
             channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
             graph.add_factor(ChannelFactor(channel), source, target, weight=weight)
-        sounds = FamiliarSounds(self._familiarity, row)
         for name, hole, weight in blueprint.opinions:
-            if name == "values":
-                graph.add_factor(FamiliarValues(self._familiarity, hole), hole, weight=weight)
-            else:
-                graph.add_factor(
-                    sounds if name == "sounds" else self._words[hole], hole, weight=weight
-                )
+            opinion = (
+                self._words[hole]
+                if name == "words"
+                else Familiar(self._familiarity, name, row, hole)
+            )
+            graph.add_factor(opinion, hole, weight=weight)
         for column, forms in item.forms.items():
             graph.observe(column, forms[0] if len(forms) == 1 else list(forms))
         return graph
@@ -125,6 +134,7 @@ class Solver:
             self._k,
             beam=_MESSAGE_BEAM,
             max_sweeps=_SWEEPS,
+            max_k=self._k,
             strict=False,
             threads=self._threads,
         )

@@ -4,114 +4,82 @@ Several conditionals into one hole are a product of experts that know much the s
 message is raised to a power. Each also has a floor, so that no one expert can veto a string.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
-from stringbp.tables.plans import EDGE_TRAITS
+from stringbp.tables.outcomes import Indices, Outcomes
+from stringbp.tables.plans import EDGE_TRAITS, logit
 
-OPINIONS = ("sounds", "values", "words")
-"""The unary factors. Each has a trait of its own, after the edges' traits."""
-TRAIT_COUNT = len(EDGE_TRAITS) + len(OPINIONS)
+OPINIONS = ("sounds", "values", "words", "sequences")
+"""The unary factors. Each has a trait of its own."""
+TRAITS = (*EDGE_TRAITS, *OPINIONS)
+_SIGNS = ("bias", "belief", "support", "reliability", "rows")
 
-_Indices = NDArray[np.intp]
-_PULL = 3
+# The priors come from one fit to the held-out cells of many inflection tables.
+_EXPONENT = {
+    "bias": -0.28,
+    "reliability": 0.22,
+    "rows": 0.02,
+    "rank": -0.18,
+    "sources": -0.18,
+    "lag": -0.17,
+    "from_root": 0.2,
+    "from_hole": -1.18,
+    "sounds": -1.2,
+    "values": -0.89,
+    "words": 1.0,
+    "sequences": -1.5,
+}
+_FLOOR = {
+    "bias": -5.41,
+    "reliability": 0.23,
+    "rows": 0.74,
+    "rank": 1.69,
+    "sources": 0.39,
+    "lag": -1.04,
+    "from_root": -0.07,
+    "from_hole": 0.1,
+}
+_CONFIDENCE = {"bias": -0.31, "belief": 0.47, "support": 0.26, "reliability": 0.33, "rows": 0.03}
+
+_PULL = 3.0
+"""How strongly a coefficient is held to its prior."""
 _MAX_ITERATIONS = 25
 _SLIP = 0.01
-"""The chance allowed for a held-out cell that is simply wrong, so that it cannot skew the fit."""
-
-
-class Outcomes(NamedTuple):
-    """The messages to many holes, flattened.
-
-    Attributes:
-        hole_starts: The index of each hole's first candidate.
-        traits: Of each message.
-        log_scores: Of each entry, which is one message's opinion of one candidate.
-        log_beliefs: Of each candidate.
-    """
-
-    hole_starts: _Indices
-    hole_of_candidate: _Indices
-    message_of_entry: _Indices
-    candidate_of_entry: _Indices
-    traits: Floats
-    log_scores: Floats
-    log_beliefs: Floats
-
-    @classmethod
-    def of(cls, holes: Sequence[tuple[Floats, Floats, Sequence[Floats]]]) -> "Outcomes":
-        """From each hole's log beliefs, and the traits and log scores of its messages."""
-        candidates = np.array([len(beliefs) for beliefs, _, _ in holes])
-        messages = np.array([len(traits) for _, traits, _ in holes])
-        starts = np.cumsum(candidates) - candidates
-        entries = np.repeat(candidates, messages)
-        shifts = np.repeat(starts, messages) - (np.cumsum(entries) - entries)
-        return cls(
-            starts,
-            np.repeat(np.arange(len(holes)), candidates),
-            np.repeat(np.arange(len(entries)), entries),
-            np.arange(entries.sum()) + np.repeat(shifts, entries),
-            np.concatenate([traits for _, traits, _ in holes]),
-            np.concatenate([scores for _, _, lists in holes for scores in lists]),
-            np.concatenate([beliefs for beliefs, _, _ in holes]),
-        )
-
-    def normalize(self, log_weights: Floats) -> Floats:
-        """Probabilities that sum to 1 over each hole's candidates."""
-        peaks = np.maximum.reduceat(log_weights, self.hole_starts)
-        weights: Floats = np.exp(log_weights - peaks[self.hole_of_candidate])
-        return weights / np.add.reduceat(weights, self.hole_starts)[self.hole_of_candidate]
-
-    def ranking(self, beliefs: Floats) -> _Indices:
-        """The candidates hole by hole, best first."""
-        return np.lexsort((-beliefs, self.hole_of_candidate))
+"""The chance allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
 
 
 @dataclass(frozen=True)
 class Tempering:
-    """Coefficients. The defaults are a fit to many inflection tables, and the prior of any other.
+    """Coefficients, by the name of what they multiply.
 
     Attributes:
-        exponent: Of the traits, for the log of a factor's exponent.
-        floor: Of the traits, for the log of an edge's floor.
-        confidence: Of `_signs`, for the log odds that a hole's best candidate is right.
+        exponent: For the log of a factor's exponent.
+        floor: For the log of an edge's floor.
+        confidence: For the log odds that a hole's best candidate is right.
     """
 
-    exponent: Sequence[float] = (
-        -0.28,
-        0.22,
-        0.02,
-        -0.18,
-        -0.18,
-        -0.17,
-        0.2,
-        -1.18,
-        -1.2,
-        -0.89,
-        1.0,
-    )
-    floor: Sequence[float] = (-5.41, 0.23, 0.74, 1.69, 0.39, -1.04, -0.07, 0.1, 0.0, 0.0, 0.0)
-    confidence: Sequence[float] = (-0.31, 0.47, 0.26, 0.33, 0.03)
+    exponent: Mapping[str, float] = field(default_factory=_EXPONENT.copy)
+    floor: Mapping[str, float] = field(default_factory=_FLOOR.copy)
+    confidence: Mapping[str, float] = field(default_factory=_CONFIDENCE.copy)
 
     def exponents(self, traits: Floats) -> Floats:
-        return np.exp(traits @ self.exponent)
+        return np.exp(traits @ _vector(self.exponent, TRAITS))
 
     def floors(self, traits: Floats) -> Floats:
         """Zero for a factor that is no edge."""
-        return np.asarray(np.exp(traits @ self.floor) * traits[:, 0])
+        is_edge: Floats = traits[:, 0]
+        return np.exp(traits @ _vector(self.floor, TRAITS)) * is_edge
 
     def probabilities(self, outcomes: Outcomes) -> Floats:
         """The chance that each candidate is right. A hole's may sum to less than 1."""
         beliefs = np.exp(outcomes.log_beliefs)
-        best = outcomes.ranking(beliefs)[outcomes.hole_starts]
-        chance = _sigmoid(
-            self._signs(outcomes, outcomes.log_scores, beliefs, best) @ self.confidence
-        )
+        best, signs = self._signs(outcomes)
+        chance = _sigmoid(signs @ _vector(self.confidence, _SIGNS))
         # The others shrink as the best does, or to fit in what it leaves.
         rest = (1 - beliefs[best]).clip(min=1e-12)
         scale = np.minimum(chance / beliefs[best], (1 - chance) / rest)
@@ -124,72 +92,81 @@ class Tempering:
 
         `weights` says how much each hole counts.
         """
-        traits, message, candidate = (
-            outcomes.traits,
-            outcomes.message_of_entry,
-            outcomes.candidate_of_entry,
-        )
-        hole = outcomes.hole_of_candidate
+        traits, hole = outcomes.traits, outcomes.hole_of_candidate
+        message, candidate = outcomes.message_of_entry, outcomes.candidate_of_entry
         unfloored = (np.exp(outcomes.log_scores) - self.floors(traits)[message]).clip(min=1e-300)
 
-        def with_(coefficients: Floats) -> "Tempering":
-            exponent, floor = coefficients.reshape(2, -1).tolist()
-            return replace(self, exponent=exponent, floor=floor)
-
-        def combine(tempering: "Tempering") -> tuple[Floats, Floats, Floats, Floats]:
-            exponents, floors = (
-                tempering.exponents(traits)[message],
-                tempering.floors(traits)[message],
+        def unpack(coefficients: Floats) -> Tempering:
+            exponent, floor = np.split(coefficients, [len(TRAITS)])
+            return replace(
+                self, exponent=_named(exponent, TRAITS), floor=_named(floor, EDGE_TRAITS)
             )
+
+        def redo(exponents: Floats, floors: Floats) -> Outcomes:
             log_scores = np.log(unfloored + floors)
-            beliefs = outcomes.normalize(_sums(candidate, exponents * log_scores))
-            return exponents, floors, log_scores, beliefs
+            log_beliefs = outcomes.normalize(_sums(candidate, exponents * log_scores))
+            return outcomes._replace(log_scores=log_scores, log_beliefs=log_beliefs)
 
         def loss(coefficients: Floats) -> tuple[float, Floats]:
-            exponents, floors, log_scores, beliefs = combine(with_(coefficients))
+            trial = unpack(coefficients)
+            exponents, floors = trial.exponents(traits)[message], trial.floors(traits)[message]
+            redone = redo(exponents, floors)
+            beliefs = np.exp(redone.log_beliefs)
             found = _sums(hole, beliefs * right)
-            by_entry = ((weights / (found + _SLIP))[hole] * beliefs * (found[hole] - right))[
-                candidate
-            ] * exponents
-            parts = by_entry * log_scores, by_entry * floors / (unfloored + floors)
-            gradient = np.concatenate([_sums(message, part) @ traits for part in parts])
+            by_candidate = (weights / (found + _SLIP))[hole] * beliefs * (found[hole] - right)
+            by_entry = by_candidate[candidate] * exponents
+            by_exponent = _sums(message, by_entry * redone.log_scores) @ traits
+            by_floor = _sums(message, by_entry * floors / (unfloored + floors)) @ traits
+            gradient = np.concatenate([by_exponent, by_floor[: len(EDGE_TRAITS)]])
             return -float(weights @ np.log(found + _SLIP)), gradient
 
-        # One opinion may be worth far more in one table than in another.
-        pulls = np.tile([_PULL] * len(EDGE_TRAITS) + [_PULL / 5] * len(OPINIONS), 2)
-        fitted = with_(_minimize(loss, np.array([*self.exponent, *self.floor]), pulls))
-        _, _, log_scores, beliefs = combine(fitted)
-        best = outcomes.ranking(beliefs)[outcomes.hole_starts]
-        signs = fitted._signs(outcomes, log_scores, beliefs, best)
+        names = (*TRAITS, *EDGE_TRAITS)
+        prior = np.concatenate([_vector(self.exponent, TRAITS), _vector(self.floor, EDGE_TRAITS)])
+        # An opinion may be worth far more in one table than in another.
+        fitted = unpack(
+            _minimize(loss, prior, np.where(np.isin(names, OPINIONS), _PULL / 5, _PULL))
+        )
+        redone = redo(fitted.exponents(traits)[message], fitted.floors(traits)[message])
+        return fitted._fit_confidence(redone, right, weights)
 
-        def surprise(coefficients: Floats) -> tuple[float, Floats]:
+    def _fit_confidence(
+        self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats
+    ) -> "Tempering":
+        best, signs = self._signs(outcomes)
+
+        def loss(coefficients: Floats) -> tuple[float, Floats]:
             logits = signs @ coefficients
             losses = np.logaddexp(0, logits) - right[best] * logits
             return float(weights @ losses), (weights * (_sigmoid(logits) - right[best])) @ signs
 
-        confidence = _minimize(
-            surprise, np.array(self.confidence), np.full(signs.shape[1], 2 * _PULL)
-        )
-        return replace(fitted, confidence=confidence.tolist())
+        found = _minimize(loss, _vector(self.confidence, _SIGNS), np.full(len(_SIGNS), 2 * _PULL))
+        return replace(self, confidence=_named(found, _SIGNS))
 
-    def _signs(
-        self, outcomes: Outcomes, log_scores: Floats, beliefs: Floats, best: _Indices
-    ) -> Floats:
-        """For each hole: 1, its best belief, and the edges' mean support, reliability and rows."""
-        is_best = np.zeros(len(beliefs), dtype=bool)
+    def _signs(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
+        """Each hole's best candidate, and its `_SIGNS`. The last three are means over edges."""
+        best = outcomes.ranking()[outcomes.hole_starts]
+        is_best = np.zeros(len(outcomes.log_beliefs), dtype=bool)
         is_best[best] = True
         entries = np.flatnonzero(is_best[outcomes.candidate_of_entry])
         traits = outcomes.traits[outcomes.message_of_entry[entries]]
         hole = outcomes.hole_of_candidate[outcomes.candidate_of_entry[entries]]
         shares = self.exponents(traits) * traits[:, 0]
         shares /= _sums(hole, shares)[hole]
-        support, reliability, rows = (
-            _sums(hole, shares * values)
-            for values in (np.exp(log_scores[entries]), traits[:, 1], traits[:, 2])
+        signs = (
+            np.ones(len(best)),
+            logit(np.exp(outcomes.log_beliefs[best]), 1e-3),
+            logit(_sums(hole, shares * np.exp(outcomes.log_scores[entries] * traits[:, 0])), 1e-3),
+            *(_sums(hole, shares * traits[:, TRAITS.index(name)]) for name in _SIGNS[3:]),
         )
-        return np.array(
-            [np.ones(len(best)), _logit(beliefs[best]), _logit(support), reliability, rows]
-        ).T
+        return best, np.array(signs).T
+
+
+def _vector(coefficients: Mapping[str, float], names: tuple[str, ...]) -> Floats:
+    return np.array([coefficients.get(name, 0.0) for name in names])
+
+
+def _named(coefficients: Floats, names: tuple[str, ...]) -> dict[str, float]:
+    return dict(zip(names, coefficients.tolist(), strict=True))
 
 
 def _minimize(
@@ -213,14 +190,9 @@ def _minimize(
     return result.x
 
 
-def _sums(groups: _Indices, values: Floats) -> Floats:
+def _sums(groups: Indices, values: Floats) -> Floats:
     return np.bincount(groups, values).astype(float, copy=False)
 
 
 def _sigmoid(logits: Floats) -> Floats:
     return np.asarray(np.exp(-np.logaddexp(0, -logits)))
-
-
-def _logit(chances: Floats) -> Floats:
-    clipped = chances.clip(1e-3, 1 - 1e-3)
-    return np.asarray(np.log(clipped / (1 - clipped)))

@@ -16,8 +16,9 @@ from stringbp.factors.edit_data import EditData
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item
+from stringbp.tables.outcomes import Outcomes
 from stringbp.tables.solver import Solution
-from stringbp.tables.tempering import Outcomes, Tempering
+from stringbp.tables.tempering import Tempering
 from stringbp.tables.trials import Needs
 
 Progress = Callable[[str, int, int], None]
