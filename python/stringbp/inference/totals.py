@@ -94,7 +94,7 @@ def arc_posteriors(network: Network, number: int) -> Floats:
     factor, names, weight = network.factors[number]
     if not isinstance(factor, AcceptorFactor | TransducerFactor) or weight != 1:
         raise UnsupportedError("only an acceptor or a transducer of weight 1 has arc posteriors")
-    replies = [_reply(network, name, number) for name in names]
+    replies = [reply_to(network, name, number) for name in names]
     if isinstance(factor, TransducerFactor):
         return factor.transducer.arc_posteriors(*replies)
     return _core.arc_posteriors(
@@ -102,7 +102,8 @@ def arc_posteriors(network: Network, number: int) -> Floats:
     )
 
 
-def _reply(network: Network, name: Name, number: int) -> Acceptor | None:
+def reply_to(network: Network, name: Name, number: int) -> Acceptor | None:
+    """The message from a variable to the factor with this number."""
     if name in network.failures:
         raise network.failures[name].with_traceback(None)
     if name in network.observed:
