@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from stringbp.inference.approximations import KBest as KBest
     from stringbp.inference.approximations import Mixture as Mixture
     from stringbp.inference.approximations import Ngram as Ngram
+    from stringbp.inference.learning import fit_em as fit_em
     from stringbp.patterns import PatternFactor as PatternFactor
+    from stringbp.tables.alignment import align as align
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
     from stringbp.tables.model import TableModel as TableModel
@@ -68,7 +70,9 @@ _MODULES = {
     "TableModel": "tables.model",
     "Transducer": "automata",
     "UnsupportedError": "errors",
+    "align": "tables.alignment",
     "evaluate": "tables.evaluation",
+    "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
     "infer_many": "inference",
 }

@@ -34,6 +34,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         ("complete", _add_complete, "fill the holes in a table"),
         ("train", _add_train, "learn from tables and save the model"),
         ("evaluate", _add_evaluate, "score a completed table, or the model on held-out cells"),
+        ("align", _add_align, "lay each row's forms out in columns"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_arguments(command)
@@ -101,6 +102,16 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     _add_decode(parser)
 
 
+def _add_align(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE [--model FILE | --plain] [-o OUT] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table to align; by default, costs are learned from it")
+    add("-o", "--output", metavar="OUT", help="where to write the alignments (default: stdout)")
+    add_either = parser.add_mutually_exclusive_group().add_argument
+    add_either("--model", metavar="FILE", help="use the costs of a model from 'stringbp train'")
+    add_either("--plain", action="store_true", help="use plain edit distance")
+
+
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading tables").add_argument
     add("--layout", choices=LAYOUTS, help="default: recognized from the file")
@@ -160,6 +171,12 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
             return f"{unused[0]} cannot be used with --model, which learns nothing"
         if args.nbest and not args.candidates:
             return "--nbest needs --candidates FILE to write to"
+    if (
+        args.command == "align"
+        and (args.model or args.plain)
+        and (unused := given(*TRAINING_OPTIONS))
+    ):
+        return f"{unused[0]} cannot be used with --model or --plain, which learn nothing"
     if args.command == "evaluate":
         if (args.guess is None) == (args.hold_out is None):
             return "give either GOLD and GUESS, or one table and --hold-out FRACTION"

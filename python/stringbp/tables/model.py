@@ -116,8 +116,8 @@ class TableModel:
         require_count("nbest", nbest)
         if decode not in DECODINGS:
             raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
-        require_shared_columns(table, self._require_fit().columns.names, "the model")
-        fitted = self._require_fit().including(table)
+        require_shared_columns(table, self.fitted.columns.names, "the model")
+        fitted = self.fitted.including(table)
         columns, predictions = fitted.columns, {}
         for done, solutions in fitted.solver(self._threads).solve(columns.items(table.rows)):
             ranked = rank_answers(solutions, fitted.tempering, columns.kind, decode, nbest)
@@ -137,11 +137,11 @@ class TableModel:
     @property
     def reading(self) -> Mapping[str, Any]:
         """How the first training table was read. Pass it to `Table.read` as `like`."""
-        return self._require_fit().reading
+        return self.fitted.reading
 
     def save(self, path: StrPath) -> None:
         """Writes the model, which includes the filled cells that it learned from."""
-        save_model(path, _KIND, *self._require_fit().state())
+        save_model(path, _KIND, *self.fitted.state())
 
     @classmethod
     def load(cls, path: StrPath, jobs: int | None = None) -> Self:
@@ -150,7 +150,9 @@ class TableModel:
             model._fitted = Fitted.from_state(*state)
         return model
 
-    def _require_fit(self) -> Fitted:
+    @property
+    def fitted(self) -> Fitted:
+        """What the model has learned. Its layout may change between releases."""
         if self._fitted is None:
             raise InputError("this TableModel has not learned anything yet; call fit first")
         return self._fitted

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, read_lines
+from stringbp.tables.layout import Row
 from stringbp.tables.names import nfc
 from stringbp.tables.table import Cell, Table
 from stringbp.tables.text_files import TAB
@@ -88,17 +89,24 @@ def best_forms(predictions: Predictions) -> dict[Cell, str]:
 
 
 def write_candidates(path: StrPath, table: Table, predictions: Predictions) -> None:
-    """Writes a line for each candidate, in the order of the table's holes.
-
-    A row whose key is itself empty or a hole goes by its line number.
-    """
-    lines = ["row\tcolumn\trank\tform\tprobability\n"]
+    """Writes a line for each candidate, in the order of the table's holes."""
+    lines = [("row", "column", "rank", "form", "probability")]
     for index, row in enumerate(table.rows):
-        has_key = row.key and (table.id or table.columns[0] in row.forms)
-        key = row.key if has_key else f"line {row.line}"
+        key = row_label(table, row)
         for column in row.holes:
             for rank, (form, probability) in enumerate(predictions.get((index, column), ()), 1):
-                fields = (key, column, str(rank), form, f"{probability:.6g}")
-                lines.append(TAB.join(_BREAK.sub(" ", field) for field in fields) + "\n")
+                lines.append((key, column, str(rank), form, f"{probability:.6g}"))
     with atomic_write(path) as file:
-        file.write("".join(lines).encode())
+        file.write(tab_separated(lines))
+
+
+def row_label(table: Table, row: Row) -> str:
+    """A row's key; or its line number, if the key is itself empty or a hole."""
+    has_key = row.key and (table.id or table.columns[0] in row.forms)
+    return row.key if has_key else f"line {row.line}"
+
+
+def tab_separated(lines: Iterable[Iterable[str]]) -> bytes:
+    """Joins fields, in which any tab or line break becomes a space."""
+    texts = (TAB.join(_BREAK.sub(" ", field) for field in fields) + "\n" for fields in lines)
+    return "".join(texts).encode()
