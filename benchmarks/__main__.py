@@ -1,7 +1,6 @@
 """Runs benchmark suites, and prints their figures with the versions and hardware."""
 
 import argparse
-import os
 import platform
 import sys
 from collections.abc import Callable
@@ -10,8 +9,18 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import combination, patterns, scaling, tables, tagging, tagging_experiments
+from benchmarks import (
+    combination,
+    graphs,
+    patterns,
+    scaling,
+    sounds,
+    tables,
+    tagging,
+    tagging_experiments,
+)
 from benchmarks.runs import RunFailedError, Settings
+from stringbp.threads import thread_count
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -31,11 +40,16 @@ SUITES = {
     "messages": Suite(messages),
     "conll2017": Suite(tables.conll2017, needs="conll2017"),
     "german-sparse": Suite(tables.german_sparse, needs="german-sparse"),
+    "graphs": Suite(graphs.run, needs="german-sparse"),
     "german-8k": Suite(tables.german_8k, needs="german-8k"),
     "celex": Suite(tables.celex, needs="celex"),
     "lemmas": Suite(tables.lemmas, needs="lemmas"),
     "combine": Suite(combination.run, needs="system-outputs"),
     "patterns": Suite(patterns.run, needs="news-text"),
+    "g2p": Suite(sounds.g2p, needs="g2p"),
+    "transliteration": Suite(sounds.transliteration, needs="transliteration"),
+    "cognates": Suite(sounds.cognates, needs="cognates"),
+    "romance": Suite(sounds.romance, needs="romance"),
     "scaling": Suite(scaling.run, needs="german-8k"),
     "tagging": Suite(tagging.run, needs="tagging"),
     "tagging-experiments": Suite(tagging_experiments.run, needs="tagging"),
@@ -65,11 +79,10 @@ def describe_machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
     models = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     installed = {package.name: package.version for package in distributions()}
     names = [name for name in ("stringbp", "numpy", "scipy", "pynini") if name in installed]
     return (
-        f"{next(models, platform.machine())}, {cores} cores, {platform.system()}\n"
+        f"{next(models, platform.machine())}, {thread_count()} cores, {platform.system()}\n"
         f"Python {platform.python_version()}, "
         + ", ".join(f"{name} {installed[name]}" for name in names)
     )
