@@ -141,9 +141,10 @@ void BindModel(py::module_& module) {
 
   py::class_<Training>(module, "EditTraining")
       .def(py::init([](const Specification& specification, std::vector<double> demand,
-                       ColumnPairs edges, uint64_t seed, int threads,
+                       decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int threads,
                        std::function<void(size_t, size_t)> progress) {
-        const TrainingOptions options{std::move(demand), std::move(edges), seed, threads, progress};
+        const TrainingOptions options{
+            std::move(demand), {std::move(edges), exclusive}, seed, threads, progress};
         const py::gil_scoped_release release;
         return Training(specification, options);
       }))

@@ -105,6 +105,14 @@ Row Corpus::Encode(const LabelledRow& labelled) const {
   return row;
 }
 
+bool Corpus::Recurs(int row, int column) const {
+  const String& word = form(row, column)->symbols;
+  const std::vector<int>& rows = by_prefix_[column];
+  const auto first = std::partition_point(
+      rows.begin(), rows.end(), [&](int other) { return form(other, column)->symbols < word; });
+  return first + 1 < rows.end() && form(first[1], column)->symbols == word;
+}
+
 int Corpus::TagDistance(int first, int second) const {
   const Tags &a = tags_[first], &b = tags_[second];
   int shared = 0;

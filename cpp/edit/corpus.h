@@ -84,7 +84,9 @@ class Corpus {
   const std::vector<int>& by_suffix(int column) const { return by_suffix_[column]; }
   const std::vector<int>& by_prefix(int column) const { return by_prefix_[column]; }
 
-  const Tags& tags(int column) const { return tags_[column]; }
+  // Whether another row has the same form in this column.
+  bool Recurs(int row, int column) const;
+
   // How many tags one column has and the other lacks, either way.
   int TagDistance(int first, int second) const;
   // Names the change of tags from source to target. Pairs with the same change are parallel.

@@ -67,7 +67,7 @@ void Inventory::ForEachContext(StringView padded, int position, int source, int 
 
 std::vector<Inventory::Path> Inventory::NumberRewrites(const Aligner& aligner,
                                                        const std::vector<Example>& examples,
-                                                       bool affixes, int threads) {
+                                                       const HasAffixes& has_affixes, int threads) {
   std::vector<Path> paths(examples.size());
   const RewriteKey copy(1, true);
   std::unordered_map<RewriteKey, int> numbers{{copy, kCopy}, {RewriteKey(1, false), kDelete}};
@@ -80,7 +80,9 @@ std::vector<Inventory::Path> Inventory::NumberRewrites(const Aligner& aligner,
       const auto [row, source, target] = examples[begin + i];
       const StringView x = corpus_.form(row, source)->symbols,
                        y = corpus_.form(row, target)->symbols;
-      block[i] = RewritesOf(aligner.Align(x, y), x, y, affixes);
+      const std::vector<Edit> edits = aligner.Align(x, y);
+      const bool copies = std::count(edits.begin(), edits.end(), Edit::kCopy) > 0;
+      block[i] = RewritesOf(edits, x, y, has_affixes(examples[begin + i], copies));
     });
     for (size_t i = 0; i < size; ++i) {
       for (const RewriteKey& key : block[i]) {
@@ -109,9 +111,10 @@ std::vector<Inventory::Path> Inventory::NumberRewrites(const Aligner& aligner,
 }
 
 std::vector<Inventory::Path> Inventory::Learn(const Aligner& aligner,
-                                              const std::vector<Example>& examples, bool affixes,
-                                              Folds folds, int threads) {
-  const std::vector<Path> paths = NumberRewrites(aligner, examples, affixes, threads);
+                                              const std::vector<Example>& examples,
+                                              const HasAffixes& has_affixes, Folds folds,
+                                              int threads) {
+  const std::vector<Path> paths = NumberRewrites(aligner, examples, has_affixes, threads);
   Lists lists;
   for (size_t i = 0; i < examples.size(); ++i) {
     const auto [row, source, target] = examples[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -28,13 +29,16 @@ class Inventory {
   // The rewrites, one a position, by which an example's source became its target.
   using Path = std::vector<int>;
 
+  // Whether a changed edge of an example's word is one affix replacing another, not several edits.
+  // It is told whether anything at all was copied.
+  using HasAffixes = std::function<bool(const Example&, bool)>;
+
   // A `local` inventory lets a position's choices depend on its neighbours alone.
   Inventory(const Corpus& corpus, bool local) : corpus_(corpus), local_(local) {}
 
   // Aligns each example, lists its rewrites by context, and returns their paths. Call it once.
-  // With `affixes`, a changed edge of a word is one affix replacing another, not several edits.
   std::vector<Path> Learn(const Aligner& aligner, const std::vector<Example>& examples,
-                          bool affixes, Folds folds, int threads);
+                          const HasAffixes& has_affixes, Folds folds, int threads);
 
   // All that Options needs without a fold, as numbers.
   std::vector<uint64_t> Store() const;
@@ -68,7 +72,7 @@ class Inventory {
   void ForEachContext(StringView padded, int position, int source, int target, Visit visit) const;
 
   std::vector<Path> NumberRewrites(const Aligner& aligner, const std::vector<Example>& examples,
-                                   bool affixes, int threads);
+                                   const HasAffixes& has_affixes, int threads);
 
   const Corpus& corpus_;
   bool local_;

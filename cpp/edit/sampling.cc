@@ -22,7 +22,7 @@ bool IsShort(const Corpus& corpus, const Example& example) {
 }  // namespace
 
 std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& reliability,
-                                    const ColumnPairs& edges, size_t budget, Random& random) {
+                                    const Edges& edges, size_t budget, Random& random) {
   std::vector<std::pair<int, int>> cells;  // Row and column.
   for (size_t row = 0; row < corpus.rows().size(); ++row) {
     if (corpus.rows()[row].cells.size() < 2) continue;
@@ -40,8 +40,10 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
     // The least exponential keys are a draw without replacement, at odds that fall with the rank.
     drawn.clear();
     for (const Cell* cell : reliability.BestSources(corpus.rows()[row], target, corpus.columns())) {
+      const bool is_edge = edges.pairs.count({cell->column, target});
+      if (edges.exclusive && !is_edge && !edges.pairs.count({target, cell->column})) continue;
       const double rank = drawn.size() + 4;
-      const double scale = edges.count({cell->column, target}) ? 2 : rank * std::sqrt(rank);
+      const double scale = is_edge ? 2 : rank * std::sqrt(rank);
       drawn.emplace_back(-std::log1p(-random.Uniform()) * scale, cell);
     }
     const size_t taken = std::min(most, drawn.size());

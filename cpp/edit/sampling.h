@@ -11,11 +11,15 @@
 
 namespace stringbp::edit {
 
-using ColumnPairs = std::set<std::pair<int, int>>;
+// The pairs of columns (source, target) that matter whatever their reliability.
+struct Edges {
+  std::set<std::pair<int, int>> pairs;
+  bool exclusive = false;  // Whether no other pair matters, but for these reversed.
+};
 
-// About `budget` examples at most, in random order. They favour the `edges` (source, target) and
+// About `budget` examples at most, in random order. They favour the `edges` and
 // each target's reliable sources.
 std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& reliability,
-                                    const ColumnPairs& edges, size_t budget, Random& random);
+                                    const Edges& edges, size_t budget, Random& random);
 
 }  // namespace stringbp::edit

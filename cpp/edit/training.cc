@@ -229,7 +229,9 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   // A long table is worth more examples than a wide one, whose rows repeat themselves.
   const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
   const auto examples = SampleExamples(corpus, reliability, options.edges, budget, random);
-  if (examples.empty()) throw InputError("there is no pair of strings to learn from");
+  if (examples.empty())
+    throw InputError(
+        "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
 
   std::vector<WordPair> pairs;
   for (const Example& example : examples) {
@@ -247,8 +249,15 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   std::set<int> items;
   for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
   basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
+  const auto has_affixes = [&](const Example& example, bool copies) {
+    const auto [row, source, target] = example;
+    // A word with nothing of its source is learned whole only if it recurs, as an auxiliary does.
+    if (!copies) return affixes && corpus.Recurs(row, target);
+    // One table may have both inflections and pronunciations.
+    return affixes && (reliability.rows(source, target) < 50 || reliability(source, target) > 0.05);
+  };
   const auto paths =
-      basis.inventory.Learn(*basis.aligner, examples, affixes, basis.folds, options.threads);
+      basis.inventory.Learn(*basis.aligner, examples, has_affixes, basis.folds, options.threads);
 
   std::vector<FoldLearner> team;
   for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {

@@ -13,7 +13,7 @@ namespace stringbp::edit {
 struct TrainingOptions {
   // For each column, the share of its examples to revisit after the first pass, in (0, 1].
   std::vector<double> demand;
-  ColumnPairs edges;  // Pairs (source, target) that matter whatever their reliability.
+  Edges edges;
   uint64_t seed = 0;
   int threads = 1;
   // Told the work done and the work in all, on the caller's thread.

@@ -239,6 +239,7 @@ class EditTraining:
         specification: EditSpecification,
         demand: Sequence[float],
         edges: set[tuple[int, int]],
+        only_those: bool,
         seed: int,
         threads: int,
         progress: Callable[[int, int], None] | None,

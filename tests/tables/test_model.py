@@ -102,6 +102,26 @@ def test_separable_prefixes_move():
     assert (last["ich"], last["du"]) == ("folge an", "folgst an")
 
 
+def test_one_table_holds_inflections_another_script_and_a_label():
+    cyrillic = str.maketrans("ptkmnslaiurdg", "пткмнслаиурдг")
+    rows = [
+        {
+            "one": s,
+            "many": s + "en",
+            "of many": s + "ens",
+            "script": s.translate(cyrillic),
+            "class": "xyz",
+        }
+        for s in stems(40)
+    ]
+    assert list(completed([*rows, {"one": "lumir"}])[-1].values())[1:] == [
+        "lumiren",
+        "lumirens",
+        "лумир",
+        "xyz",
+    ]
+
+
 def test_a_word_list_settles_what_the_row_cannot(make_file):
     rows = [{"one": row["one"], "many": row["many"]} for row in two_classes(60)]
     words = make_file("".join(f"{row['many']}\n" for row in rows), "words.txt")

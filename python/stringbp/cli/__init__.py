@@ -15,6 +15,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status."""
     try:
         args = parse_arguments(argv)
+        # The core has its own threads, and idle BLAS ones would spin on the same cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from stringbp.cli import commands  # Loads NumPy and the core, which --help can do without.
 
         getattr(commands, args.command)(args)

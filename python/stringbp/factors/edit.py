@@ -99,7 +99,7 @@ class EditFactor(ChannelFactor):
         )
         # The opposite direction only proposes, so it needs less training.
         training = _core.EditTraining(
-            data.specification(), [0.25, 1.0], set(), self._seed, self._threads, None
+            data.specification(), [0.25, 1.0], set(), False, self._seed, self._threads, None
         )
         self._adopt(data, training.learner())
         return self

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stringbp import _core
 from stringbp.automata.weights import Floats
-from stringbp.tables.graphs import Edge, within_row
+from stringbp.tables.graphs import Chances, Edge, within_row
 from stringbp.tables.items import Columns
+from stringbp.tables.outcomes import Indices
 
 _MAX_SOURCES = 8
 _MIN_SOURCES = 3
@@ -16,14 +18,24 @@ _ENOUGH_DOUBT = 1e-4
 """A hole takes no more sources once the chance that all so far fail is below this."""
 _MAX_LINKS = 2
 _MAX_HOPS = 3
-_FEW_COLUMNS = 5
-_NO_SCRIPTS = 0.15
-"""Below this, reliability cannot tell a good path from a bad one. With few columns, try them all."""
+_FEW_COLUMNS, _NO_SCRIPTS = 5, 0.15
+"""Where edit scripts seldom repeat, reliability cannot tell a good edge from a bad one. With few
+columns there is time to use them all: between holes, and from a hole back to the filled cells."""
 _LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
 _UNSUPPORTED = 0.015
 """The most reliability that a pair of columns has without rows or parallels."""
 
-EDGE_TRAITS = ("bias", "reliability", "rows", "rank", "sources", "lag", "from_root", "from_hole")
+EDGE_TRAITS = (
+    "bias",
+    "reliability",
+    "rows",
+    "rank",
+    "sources",
+    "lag",
+    "from_root",
+    "from_hole",
+    "to_cell",
+)
 
 
 class Plan(NamedTuple):
@@ -67,33 +79,41 @@ class Planner:
             edges = [edge for edge in edges if self._likeness[edge] and not seen.issuperset(edge)]
         return self._describe(edges, filled)
 
-    def _follow_evidence(self, filled: np.ndarray, holes: np.ndarray) -> list[Edge]:
-        """Joins each hole to its best filled cells, and to holes that lead to it more reliably."""
+    def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
         chances = self._chances[filled[:, None], holes]
-        direct = reach = chances.max(axis=0)
+        direct = chances.max(axis=0)
+        uses_all = (direct < _NO_SCRIPTS) & (self.trained_columns <= _FEW_COLUMNS)
         chances = np.where(direct > 0, chances, self._likeness[filled[:, None], holes])
+        edges = self._best_sources(filled, holes, chances)
+        both_ways = set(holes[uses_all].tolist())
+        edges += [
+            (hole, cell) for cell, hole in edges if hole in both_ways and self._rows[cell, hole]
+        ]
+        return edges + self._links(holes, direct, uses_all)
+
+    @staticmethod
+    def _best_sources(filled: Indices, holes: Indices, chances: Chances) -> list[Edge]:
         order = np.argsort(-chances, axis=0, kind="stable")[:_MAX_SOURCES]
         ranked = np.take_along_axis(chances, order, axis=0)
         doubt = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
         is_early = np.arange(len(ranked))[:, None] < _MIN_SOURCES
         rank, hole = np.nonzero((ranked > 0) & (is_early | (doubt > _ENOUGH_DOUBT)))
-        edges = list(zip(filled[order[rank, hole]].tolist(), holes[hole].tolist(), strict=True))
+        return _edges(filled[order[rank, hole]], holes[hole])
 
+    def _links(self, holes: Indices, direct: Chances, uses_all: NDArray[np.bool_]) -> list[Edge]:
+        """Edges from holes that lead to others more reliably than the filled cells do directly."""
         between = self._chances[holes[:, None], holes]
         np.fill_diagonal(between, 0)
+        reach = direct
         for _ in range(_MAX_HOPS - 1):
             reach = np.maximum(reach, (reach[:, None] * between).max(axis=0))
         through = reach[:, None] * between
-        worthwhile = through > np.where(direct > 0, _LINK_GAIN * direct + _LINK_MARGIN, 0)
-        if self.trained_columns <= _FEW_COLUMNS:
-            worthwhile |= (through > 0) & (direct < _NO_SCRIPTS)
+        needed = np.where((direct > 0) & ~uses_all, _LINK_GAIN * direct + _LINK_MARGIN, 0)
         # Links run from the better known hole to the worse, so no two holes get a pair of them.
-        through = np.where(worthwhile & (reach[:, None] > reach), through, 0)
+        through = np.where((through > needed) & (reach[:, None] > reach), through, 0)
         order = np.argsort(-through, axis=0, kind="stable")[:_MAX_LINKS]
         rank, hole = np.nonzero(np.take_along_axis(through, order, axis=0))
-        return edges + list(
-            zip(holes[order[rank, hole]].tolist(), holes[hole].tolist(), strict=True)
-        )
+        return _edges(holes[order[rank, hole]], holes[hole])
 
     def _describe(self, edges: list[Edge], filled: Sequence[int]) -> Plan:
         sources, targets = np.array(edges, dtype=int).reshape(-1, 2).T
@@ -113,9 +133,14 @@ class Planner:
             np.log(count) - 1,
             (logits - logits[first]) / 2,
             sources == self._root,
-            is_hole[sources],
+            is_hole[sources] & is_hole[targets],
+            ~is_hole[targets],
         )
-        return Plan(list(zip(sources.tolist(), targets.tolist(), strict=True)), np.array(traits).T)
+        return Plan(_edges(sources, targets), np.array(traits).T)
+
+
+def _edges(sources: Indices, targets: Indices) -> list[Edge]:
+    return list(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
 def logit(chances: Floats, margin: float) -> Floats:

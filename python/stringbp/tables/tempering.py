@@ -19,32 +19,24 @@ OPINIONS = ("sounds", "values", "words", "sequences")
 TRAITS = (*EDGE_TRAITS, *OPINIONS)
 _SIGNS = ("bias", "belief", "support", "reliability", "rows")
 
-# The priors come from one fit to the held-out cells of many inflection tables.
+# The priors are mostly from one fit to the held-out cells of many inflection tables.
 _EXPONENT = {
-    "bias": -0.28,
-    "reliability": 0.22,
-    "rows": 0.02,
+    "bias": -0.33,
+    "reliability": 0.27,
+    "rows": 0.07,
     "rank": -0.18,
-    "sources": -0.18,
-    "lag": -0.17,
-    "from_root": 0.2,
-    "from_hole": -1.18,
-    "sounds": -1.2,
-    "values": -0.89,
+    "sources": -0.24,
+    "lag": -0.16,
+    "from_root": 0.1,
+    "from_hole": -1.19,
+    "to_cell": -0.7,
+    "sounds": -0.87,
+    "values": -0.85,
     "words": 1.0,
-    "sequences": -1.5,
+    "sequences": -0.7,
 }
-_FLOOR = {
-    "bias": -5.41,
-    "reliability": 0.23,
-    "rows": 0.74,
-    "rank": 1.69,
-    "sources": 0.39,
-    "lag": -1.04,
-    "from_root": -0.07,
-    "from_hole": 0.1,
-}
-_CONFIDENCE = {"bias": -0.31, "belief": 0.47, "support": 0.26, "reliability": 0.33, "rows": 0.03}
+_FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
+_CONFIDENCE = {"bias": -0.23, "belief": 0.46, "support": 0.24, "reliability": 0.35, "rows": 0.12}
 
 _PULL = 3.0
 """How strongly a coefficient is held to its prior."""

@@ -58,6 +58,7 @@ class Trainer:
             data.specification(),
             needs.demand,
             set(self.edges or star),
+            self.family == "given",
             self.seed,
             self.threads,
             partial(self.progress, "learning"),

@@ -1,4 +1,4 @@
-"""The examples and the snippets in the library's documentation do what they say."""
+"""The examples and the snippets in the documentation do what they say."""
 
 import doctest
 import runpy
@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
+PAGES = ("library", "model", "edit-factor", "table-model")
 
 
 def test_one_known_form_corrects_the_others(capsys):
@@ -15,6 +16,16 @@ def test_one_known_form_corrects_the_others(capsys):
         "given brechen: ich brechte, du brechtest, wir brechten",
         "given brach: ich brach, du brachst, wir brachen",
     ]
+
+
+def test_the_demo_completes_brechen_from_brach(capsys):
+    runpy.run_path(ROOT / "examples/demo.py", run_name="__main__")
+    *table, alone, with_brach = capsys.readouterr().out.splitlines()
+    assert ["brechen", "[breche]", "bricht", "brach", "[brachst]", "[brachen]"] in map(
+        str.split, table
+    )
+    assert "brechtest" in alone
+    assert "brachst" in with_brach
 
 
 def test_a_hidden_stem_is_recovered(capsys):
@@ -27,11 +38,11 @@ def test_a_hidden_stem_is_recovered(capsys):
     ]
 
 
-@pytest.mark.parametrize("page", ["library.md", "model.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p}.md" for p in PAGES)])
 def test_snippets(page, tmp_path, monkeypatch):
     pytest.importorskip("pynini")
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8").replace("```", "")
+    text = (ROOT / page).read_text(encoding="utf-8").replace("```", "")
     snippets = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(snippets)
     assert attempted > 0
