@@ -68,19 +68,19 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
 }
 
 // Interpolates as Witten and Bell do, with more in reserve.
-double Familiarity::ScoreSequence(int column, StringView word) const {
+double Familiarity::ScoreSequence(int column, StringView word, bool over_bigram) const {
   const auto count = [&](uint64_t key) {
     const auto found = counts_.find(key);
     return found == counts_.end() ? Count() : found->second;
   };
-  double score = 0, chance = 0, by_bigram = 0;
+  double score = 0, chance = 0, by_bigram = 1;
   ForEachEvent(column, word, [&](size_t order, uint64_t history, uint64_t event) {
     if (order == 1) chance = 1.0 / model_->corpus().vocabulary().size();
     if (const Count seen = count(history); seen.as_history > 0) {
       const double reserve = 4 * seen.followers;
       chance = (count(event).as_event + reserve * chance) / (seen.as_history + reserve);
     }
-    if (order == 2) by_bigram = chance;
+    if (order == 2 && over_bigram) by_bigram = chance;
     if (order == kOrder) score += std::log(chance / by_bigram);
   });
   return score;
@@ -102,8 +102,8 @@ std::vector<double> Familiarity::Score(Opinion opinion, const Row& row, int colu
     if (opinion == kSounds) {
       ForEachGram(word, [&](size_t place) { score -= is_own[place] ? 0 : strangeness_[place]; });
     } else {
-      score =
-          opinion == kValues ? values_.count(ValueKey(column, word)) : ScoreSequence(column, word);
+      score = opinion == kValues ? values_.count(ValueKey(column, word))
+                                 : ScoreSequence(column, word, opinion == kSequences);
     }
   }
   return scores;

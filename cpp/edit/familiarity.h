@@ -23,9 +23,11 @@ class Familiarity {
     // How much likelier the column's 5-gram model finds it than its bigram model does, as a log:
     // what the transducer's short memory of its own output leaves out.
     kSequences,
+    // Its log probability under that 5-gram model, for a variable that no conditional predicts.
+    kPrior,
   };
 
-  // Without `sequences` that opinion is always 0, and its counts take no time or memory.
+  // Without `sequences` the last two say nothing, and their counts take no time or memory.
   Familiarity(std::shared_ptr<const Model> model, bool sequences);
 
   // A log weight for each candidate, in labels, for a hole in `row`.
@@ -37,7 +39,7 @@ class Familiarity {
     float as_event = 0, as_history = 0, followers = 0;
   };
 
-  double ScoreSequence(int column, StringView word) const;
+  double ScoreSequence(int column, StringView word, bool over_bigram) const;
 
   std::shared_ptr<const Model> model_;
   std::vector<float> strangeness_;  // By hashed n-gram.

@@ -24,7 +24,7 @@ class Familiar(_Opinion):
     """One of the `OPINIONS` on a hole in a row, which cpp/edit/familiarity.h describes."""
 
     __slots__ = ("request",)
-    OPINIONS = ("sounds", "values", "sequences")
+    OPINIONS = ("sounds", "values", "sequences", "prior")
 
     def __init__(
         self, familiarity: _core.Familiarity, opinion: str, row: _core.EditRow, column: int

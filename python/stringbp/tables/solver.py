@@ -63,9 +63,8 @@ class Solver:
         threads: int,
     ) -> None:
         self._model, self._planner, self._tempering = model, planner, tempering
-        sequences = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
-        self._familiarity = _core.Familiarity(model, sequences)
-        self._opinions = [name for name in OPINIONS if sequences or name != "sequences"]
+        self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
+        self._familiarity = _core.Familiarity(model, self._has_ngrams)
         self._words, self._threads = words, threads
         # Few columns mean few factors, so each proposes more. A word list chooses among many.
         self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
@@ -87,13 +86,9 @@ class Solver:
 
     def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
         plan = self._planner.plan(filled, holes)
-        joined = {column for edge in plan.edges for column in edge}
-        opinions = [
-            (name, hole)
-            for hole in holes
-            for name in self._opinions
-            if hole in joined and (name != "words" or hole in self._words)
-        ]
+        unknown = {column for edge in plan.edges for column in edge}.difference(filled)
+        targets = {target for _, target in plan.edges}
+        opinions = [(name, c) for c in sorted(unknown) for name in self._opinions(c, c in targets)]
         traits = np.zeros((len(plan.edges) + len(opinions), len(TRAITS)))
         traits[: len(plan.edges), : len(EDGE_TRAITS)] = plan.traits
         for place, (name, _) in enumerate(opinions, len(plan.edges)):
@@ -105,6 +100,13 @@ class Solver:
             [(*each, w) for each, w in zip(opinions, exponents[len(plan.edges) :], strict=True)],
             traits,
         )
+
+    def _opinions(self, column: int, is_target: bool) -> Iterator[str]:
+        yield from ("sounds", "values")
+        if self._has_ngrams:
+            yield "sequences" if is_target else "prior"
+        if column in self._words:
+            yield "words"
 
     def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
         graph, model = FactorGraph(), self._model

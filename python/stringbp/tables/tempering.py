@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
+from stringbp.factors.familiarity import Familiar
 from stringbp.tables.outcomes import Indices, Outcomes
 from stringbp.tables.plans import EDGE_TRAITS, logit
 
-OPINIONS = ("sounds", "values", "words", "sequences")
+OPINIONS = (*Familiar.OPINIONS, "words")
 """The unary factors. Each has a trait of its own."""
 TRAITS = (*EDGE_TRAITS, *OPINIONS)
 _SIGNS = ("bias", "belief", "support", "reliability", "rows")
@@ -34,6 +35,7 @@ _EXPONENT = {
     "values": -0.85,
     "words": 1.0,
     "sequences": -0.7,
+    "prior": -0.7,
 }
 _FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
 _CONFIDENCE = {"bias": -0.23, "belief": 0.46, "support": 0.24, "reliability": 0.35, "rows": 0.12}
