@@ -154,6 +154,7 @@ void BindModel(py::module_& module) {
 
 void BindMessages(py::module_& module) {
   py::class_<Channel>(module, "EditChannel")
+      .def(py::init<std::shared_ptr<Model>, int, int>())
       .def(py::init<std::shared_ptr<Model>, int, int, std::shared_ptr<Row>, double, double>())
       .def("send", &Channel::Send, ReleaseGil());
 

@@ -85,6 +85,7 @@ class ModelFinder {
     AddNeighbours(task_.source, task_.target, kSuffixNeighbours, kPrefixNeighbours);
     if (models_.size() < kEnoughModels) Borrow();
     if (setting_.row) AddOwnParallels();
+    if (models_.empty()) StandIn();
     return std::move(models_);
   }
 
@@ -138,6 +139,21 @@ class ModelFinder {
     for (const auto& [distance, source, target] : pairs) {
       if (models_.size() >= kMaxBorrowed) break;
       AddNeighbours(source, target, 12, 4);
+    }
+  }
+
+  // A target that nothing leads to may be spelled like the known columns with the nearest tags.
+  void StandIn() {
+    int least = corpus_.TagCount(task_.target);
+    std::vector<int> nearest;
+    for (int column = 0; column < corpus_.columns(); ++column) {
+      if (corpus_.TagCount(column) == 0 || corpus_.by_suffix(column).empty()) continue;
+      const int distance = corpus_.TagDistance(column, task_.target);
+      if (distance < least) nearest.clear(), least = distance;
+      if (distance == least && column != task_.target) nearest.push_back(column);
+    }
+    for (size_t i = 0; i < nearest.size() && models_.size() < kMaxBorrowed; ++i) {
+      AddNeighbours(task_.source, nearest[i], 12, 4);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "base/errors.h"
 #include "base/log_math.h"
@@ -10,6 +11,19 @@
 #include "edit/export.h"
 
 namespace stringbp::edit {
+namespace {
+
+const double kLogSlip = std::log(1e-4), kLogNoSlip = std::log1p(-1e-4);
+
+}  // namespace
+
+Channel::Channel(std::shared_ptr<const Model> model, int source, int target)
+    : Channel(std::move(model), source, target, nullptr, 0, 0) {
+  const Corpus& corpus = model_->corpus();
+  const String symbols = corpus.vocabulary().Decode(corpus.Symbols(target));
+  const std::set<Symbol> sorted(symbols.begin(), symbols.end());
+  slips_ = {{sorted.begin(), sorted.end()}, model_->basis().log_linear.copies()};
+}
 
 Channel::Channel(std::shared_ptr<const Model> model, int source, int target,
                  std::shared_ptr<const Row> row, double floor, double beam)
@@ -53,8 +67,11 @@ std::vector<String> Channel::Encode(const StringList& strings) const {
   return encoded;
 }
 
-double Channel::LogPotential(const Prediction& prediction, StringView output) const {
-  return LogAdd(prediction.LogProbability(output), log_floor_);
+double Channel::LogPotential(const Prediction& prediction, StringView input, StringView output,
+                             StringView encoded) const {
+  const double learned = prediction.LogProbability(encoded);
+  if (!slips_) return LogAdd(learned, log_floor_);
+  return LogAdd(kLogNoSlip + learned, kLogSlip + slips_->LogProbability(input, output));
 }
 
 StringList Channel::ProposeOutputs(const StringList& inputs, size_t k) const {
@@ -101,7 +118,9 @@ std::vector<double> Channel::ScoreOutputs(const StringList& inputs,
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto prediction = Predict(inputs.strings[i]);
     for (size_t j = 0; j < outputs.size(); ++j) {
-      scores[j] = LogAdd(scores[j], inputs.log_weights[i] + LogPotential(*prediction, outputs[j]));
+      scores[j] = LogAdd(scores[j],
+                         inputs.log_weights[i] + LogPotential(*prediction, inputs.strings[i],
+                                                              candidates.strings[j], outputs[j]));
     }
   }
   return scores;
@@ -114,7 +133,9 @@ std::vector<double> Channel::ScoreInputs(const StringList& outputs,
   for (size_t i = 0; i < candidates.size(); ++i) {
     const auto prediction = Predict(candidates.strings[i]);
     for (size_t j = 0; j < encoded.size(); ++j) {
-      scores[i] = LogAdd(scores[i], outputs.log_weights[j] + LogPotential(*prediction, encoded[j]));
+      scores[i] = LogAdd(scores[i],
+                         outputs.log_weights[j] + LogPotential(*prediction, candidates.strings[i],
+                                                               outputs.strings[j], encoded[j]));
     }
   }
   return scores;
@@ -123,8 +144,10 @@ std::vector<double> Channel::ScoreInputs(const StringList& outputs,
 Machine Channel::Send(const StringList& inputs) const {
   Machine machine;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    AddOutputs(*Predict(inputs.strings[i]), inputs.log_weights[i], model_->corpus().vocabulary(),
-               machine);
+    const double log_weight = inputs.log_weights[i];
+    AddOutputs(*Predict(inputs.strings[i]), log_weight + (slips_ ? kLogNoSlip : 0),
+               model_->corpus().vocabulary(), machine);
+    if (slips_) slips_->AddOutputs(inputs.strings[i], log_weight + kLogSlip, machine);
   }
   return machine;
 }

@@ -3,19 +3,24 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "automata/machine.h"
 #include "edit/model.h"
+#include "edit/slips.h"
 
 namespace stringbp::edit {
 
-// The potential p(output | input) + floor. Strings are in labels. Safe to share between threads.
+// Strings are in labels. Safe to share between threads.
 class Channel {
  public:
-  // `row`, if any, is what else is known of the item; a channel with a row serves that item alone,
-  // and remembers each input's prediction. Proposals below `beam` times the best are left out.
+  // For any item: a distribution over outputs, with a little of its mass on random slips.
+  Channel(std::shared_ptr<const Model> model, int source, int target);
+
+  // For one `row`, which is what else is known of the item: the potential p(output | input) +
+  // floor. It remembers each input's prediction, and proposes nothing below `beam` times the best.
   Channel(std::shared_ptr<const Model> model, int source, int target,
           std::shared_ptr<const Row> row, double floor, double beam);
 
@@ -34,12 +39,15 @@ class Channel {
  private:
   std::shared_ptr<const Prediction> Predict(const String& input) const;
   std::vector<String> Encode(const StringList& strings) const;
-  double LogPotential(const Prediction& prediction, StringView output) const;
+  // `encoded` is the output in the model's vocabulary.
+  double LogPotential(const Prediction& prediction, StringView input, StringView output,
+                      StringView encoded) const;
 
   std::shared_ptr<const Model> model_;
   int source_, target_;
   std::shared_ptr<const Row> row_;
   double log_floor_, beam_;
+  std::optional<Slips> slips_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<String, std::shared_ptr<const Prediction>> predictions_;
 };

@@ -1,6 +1,7 @@
 #include "edit/corpus.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/errors.h"
@@ -103,6 +104,15 @@ Row Corpus::Encode(const LabelledRow& labelled) const {
   std::sort(row.cells.begin(), row.cells.end(),
             [](const Cell& a, const Cell& b) { return a.column < b.column; });
   return row;
+}
+
+String Corpus::Symbols(int column) const {
+  std::set<Symbol> symbols;
+  for (const int row : by_suffix_[column]) {
+    const String& word = form(row, column)->symbols;
+    symbols.insert(word.begin(), word.end());
+  }
+  return {symbols.begin(), symbols.end()};
 }
 
 bool Corpus::Recurs(int row, int column) const {

@@ -84,9 +84,13 @@ class Corpus {
   const std::vector<int>& by_suffix(int column) const { return by_suffix_[column]; }
   const std::vector<int>& by_prefix(int column) const { return by_prefix_[column]; }
 
+  // The distinct symbols of a column's forms, in rising order.
+  String Symbols(int column) const;
+
   // Whether another row has the same form in this column.
   bool Recurs(int row, int column) const;
 
+  size_t TagCount(int column) const { return tags_[column].size(); }
   // How many tags one column has and the other lacks, either way.
   int TagDistance(int first, int second) const;
   // Names the change of tags from source to target. Pairs with the same change are parallel.

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "base/errors.h"
@@ -57,11 +56,7 @@ Machine ToTransducer(const Model& model, int source, int target) {
   const Vocabulary& vocabulary = basis.corpus.vocabulary();
   const auto window = basis.features.LocalWindow();
   if (!window) throw InputError("only templates that look at nearby symbols make a transducer");
-  std::set<Symbol> alphabet{kEnd};
-  for (const Row& row : basis.corpus.rows()) {
-    if (const Form* form = row.Find(source))
-      alphabet.insert(form->symbols.begin(), form->symbols.end());
-  }
+  const String alphabet = basis.corpus.Symbols(source) + kEnd;
 
   // A position is rewritten once the symbols to its right have been read.
   using Key = std::pair<String, History>;
@@ -84,7 +79,7 @@ Machine ToTransducer(const Model& model, int source, int target) {
     pending.pop_back();
     const State from = states.at({seen, history});
     const bool ended = seen.back() == kEnd || seen.back() == kOutside;
-    for (const Symbol next : ended ? std::set<Symbol>{kOutside} : alphabet) {
+    for (const Symbol next : ended ? String(1, kOutside) : alphabet) {
       const String around = seen + next;
       const Symbol input = next < kFirstSymbol ? kEpsilon : vocabulary.Decode({&next, 1})[0];
       const Symbol here = around[window->left];

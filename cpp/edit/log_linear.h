@@ -80,6 +80,8 @@ class LogLinear {
   Choices ChoicesIn(const History& history, FeatureSet::Extractor& extractor, int position,
                     const Weights& weights) const;
 
+  bool copies() const { return copies_; }
+
   // What a rewrite writes at a position of a padded input.
   String Written(StringView padded, int position, int rewrite) const;
 

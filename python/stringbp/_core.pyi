@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -249,12 +249,15 @@ class EditTraining:
     def learner(self, fold: int = ...) -> EditModel: ...
 
 class EditChannel:
+    @overload
+    def __init__(self, model: EditModel, source: int, target: int, /) -> None: ...
+    @overload
     def __init__(
         self,
         model: EditModel,
         source: int,
         target: int,
-        row: EditRow | None,
+        row: EditRow,
         floor: float,
         beam: float,
         /,

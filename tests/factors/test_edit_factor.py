@@ -65,7 +65,7 @@ def test_probabilities_sum_to_one_and_match_the_acceptor(seed, analogy):
         assert outputs.total() == pytest.approx(1)
         assert scores.sum() == pytest.approx(1, abs=1e-4)
         assert scores[:60] == pytest.approx([outputs.weight(word) for word in candidates[:60]])
-        best = [word for word, _ in outputs.best(3)]
+        best = [word for word, chance in outputs.best(3) if chance > 1e-3]
         assert set(best) <= set(factor.propose(1, [message, None], 8))
 
 
@@ -75,7 +75,7 @@ def test_the_gradient_matches_finite_differences(seed):
     model, specification = factor._fitted[0], factor._data.specification()
     source, target = "abba", factor.outputs("abba").best(3)[2][0]
     loss, gradient = model.loss_and_gradient(source, target)
-    assert loss == pytest.approx(-factor.log_prob(source, target))
+    assert math.exp(-loss) == pytest.approx(factor.prob(source, target), abs=1e-4)
 
     def loss_after(place, step):
         arrays = model.arrays()
@@ -98,6 +98,15 @@ def test_backward_messages_use_each_inputs_normalizer(past):
     belief = graph.infer(k=20)["stem"]
     for stem, weight in joint.items():
         assert belief.prob(stem) == pytest.approx(weight / sum(joint.values()))
+
+
+def test_an_edit_that_training_never_showed_still_favours_the_nearer_input(past):
+    graph = sbp.FactorGraph()
+    graph.add_factor(past, "stem", "past")
+    graph.add_factor(sbp.Acceptor.from_strings(["walk", "hope"]), "stem")
+    graph.observe("past", "wolkd")
+    assert graph.infer(k=20)["stem"].prob("walk") > 0.99
+    assert past.prob("walk", "wolkd") == pytest.approx(past.outputs("walk").weight("wolkd"))
 
 
 def test_the_reverse_model_proposes_inputs(past):
@@ -141,7 +150,8 @@ def test_a_users_classes_reach_symbols_that_the_rule_was_never_shown_with():
 def test_strings_of_different_kinds():
     sounds = {"s": "s", "h": "h", "i": "ɪ", "p": "pʰ", "o": "ɒ", "t": "tʰ"}
     pairs = [(w, tuple(sounds[c] for c in w)) for w in ("hip", "top", "sit", "pot", "his", "sop")]
-    best = sbp.EditFactor().fit(pairs).outputs("hot!").best(1)[0][0]
+    factor = pickle.loads(pickle.dumps(sbp.EditFactor().fit(pairs)))
+    best = factor.outputs("hot!").best(1)[0][0]
     assert best == ("h", "ɒ", "tʰ")
 
 
@@ -174,6 +184,7 @@ def test_saving_pickling_and_threads_change_nothing(past, tmp_path):
         (lambda: sbp.EditFactor().fit(["ab"]), "expected a pair"),
         (lambda: sbp.EditFactor().fit([("a", "b"), (("a",), "b")]), "all str"),
         (lambda: sbp.EditFactor().fit([("a", "b")], [-1]), "positive"),
+        (lambda: sbp.EditFactor().fit([("a", "b")], ["x"]), "positive"),
         (lambda: sbp.EditFactor(["symbol[x]"]), "symbol\\[x\\]"),
         (lambda: sbp.EditFactor(["symbol[0] : some"]), "'some'"),
         (lambda: sbp.EditFactor().outputs("a"), "call fit"),

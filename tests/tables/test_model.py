@@ -60,12 +60,13 @@ def test_an_observed_child_changes_the_answer_for_its_parent():
     assert sure > doubt
 
 
-def test_a_hole_that_only_another_hole_reaches():
+@pytest.mark.parametrize("graph", ["auto", "star", "chain", "tree", "loopy"])
+def test_a_hole_that_only_another_hole_reaches(graph):
     words = stems(24)
     rows = [{"a": w, "b": w + "te", "c": None} for w in words[:12]]
     rows += [{"a": None, "b": w + "te", "c": "ge" + w + "test"} for w in words[12:]]
     rows.append({"a": "fobar", "b": None, "c": None})
-    assert completed(rows)[-1] == {"a": "fobar", "b": "fobarte", "c": "gefobartest"}
+    assert completed(rows, graph=graph)[-1] == {"a": "fobar", "b": "fobarte", "c": "gefobartest"}
     assert completed(rows, graph=[("a", "b")])[-1]["c"] is None
 
 
@@ -85,6 +86,36 @@ def test_a_column_that_training_never_shows_is_reached_through_its_features(make
     model = sbp.TableModel().fit(unimorph(make_file, lines))
     asked = unimorph(make_file, [("ev", "evler", "N;NOM;PL"), ("ev", "", "N;DAT;PL")], "new.tsv")
     assert [forms[0][0] for forms in model.predict(asked).values()] == ["evlere"]
+
+
+def test_a_long_path_of_holes():
+    rows = [
+        {str(n): s + "o" * n, str(n + 1): s + "o" * (n + 1)} for n in range(6) for s in stems(6, n)
+    ]
+    assert completed([*rows, {"0": "lumir"}])[-1]["6"] == "lumiroooooo"
+
+
+def test_a_column_without_a_parallel_follows_its_nearest_tags_but_is_doubted(make_file):
+    cells = {"V;PST;1": "ed", "V;PST;2": "ed", "V;PRS;1": "s", "V;PRS;2": "s"}
+    lines = [(stem, stem + ending, tags) for stem in stems(20) for tags, ending in cells.items()]
+    model = sbp.TableModel().fit(unimorph(make_file, lines))
+    asked = unimorph(make_file, [("lumir", "", "V;PST;3"), ("kasud", "", "ADJ;CMPR")], "new.tsv")
+    (past,), (comparative,) = model.predict(asked).values()
+    assert past[0] == "lumired"
+    assert max(past[1], comparative[1]) < 0.5
+
+
+def test_repeated_rows_do_not_inflate_probabilities():
+    rows = [{"one": row["one"], "many": row["many"]} for row in two_classes(160)]
+    asked = table([row | {"many": None} for row in rows[100:]])
+    guesses = sbp.TableModel().fit(table(rows[:100] * 2)).predict(asked)
+    assert np.mean([forms[0][1] for forms in guesses.values()]) == pytest.approx(0.5, abs=0.15)
+
+
+def test_rows_with_one_form_do_not_teach_hidden_variables():
+    rows = [{"a": stem, "b": stem + "s", "c": stem + "ed"} for stem in stems(30)]
+    given = rows[:20] + [{"c": row["c"]} for row in rows[20:]]
+    assert completed(given, graph="star", root="proto", hidden=["proto"]) == rows
 
 
 def test_a_column_with_nothing_to_go_by_keeps_its_holes():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self, cast
 
 import numpy as np
@@ -106,7 +107,7 @@ class EditFactor(ChannelFactor):
 
     def _adopt(self, data: EditData, model: _core.EditModel) -> None:
         self._data, self.kinds = data, _kinds(data.rows)
-        self._fitted = model, _core.EditChannel(model, 0, 1, None, 0.0, 0.0)
+        self._fitted = model, _core.EditChannel(model, 0, 1)
 
     def _require_fit(self) -> tuple[_core.EditModel, _core.EditChannel]:
         if self._fitted is None:
@@ -188,7 +189,8 @@ def _rows(
             raise InputError(f"expected a pair (input, output), not {pair!r}")
     if not listed:
         raise InputError("an EditFactor needs at least one pair to learn from")
-    counts = np.ones(len(listed)) if weights is None else np.fromiter(weights, float)
+    given = [1.0] * len(listed) if weights is None else list(weights)
+    counts = np.array([w if isinstance(w, Real) else math.nan for w in given], dtype=float)
     if len(counts) != len(listed) or not (np.isfinite(counts) & (counts > 0)).all():
         raise InputError("give one positive, finite weight for each pair")
     # Pairs with one input are one item, or each would be the others' perfect analogue.

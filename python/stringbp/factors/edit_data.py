@@ -106,4 +106,4 @@ def _to_json(text: Text) -> object:
 def _from_json(value: Any) -> Text:
     if isinstance(value, str):
         return value
-    return tuple(value) if isinstance(value, list) else bytes.fromhex(value["hex"])
+    return tuple(value) if isinstance(value, list | tuple) else bytes.fromhex(value["hex"])

@@ -56,21 +56,21 @@ def _best_edges(chances: Chances, root: int, count: int) -> list[Edge]:
 FAMILIES = {"star": star, "chain": chain, "tree": tree, "loopy": loopy}
 
 
-def within_row(edges: Sequence[Edge], present: set[int], skips: bool) -> list[Edge]:
-    """The edges that serve a row with only the `present` columns.
+def to_nearest_ancestors(tree: Sequence[Edge], present: set[int], chances: Chances) -> list[Edge]:
+    """Joins each column of a row to its nearest ancestor that the row has and that predicts it."""
+    parents = {target: source for source, target in tree}
+    edges = []
+    for target in sorted(present):
+        source = parents.get(target)
+        while source is not None and not (source in present and chances[source, target]):
+            source = parents.get(source)
+        if source is not None:
+            edges.append((source, target))
+    return edges
 
-    If it `skips`, the graph is a tree, and a column joins its nearest ancestor that is present.
-    Otherwise absent columns stay as hidden variables, where they lie between present ones.
-    """
-    if skips:
-        parents = {target: source for source, target in edges}
-        kept = []
-        for target in sorted(present):
-            source = parents.get(target)
-            while source is not None and source not in present:
-                source = parents.get(source)
-            kept += [] if source is None else [(source, target)]
-        return kept
+
+def without_absent_leaves(edges: Sequence[Edge], present: set[int]) -> list[Edge]:
+    """Keeps the columns that a row lacks, as hidden variables, only between ones that it has."""
     while True:
         degrees = np.bincount(np.ravel(edges).astype(int)).tolist()
         kept = [edge for edge in edges if all(end in present or degrees[end] > 1 for end in edge)]

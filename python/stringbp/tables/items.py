@@ -104,6 +104,8 @@ class Columns:
 
     def spell(self, column: str, text: Text, sources: Iterable[str]) -> str:
         assert not isinstance(text, bytes)
+        if column in self.spelling.segmented:  # A space copied from another column is no token.
+            text = tuple(symbol for symbol in text if not symbol.isspace())
         return self.spelling.spell(column, text, sources)
 
     def items(self, rows: Iterable[Row]) -> list[Item]:

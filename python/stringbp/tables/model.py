@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from stringbp.automata.acceptor import require_count
@@ -61,7 +62,7 @@ class TableModel:
         if not any(len(item.forms) > 1 for item in items):
             raise InputError(
                 f"{table.name}: no row has two filled cells, so there is nothing to learn from; "
-                "fill some more, or add a table to train on"
+                "fill some more, or use a table that has such rows"
             )
         trainer = Trainer(
             columns,
@@ -82,6 +83,10 @@ class TableModel:
         if isinstance(graph, str) and (graph == "auto" or graph in FAMILIES):
             return graph, []
         if isinstance(graph, str | os.PathLike):
+            if not Path(graph).exists():
+                raise InputError(
+                    f"{graph}: is no file, nor one of auto, {', '.join(FAMILIES)}; correct it"
+                )
             named = [(pair, f"{graph}, line {line}") for *pair, line in read_graph(graph)]
         else:
             named = [([*pair], f"the edge {pair!r}") for pair in graph]
@@ -116,7 +121,8 @@ class TableModel:
         require_count("nbest", nbest)
         if decode not in DECODINGS:
             raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
-        require_shared_columns(table, self.fitted.columns.names, "the model")
+        if not (self.fitted.columns.paradigmatic and table.root):  # Its tags relate any column.
+            require_shared_columns(table, self.fitted.columns.names, "the model")
         fitted = self.fitted.including(table)
         columns, predictions = fitted.columns, {}
         for done, solutions in fitted.solver(self._threads).solve(columns.items(table.rows)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stringbp import _core
 from stringbp.automata.weights import Floats
-from stringbp.tables.graphs import Chances, Edge, within_row
+from stringbp.tables.graphs import Chances, Edge, to_nearest_ancestors, without_absent_leaves
 from stringbp.tables.items import Columns
 from stringbp.tables.outcomes import Indices
 
@@ -17,7 +17,6 @@ _MIN_SOURCES = 3
 _ENOUGH_DOUBT = 1e-4
 """A hole takes no more sources once the chance that all so far fail is below this."""
 _MAX_LINKS = 2
-_MAX_HOPS = 3
 _FEW_COLUMNS, _NO_SCRIPTS = 5, 0.15
 """Where edit scripts seldom repeat, reliability cannot tell a good edge from a bad one. With few
 columns there is time to use them all: between holes, and from a hole back to the filled cells."""
@@ -35,6 +34,7 @@ EDGE_TRAITS = (
     "from_root",
     "from_hole",
     "to_cell",
+    "unsupported",
 )
 
 
@@ -72,11 +72,15 @@ class Planner:
             edges = self._follow_evidence(np.array(filled), np.array(holes))
         else:
             present, seen = {*filled, *holes}, set(filled)
-            edges = list(self._edges)
-            if self._family == "loopy":
-                edges = [edge for edge in edges if present.issuperset(edge)]
-            edges = within_row(edges, present, skips=self._family in ("star", "chain", "tree"))
-            edges = [edge for edge in edges if self._likeness[edge] and not seen.issuperset(edge)]
+            if self._family == "given":
+                edges = without_absent_leaves(
+                    [e for e in self._edges if self._likeness[e]], present
+                )
+            elif self._family == "loopy":
+                edges = [e for e in self._edges if present.issuperset(e) and self._likeness[e]]
+            else:
+                edges = to_nearest_ancestors(self._edges, present, self._likeness)
+            edges = [edge for edge in edges if not seen.issuperset(edge)]
         return self._describe(edges, filled)
 
     def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
@@ -105,9 +109,8 @@ class Planner:
         between = self._chances[holes[:, None], holes]
         np.fill_diagonal(between, 0)
         reach = direct
-        for _ in range(_MAX_HOPS - 1):
-            reach = np.maximum(reach, (reach[:, None] * between).max(axis=0))
-        through = reach[:, None] * between
+        while ((through := reach[:, None] * between).max(axis=0) > reach).any():
+            reach = np.maximum(reach, through.max(axis=0))
         needed = np.where((direct > 0) & ~uses_all, _LINK_GAIN * direct + _LINK_MARGIN, 0)
         # Links run from the better known hole to the worse, so no two holes get a pair of them.
         through = np.where((through > needed) & (reach[:, None] > reach), through, 0)
@@ -135,6 +138,7 @@ class Planner:
             sources == self._root,
             is_hole[sources] & is_hole[targets],
             ~is_hole[targets],
+            chances == 0,
         )
         return Plan(_edges(sources, targets), np.array(traits).T)
 

@@ -18,7 +18,7 @@ from stringbp.tables.plans import EDGE_TRAITS, logit
 OPINIONS = (*Familiar.OPINIONS, "words")
 """The unary factors. Each has a trait of its own."""
 TRAITS = (*EDGE_TRAITS, *OPINIONS)
-_SIGNS = ("bias", "belief", "support", "reliability", "rows")
+_SIGNS = ("bias", "belief", "support", "reliability", "rows", "unsupported")
 
 # The priors are mostly from one fit to the held-out cells of many inflection tables.
 _EXPONENT = {
@@ -38,7 +38,14 @@ _EXPONENT = {
     "prior": -0.7,
 }
 _FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
-_CONFIDENCE = {"bias": -0.23, "belief": 0.46, "support": 0.24, "reliability": 0.35, "rows": 0.12}
+_CONFIDENCE = {
+    "bias": -0.23,
+    "belief": 0.46,
+    "support": 0.24,
+    "reliability": 0.35,
+    "rows": 0.12,
+    "unsupported": -0.5,
+}
 
 _PULL = 3.0
 """How strongly a coefficient is held to its prior."""
@@ -137,7 +144,7 @@ class Tempering:
         return replace(self, confidence=_named(found, _SIGNS))
 
     def _signs(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
-        """Each hole's best candidate, and its `_SIGNS`. The last three are means over edges."""
+        """Each hole's best candidate and its `_SIGNS`, most of which are means over its edges."""
         best = outcomes.ranking()[outcomes.hole_starts]
         is_best = np.zeros(len(outcomes.log_beliefs), dtype=bool)
         is_best[best] = True
@@ -146,12 +153,11 @@ class Tempering:
         hole = outcomes.hole_of_candidate[outcomes.candidate_of_entry[entries]]
         shares = self.exponents(traits) * traits[:, 0]
         shares /= _sums(hole, shares)[hole]
-        signs = (
-            np.ones(len(best)),
-            logit(np.exp(outcomes.log_beliefs[best]), 1e-3),
-            logit(_sums(hole, shares * np.exp(outcomes.log_scores[entries] * traits[:, 0])), 1e-3),
-            *(_sums(hole, shares * traits[:, TRAITS.index(name)]) for name in _SIGNS[3:]),
-        )
+        support = _sums(hole, shares * np.exp(outcomes.log_scores[entries] * traits[:, 0]))
+        means = [_sums(hole, shares * traits[:, TRAITS.index(name)]) for name in _SIGNS[3:]]
+        # An edge with neither rows nor parallels is sure only for want of alternatives.
+        sureness = logit(np.array([np.exp(outcomes.log_beliefs[best]), support]), 1e-3)
+        signs = (np.ones(len(best)), *(sureness * (1 - means[-1])), *means)
         return best, np.array(signs).T
 
 

@@ -71,10 +71,14 @@ class Trainer:
         )
         return fitted, training
 
+    def _worth_guessing(self, item: Item) -> tuple[int, ...]:
+        """The hidden variables, unless the row shows too little for guesses to teach anything."""
+        return tuple(self.columns.hidden) if len(item.forms) > 1 else ()
+
     def _with_first_guesses(self, item: Item) -> Item:
         """Starts each hidden variable as the most central form among its neighbours."""
         guesses = {}
-        for hidden in self.columns.hidden if item.forms else ():
+        for hidden in self._worth_guessing(item):
             near = {column for edge in self.edges if hidden in edge for column in edge}
             forms = [
                 item.forms[column][0] for column in sorted(item.forms.keys() & near or item.forms)
@@ -86,7 +90,7 @@ class Trainer:
 
     def _with_best_guesses(self, items: Sequence[Item], fitted: Fitted) -> list[Item]:
         """The E step of hard EM: gives each hidden variable its belief's best string."""
-        asked = [item._replace(holes=tuple(self.columns.hidden)) for item in items]
+        asked = [item._replace(holes=self._worth_guessing(item)) for item in items]
         guesses: dict[int, dict[int, Text]] = defaultdict(dict)
         for done, solutions in fitted.solver(self.threads).solve(asked):
             for row, column, candidates, _ in solutions:
@@ -130,10 +134,15 @@ class Trainer:
 
 
 def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
-    """Numbers the items at random within each fullness, so that folds get like shares."""
-    order = np.lexsort((random.random(len(items)), -np.array([len(item.forms) for item in items])))
-    numbers = np.argsort(order).tolist()
-    return [item._replace(number=number) for item, number in zip(items, numbers, strict=True)]
+    """Numbers the items at random within each fullness, so that folds get like shares.
+
+    Equal rows get one number, or a held-out row would find its twin in training.
+    """
+    keys = [tuple((column, *forms) for column, forms in item.forms.items()) for item in items]
+    distinct = list(dict.fromkeys(keys))
+    order = np.lexsort((random.random(len(distinct)), -np.array([*map(len, distinct)])))
+    numbers = dict(zip(distinct, np.argsort(order).tolist(), strict=True))
+    return [item._replace(number=numbers[key]) for item, key in zip(items, keys, strict=True)]
 
 
 def _with(item: Item, guesses: Mapping[int, Text]) -> Item:
