@@ -12,7 +12,7 @@ from benchmarks.runs import Settings, complete, completed
 FAMILIES = ("star", "chain", "tree", "loopy", "auto")
 
 _ROOT, _PAST, _TARGET = "INF", "13SG.PST", "2SG.PST"
-_VERBS = 200
+_VERBS = 100
 
 
 def run(settings: Settings) -> None:
@@ -47,7 +47,7 @@ def _approximations(table: sbp.Table, answers: sbp.Table) -> None:
 
     print(f"\n{' > '.join(path)}, {len(verbs)} verbs{'accuracy':>12}{'seconds':>9}")
     options: dict[str, dict[str, Any]] = {f"k = {k}": {"k": k} for k in (1, 10, 100, 1000)}
-    options |= {f"n-gram order {n}": {"approximation": sbp.Ngram(n)} for n in range(5)}
+    options |= {f"n-gram order {n}": {"approximation": sbp.Ngram(n)} for n in range(4)}
     for label, chosen in options.items():
         start = perf_counter()
         results = sbp.infer_many(graphs, strict=False, **chosen)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from benchmarks.runs import Result, Settings, complete, completed, print_header, print_results
-from stringbp import Table, evaluate
+from stringbp import Table, TableModel, evaluate
+from stringbp.tables.side_files import best_forms
 
 SIZES = ("low", "medium", "high")
 FOLDS = (0, 1, 2)
@@ -35,6 +36,18 @@ def german_sparse(settings: Settings) -> None:
     for graph in ("auto", "star"):
         with settings.folder(f"german-sparse/{graph}") as folder:
             print_results(f"--graph {graph}", complete(given, gold, folder, "--graph", graph))
+
+    # Each hole alone in its row: the same model, with no messages between holes.
+    table = Table.read(given)
+    model, records = TableModel().fit(table), table.to_records()
+    cells = [(index, hole) for index, row in enumerate(table.rows) for hole in row.holes]
+    lonely = (
+        {c: f or "-" for c, f in records[index].items()} | {hole: None} for index, hole in cells
+    )
+    guesses = best_forms(model.predict(Table.from_records(lonely)))
+    filled = table.filled({cells[place]: form for (place, _), form in guesses.items()})
+    accuracy = evaluate(Table.read(gold), filled, table).accuracy
+    print(f"{'auto, no messages between holes':36}{100 * accuracy:9.2f}")
 
 
 def german_8k(settings: Settings) -> None:

@@ -33,6 +33,7 @@ EDGE_TRAITS = (
     "lag",
     "from_root",
     "from_hole",
+    "outdone",
     "to_cell",
     "unsupported",
 )
@@ -63,6 +64,9 @@ class Planner:
         self.trained_columns = int(np.count_nonzero(self._rows.diagonal()))
         self.follows_evidence = family == "auto"
         self._family, self._edges, self._hidden = family, edges, columns.hidden
+
+    def examples(self, column: int) -> int:
+        return int(self._rows[column, column])
 
     def plan(self, filled: Sequence[int], holes: Sequence[int]) -> Plan:
         if not (filled and holes):
@@ -128,6 +132,13 @@ class Planner:
         logits = logit(chances, 0.01)
         is_hole = np.ones(len(self._chances), dtype=bool)
         is_hole[list(filled)] = False
+        is_link = is_hole[sources] & is_hole[targets]
+        # The best chance of reaching each column by way of one other hole.
+        direct, detour = np.zeros((2, len(is_hole)))
+        np.maximum.at(direct, targets[~is_link], chances[~is_link])
+        paths = np.where(is_link, direct[sources] * chances, chances)
+        np.maximum.at(detour, targets[is_link], paths[is_link])
+        rivals = np.maximum(detour[targets], direct[targets] * is_link)
         traits = (
             np.ones(len(edges)),
             logits / 2,
@@ -136,7 +147,8 @@ class Planner:
             np.log(count) - 1,
             (logits - logits[first]) / 2,
             sources == self._root,
-            is_hole[sources] & is_hole[targets],
+            is_link,
+            (logit(rivals, 0.01) - logit(paths, 0.01)).clip(0, 4) / 2,
             ~is_hole[targets],
             chances == 0,
         )

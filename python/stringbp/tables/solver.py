@@ -26,6 +26,8 @@ _PROPOSAL_BEAM = 1e-3
 _MESSAGE_BEAM = 0.02
 _MAX_COLUMNS_WITH_SEQUENCES = 12
 """In a wider table, other cells say more of a string than its own column's n-grams do."""
+_MIN_FORMS_FOR_SEQUENCES = 100
+"""The few known forms of a column tend to be the irregular ones."""
 _SWEEPS = 2
 _OPINION_TRAITS = dict(zip(OPINIONS, np.eye(len(TRAITS))[len(EDGE_TRAITS) :], strict=True))
 
@@ -103,8 +105,10 @@ class Solver:
 
     def _opinions(self, column: int, is_target: bool) -> Iterator[str]:
         yield from ("sounds", "values")
-        if self._has_ngrams:
-            yield "sequences" if is_target else "prior"
+        if self._has_ngrams and not is_target:
+            yield "prior"
+        elif self._has_ngrams and self._planner.examples(column) >= _MIN_FORMS_FOR_SEQUENCES:
+            yield "sequences"
         if column in self._words:
             yield "words"
 

@@ -30,6 +30,7 @@ _EXPONENT = {
     "lag": -0.16,
     "from_root": 0.1,
     "from_hole": -1.19,
+    "outdone": -2.0,
     "to_cell": -0.7,
     "sounds": -0.87,
     "values": -0.85,
@@ -47,8 +48,9 @@ _CONFIDENCE = {
     "unsupported": -0.5,
 }
 
-_PULL = 3.0
-"""How strongly a coefficient is held to its prior."""
+# How strongly coefficients are held to their priors. An opinion may be worth far more in one table
+# than in another, whereas held-out cells mislead about edges: they are in the well-filled columns.
+_EDGE_PULL, _OPINION_PULL, _CONFIDENCE_PULL = 12.0, 0.6, 6.0
 _MAX_ITERATIONS = 25
 _SLIP = 0.01
 """The chance allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
@@ -123,9 +125,8 @@ class Tempering:
 
         names = (*TRAITS, *EDGE_TRAITS)
         prior = np.concatenate([_vector(self.exponent, TRAITS), _vector(self.floor, EDGE_TRAITS)])
-        # An opinion may be worth far more in one table than in another.
         fitted = unpack(
-            _minimize(loss, prior, np.where(np.isin(names, OPINIONS), _PULL / 5, _PULL))
+            _minimize(loss, prior, np.where(np.isin(names, OPINIONS), _OPINION_PULL, _EDGE_PULL))
         )
         redone = redo(fitted.exponents(traits)[message], fitted.floors(traits)[message])
         return fitted._fit_confidence(redone, right, weights)
@@ -140,7 +141,9 @@ class Tempering:
             losses = np.logaddexp(0, logits) - right[best] * logits
             return float(weights @ losses), (weights * (_sigmoid(logits) - right[best])) @ signs
 
-        found = _minimize(loss, _vector(self.confidence, _SIGNS), np.full(len(_SIGNS), 2 * _PULL))
+        found = _minimize(
+            loss, _vector(self.confidence, _SIGNS), np.full(len(_SIGNS), _CONFIDENCE_PULL)
+        )
         return replace(self, confidence=_named(found, _SIGNS))
 
     def _signs(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
