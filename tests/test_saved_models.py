@@ -13,11 +13,11 @@ def test_a_table_model_of_format_1():
     model = sbp.TableModel.load(SAVED / "table-1.model")
     table = sbp.Table.from_records([{"one": "spy", "many": None}, {"one": None, "many": "hens"}])
     (plural,), (singular,) = model.predict(table).values()
-    assert plural == ("spies", pytest.approx(0.7065, abs=1e-3))
-    assert singular == ("hen", pytest.approx(0.9726, abs=1e-3))
+    assert plural == ("spies", pytest.approx(0.6676, abs=1e-3))
+    assert singular == ("hen", pytest.approx(0.9873, abs=1e-3))
 
 
 def test_an_edit_factor_of_format_1():
     factor = sbp.EditFactor.load(SAVED / "edit-1.model")
-    assert factor.prob("spy", "spies") == pytest.approx(0.8654, abs=1e-3)
+    assert factor.prob("spy", "spies") == pytest.approx(0.8657, abs=1e-3)
     assert factor.log_weight("spy", "spys") == pytest.approx(0.5868, abs=1e-3)

@@ -22,8 +22,9 @@ enum Feature {
   kAgreement = kOrigin + 8,
   kBestWitness = kAgreement + 16,
   kWitnessSuffix = kBestWitness + 3,
+  kFirstWord = kWitnessSuffix + 6,
   // Of a script, applied to the input.
-  kLogModels = kWitnessSuffix + 6,
+  kLogModels = kFirstWord + 7,
   kEdits,
   kReplaced = kEdits + 4,
   kBeforeSpace,
@@ -57,7 +58,7 @@ struct Model {
   uint32_t script;
   int prefix;  // How many symbols it shares with the start of the input.
   double mass;
-  std::array<uint8_t, 9> features;
+  std::array<uint8_t, 10> features;
 };
 
 using Features = std::vector<std::pair<int, double>>;
@@ -78,7 +79,12 @@ class ModelFinder {
  public:
   ModelFinder(const Corpus& corpus, const Task& task, const Setting& setting,
               const Analogy::Weights& weights)
-      : corpus_(corpus), task_(task), setting_(setting), weights_(weights) {}
+      : corpus_(corpus),
+        task_(task),
+        setting_(setting),
+        weights_(weights),
+        first_word_(task.input.symbols.data(),
+                    std::min(task.input.symbols.find(corpus.space()), task.input.symbols.size())) {}
 
   std::vector<Model> Find() && {
     models_.reserve(kSuffixNeighbours + kPrefixNeighbours);
@@ -196,6 +202,14 @@ class ModelFinder {
     return testimony;
   }
 
+  // In a form of several words it is often the first that inflects. 0 if the input is one word, 6
+  // if the first words are equal, and else 1 more than their shared suffix.
+  int FirstWordMatch(StringView other) const {
+    if (first_word_.size() == task_.input.symbols.size()) return 0;
+    other = other.substr(0, other.find(corpus_.space()));
+    return other == first_word_ ? 6 : 1 + SharedSuffix(other, first_word_, 4);
+  }
+
   void Add(const Form& x, const Form& y, int origin, int row) {
     const String &a = task_.input.symbols, &b = x.symbols;
     const int common = std::min(a.size(), b.size());
@@ -219,6 +233,7 @@ class ModelFinder {
         kAgreement + 4 * std::min(testimony.disagree, 3) + std::min(testimony.agree, 3),
         kBestWitness + testimony.best,
         kWitnessSuffix + testimony.suffix,
+        kFirstWord + FirstWordMatch(b),
     };
     Model model{&x, &y, y.bag - x.bag, prefix, 0, {}};
     float score = 0;
@@ -233,6 +248,7 @@ class ModelFinder {
   const Task& task_;
   const Setting& setting_;
   const Analogy::Weights& weights_;
+  StringView first_word_;
   std::vector<Model> models_;
 };
 
@@ -314,6 +330,7 @@ const Analogy::Weights& Analogy::Prior() {
     set(kAgreement + 8, {-1.4, -1.2, -1, -0.8, -1.5, -1.4, -1.3, -1.1});
     set(kBestWitness, {-0.1, -1.2, 1});
     set(kWitnessSuffix, {-0.1, -1, -0.3, -0.1, 0.3, 0.8});
+    set(kFirstWord, {0, -1.2, -0.6, -0.3, 0, 0.2, 1});
     set(kLogModels, {-0.1});
     set(kEdits, {0.1, -0.2, -0.4, -0.7});
     set(kReplaced, {-2, -1.1});

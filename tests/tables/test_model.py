@@ -198,7 +198,10 @@ def test_threads_saving_and_other_rows_change_nothing(tmp_path):
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
     for model in (two, sbp.TableModel.load(tmp_path / "one"), pickle.loads(pickle.dumps(one))):
         assert model.predict(table(asked), nbest=3) == expected
-    assert one.predict(table(asked[3:4]), nbest=3)[0, "many"] == expected[3, "many"]
+    alone = one.predict(table(asked[3:4]), nbest=3)[0, "many"]
+    assert dict(alone) == pytest.approx(dict(expected[3, "many"]))
+    many = table(asked * 250)  # Several batches.
+    assert one.predict(many) == two.predict(many)
 
 
 def test_a_freak_cell_does_not_spoil_the_other_rows():

@@ -1,7 +1,9 @@
 """Builds a factor graph for each row, and runs belief propagation on many at once."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +24,8 @@ _HOLES_IN_BATCH = 1_000
 _LEAST_PROPOSALS = 5
 _PROPOSALS_IN_ALL = 48
 _PROPOSALS_FOR_WORDS = 100
-_PROPOSAL_BEAM = 1e-3
-_MESSAGE_BEAM = 0.02
+_PROPOSAL_BEAM = 3e-3
+_MESSAGE_BEAM = 0.05
 _MAX_COLUMNS_WITH_SEQUENCES = 12
 """In a wider table, other cells say more of a string than its own column's n-grams do."""
 _MIN_FORMS_FOR_SEQUENCES = 100
@@ -76,15 +78,20 @@ class Solver:
     def solve(self, items: Sequence[Item]) -> Iterator[tuple[int, list[Solution]]]:
         """Yields the solutions of a batch of rows at a time, after the number of rows done."""
         blueprint = lru_cache(1024)(self._blueprint)
-        batch: dict[int, _Blueprint] = {}
-        holes = 0
-        for row, item in enumerate(items):
-            if item.holes:
-                batch[row] = blueprint(tuple(item.forms), item.holes)
-                holes += len(item.holes)
-            if holes >= _HOLES_IN_BATCH or row + 1 == len(items):
-                yield row + 1, self._solve_batch(items, batch)
-                batch, holes = {}, 0
+        holes_before = np.cumsum([0, *(len(item.holes) for item in items)])[:-1]
+        starts = np.unique(holes_before // _HOLES_IN_BATCH, return_index=True)[1].tolist()
+
+        def solve_rows(rows: range) -> tuple[int, list[Solution]]:
+            asked = (row for row in rows if items[row].holes)
+            batch = {row: blueprint(tuple(items[row].forms), items[row].holes) for row in asked}
+            return rows.stop, self._solve_batch(items, batch)
+
+        batches = [range(*ends) for ends in pairwise([*starts, len(items)])]
+        if len(batches) == 1 or self._threads == 1:
+            yield from map(solve_rows, batches)
+        else:  # While one batch is in Python, another keeps the core's threads busy.
+            with ThreadPoolExecutor(2) as pool:
+                yield from pool.map(solve_rows, batches)
 
     def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
         plan = self._planner.plan(filled, holes)
