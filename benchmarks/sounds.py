@@ -72,12 +72,13 @@ def _spell(gold: Table, folder: Path, train: Path) -> float:
 
 
 def _phonetisaurus(gold: Table, folder: Path, train: Path) -> tuple[float, float]:
-    """Its word error rate and seconds, with default options but for the tab after each word."""
+    """Its word error rate and seconds, with default options. Its words cannot hold spaces."""
     peer, model = [sys.executable, "-m", "phonetisaurus"], folder / "peer.fst"
-    seconds = measure_command(
-        *peer, "train", "--model", model, "--lexicon-word-separator", "\t", train
-    ).seconds
-    words = [row.forms["input"][0] for row in gold.rows]
+    entries = (line.split("\t") for line in train.read_text(encoding="utf-8").splitlines())
+    lexicon = "".join(f"{word.replace(' ', '~')} {sounds}\n" for word, sounds in entries)
+    (folder / "lexicon").write_text(lexicon, encoding="utf-8")
+    seconds = measure_command(*peer, "train", "--model", model, folder / "lexicon").seconds
+    words = [row.forms["input"][0].replace(" ", "~") for row in gold.rows]
     start = perf_counter()
     command = [*peer, "predict", "--model", str(model), "--word-separator", "\t"]
     run = subprocess.run(
