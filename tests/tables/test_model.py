@@ -246,6 +246,15 @@ def test_the_tree_is_the_best_arborescence(seed):
     assert graphs.tree(chances, 0) == sorted((p, n) for n, p in enumerate(best, 1))
 
 
+def test_a_wide_tables_tree_finds_a_planted_one():
+    rng = np.random.default_rng(0)
+    chances = rng.random((400, 400), dtype=np.float32) / 2
+    planted = sorted((int(rng.integers(column)), column) for column in range(1, 400))
+    for source, target in planted:
+        chances[source, target] = chances[target, source] = 1
+    assert graphs.tree(chances, 0) == planted
+
+
 def test_tempering_learns_to_trust_the_informative_message():
     rng, prior = np.random.default_rng(0), Tempering()
     traits = np.zeros((2, len(TRAITS)))

@@ -12,6 +12,8 @@ Chances = NDArray[np.float32]
 
 _LOOPY_NEIGHBOURS = 3
 _TREE_NEIGHBOURS = 12
+_MAX_DIRECTED_COLUMNS = 150
+"""NetworkX takes minutes and gigabytes for the arborescence of a thousand columns."""
 
 
 def star(chances: Chances, root: int) -> list[Edge]:
@@ -26,12 +28,23 @@ def loopy(chances: Chances, root: int) -> list[Edge]:
 
 def tree(chances: Chances, root: int) -> list[Edge]:
     """The minimum arborescence (Edmonds) among the star and each column's better edges."""
+    if len(chances) > _MAX_DIRECTED_COLUMNS:
+        return _spanning_tree(chances, root)
     import networkx as nx
 
     edges = {*star(chances, root), *_best_edges(chances, root, _TREE_NEIGHBOURS)}
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_weighted_edges_from((*edge, 2 - float(chances[edge])) for edge in sorted(edges))
     return sorted(nx.minimum_spanning_arborescence(graph).edges)
+
+
+def _spanning_tree(chances: Chances, root: int) -> list[Edge]:
+    """The best tree if each edge counts as the mean of its two directions."""
+    from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+
+    undirected = minimum_spanning_tree(3 - chances.astype(float) - chances.T)
+    parents = breadth_first_order(undirected, root, directed=False)[1].tolist()
+    return sorted((parent, column) for column, parent in enumerate(parents) if column != root)
 
 
 def chain(chances: Chances, root: int) -> list[Edge]:
