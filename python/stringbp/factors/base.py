@@ -146,9 +146,18 @@ def _score_one(job: Job) -> Scores:
 
 
 class BatchFactor(Factor):
-    """A factor that overrides the two batch methods, and gets the per-message ones from them."""
+    """A factor that overrides `score_batch`, and `propose_batch` if it proposes anything.
+
+    It gets the per-message methods from them.
+    """
 
     __slots__ = ()
+
+    @classmethod
+    def propose_batch(
+        cls, jobs: Sequence[Job], k: int, threads: int
+    ) -> Sequence[StringList | None]:
+        return [None] * len(jobs)
 
     def log_score(self, position: int, incoming: Incoming, candidates: Sequence[Text]) -> ArrayLike:
         job = self._job(position, incoming)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self, cast
 
@@ -11,19 +12,19 @@ from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata import Acceptor, Kind, Text, Transducer
 from stringbp.automata.acceptor import require_count
+from stringbp.automata.weights import Floats
 from stringbp.errors import InputError, UnsupportedError
-from stringbp.factors.base import BatchFactor, Incoming, Job, Scores
+from stringbp.factors.base import Incoming, Job
 from stringbp.factors.edit_data import Arrays, EditData, EditRow, learned_arrays, reading_model
+from stringbp.factors.scorers import STRINGS_PER_MACHINE, PairScorer, Request
 from stringbp.factors.templates import DEFAULT_TEMPLATES, LOCAL_TEMPLATES, parse_template
 from stringbp.storage import StrPath, load_model, save_model
 from stringbp.threads import thread_count
 
 _KIND = "edit-factor"
-_MAX_LISTED = 1000
-"""The most strings of a message that is an acceptor to be rewritten one by one."""
 
 
-class ChannelFactor(BatchFactor):
+class ChannelFactor(PairScorer):
     """A conditional p(output | input) of an edit model, from position 0 to position 1.
 
     When the other variable knows nothing, its message is constant and it proposes nothing.
@@ -37,23 +38,19 @@ class ChannelFactor(BatchFactor):
 
     @classmethod
     def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        requests = [_request(job) for job in jobs]
-        proposals = iter(_core.propose_edits([r for r in requests if r], k, threads))
-        return [request and next(proposals) for request in requests]
+        others = [cast(ChannelFactor, job.factor).other_strings(job) for job in jobs]
+        requests = [_for_core(job, o) for job, o in zip(jobs, others, strict=True) if o is not None]
+        proposals = iter(_core.propose_edits(requests, k, threads))
+        return [None if other is None else next(proposals) for other in others]
 
     @classmethod
-    def score_batch(cls, jobs: Sequence[Job], threads: int) -> list[Scores]:
-        requests = [_request(job) for job in jobs]
-        candidates = [job.candidates for job, r in zip(jobs, requests, strict=True) if r]
-        scores = iter(_core.score_edits([r for r in requests if r], candidates, threads))
-        return [next(scores) if request else 0.0 for request in requests]
+    def sum_pairs(cls, requests: Sequence[Request], threads: int) -> list[Floats]:
+        candidates = [job.candidates for job, _ in requests]
+        return _core.score_edits([_for_core(*request) for request in requests], candidates, threads)
 
 
-def _request(job: Job) -> tuple[_core.EditChannel, bool, StringList] | None:
-    message = job.finite(1 - job.position, _MAX_LISTED)
-    if message is None:
-        return None
-    return cast(ChannelFactor, job.factor).channel, job.position == 1, message
+def _for_core(job: Job, other: StringList) -> tuple[_core.EditChannel, bool, StringList]:
+    return cast(ChannelFactor, job.factor).channel, job.position == 1, other
 
 
 class EditFactor(ChannelFactor):
@@ -92,12 +89,9 @@ class EditFactor(ChannelFactor):
 
     def fit(self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None = None) -> Self:
         """Learns from `(input, output)` pairs, which count as much as their `weights`."""
-        data = self._data
         rows = _rows(pairs, weights, self._seed)
-        kinds = _kinds(rows)
-        data = EditData(
-            data.tags, rows, data.templates, data.classes, data.analogy, len({*kinds}) == 1
-        )
+        input_kind, output_kind = _kinds(rows)
+        data = replace(self._data, rows=rows, copies=input_kind == output_kind)
         # The opposite direction only proposes, so it needs less training.
         training = _core.EditTraining(
             data.specification(), [0.25, 1.0], set(), False, self._seed, self._threads, None
@@ -136,7 +130,9 @@ class EditFactor(ChannelFactor):
         source = incoming[1 - position]
         if source is None and position == 0:
             return 0.0
-        strings = None if source is None or position == 0 else source.listed(_MAX_LISTED).content
+        strings = (
+            None if source is None or position == 0 else source.listed(STRINGS_PER_MACHINE).content
+        )
         if not isinstance(strings, StringList):
             raise UnsupportedError(
                 "an EditFactor has an exact message only to its output, and from a short list of "

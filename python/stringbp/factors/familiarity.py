@@ -11,19 +11,11 @@ from stringbp.automata import Text
 from stringbp.factors.base import BatchFactor, Job, Scores
 
 
-class _Opinion(BatchFactor):
-    __slots__ = ()
-    arity = 1
-
-    @classmethod
-    def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        return [None] * len(jobs)
-
-
-class Familiar(_Opinion):
+class Familiar(BatchFactor):
     """One of the `OPINIONS` on a hole in a row, which cpp/edit/familiarity.h describes."""
 
     __slots__ = ("request",)
+    arity = 1
     OPINIONS = ("sounds", "values", "sequences", "prior")
 
     def __init__(
@@ -37,8 +29,10 @@ class Familiar(_Opinion):
         return _core.score_familiarity(requests, threads)
 
 
-class FamiliarWords(_Opinion):
+class FamiliarWords(BatchFactor):
     """Multiplies by e for a word of the list's least count, and by more for a commoner one."""
+
+    arity = 1
 
     def __init__(self, counts: Mapping[Text, float]) -> None:
         words = [word for word, count in counts.items() if count > 0]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringbp import _core
-from stringbp._core import Machine, StringList
+from stringbp._core import Machine
 from stringbp.automata import Acceptor, Alphabet, Kind, Transducer
 from stringbp.automata.acceptor import WeightedStrings, require_count
 from stringbp.automata.alphabet import Symbol, as_alphabet
@@ -136,10 +136,6 @@ class LengthLimit(BatchFactor):
 
     def _log_weights(self, lengths: NDArray[np.int64]) -> Floats:
         return np.where((self.shortest <= lengths) & (lengths <= self.longest), 0.0, -np.inf)
-
-    @classmethod
-    def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        return [None] * len(jobs)
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> list[Scores]:

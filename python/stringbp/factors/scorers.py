@@ -1,4 +1,4 @@
-"""Factors that can only score, one pair of strings at a time."""
+"""Factors that score one pair of strings at a time."""
 
 from collections.abc import Sequence
 from typing import TypeAlias, cast
@@ -10,13 +10,15 @@ from stringbp.factors.base import BatchFactor, Job, Scores
 Request: TypeAlias = tuple[Job, StringList]
 """A job, and the strings of its factor's other variable."""
 
-_STRINGS_PER_MACHINE = 1000
+STRINGS_PER_MACHINE = 1000
 
 
 class PairScorer(BatchFactor):
     """A factor whose message sums a potential over the other variable's strings, or the best 1,000
-    of a machine. It proposes nothing, and says nothing until that variable does.
+    of a machine. It says nothing until that variable does.
     """
+
+    __slots__ = ()
 
     @classmethod
     def sum_pairs(cls, requests: Sequence[Request], threads: int) -> list[Floats]:
@@ -24,11 +26,7 @@ class PairScorer(BatchFactor):
         raise NotImplementedError
 
     def other_strings(self, job: Job) -> StringList | None:
-        return job.finite(1 - job.position, _STRINGS_PER_MACHINE)
-
-    @classmethod
-    def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        return [None] * len(jobs)
+        return job.finite(1 - job.position, STRINGS_PER_MACHINE)
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> list[Scores]:
