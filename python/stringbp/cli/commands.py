@@ -8,7 +8,7 @@ from typing import Any
 import stringbp as sbp
 from stringbp.cli.arguments import DEFAULT_NBEST, GRAPHS, TRAINING_OPTIONS
 from stringbp.cli.terminal import describe, progress_bar, report_holes, write_result
-from stringbp.storage import atomic_write, check_outputs
+from stringbp.storage import check_outputs
 from stringbp.tables.options import Options
 from stringbp.tables.side_files import Predictions, best_forms, write_candidates
 from stringbp.tables.table import Table, read_tables
@@ -91,11 +91,7 @@ def align(args: Namespace) -> None:
     if not (model or args.plain):
         model = _fit(args, tables)
     lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs))
-    if args.output:
-        with atomic_write(args.output) as file:
-            file.write(lines)
-    else:
-        write_result(lines)
+    write_result(lines, args.output)
 
 
 def _read(

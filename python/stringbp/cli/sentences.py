@@ -9,7 +9,7 @@ from stringbp.combination import Combiner
 from stringbp.errors import InputError
 from stringbp.patterns import Corpus, PatternFactor, rankings, read_classes, sample
 from stringbp.patterns.notation import tidy
-from stringbp.storage import atomic_write, check_outputs, read_lines, require_parallel
+from stringbp.storage import check_outputs, read_lines, require_parallel
 
 
 def patterns(args: Namespace) -> None:
@@ -72,8 +72,4 @@ def _given(args: Namespace, *names: str) -> dict[str, Any]:
 
 
 def _write(path: str | None, text: str) -> None:
-    if path:
-        with atomic_write(path) as file:
-            file.write(text.encode())
-    else:
-        write_result(text.encode())
+    write_result(text.encode(), path)

@@ -7,7 +7,7 @@ from typing import Any
 from stringbp.cli.tagger_arguments import DEFAULT_C2, DEFAULT_TOLERANCE, model_options
 from stringbp.cli.terminal import progress_bar, say, write_result
 from stringbp.errors import InputError
-from stringbp.storage import atomic_write, check_outputs, read_lines
+from stringbp.storage import check_outputs, read_lines
 from stringbp.tagging import ConllFile, Tagger, evaluate, read_templates
 from stringbp.tagging.models import MODELS
 
@@ -73,11 +73,7 @@ def _apply(args: Namespace) -> None:
         raise InputError(
             f"{args.file}: {args.encoding} cannot hold the labels; save it as UTF-8"
         ) from None
-    if args.output:
-        with atomic_write(args.output) as out:
-            out.write(content)
-    else:
-        write_result(content)
+    write_result(content, args.output)
     if len(file) and file.has_labels(width):
         say(str(evaluate(file.labels(), guess)))
     else:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from stringbp.storage import atomic_write
 from stringbp.tables.names import listed
 from stringbp.tables.table import Table
 
@@ -12,7 +13,12 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def write_result(content: bytes) -> None:
+def write_result(content: bytes, path: str | None = None) -> None:
+    """Writes to the file, or without one to stdout."""
+    if path:
+        with atomic_write(path) as file:
+            file.write(content)
+        return
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
