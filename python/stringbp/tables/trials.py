@@ -51,7 +51,8 @@ class Needs:
             if cells <= 0:
                 break
             item = usable[index]
-            hidden, asked = self._hide(item, random)
+            asked = self._hide(item, random)
+            hidden = set(asked)
             if (key := (index, *sorted(hidden))) in made:
                 continue
             made.add(key)
@@ -61,9 +62,9 @@ class Needs:
             cells -= min(len(asked), _MAX_HOLES)
         return trials
 
-    def _hide(self, item: Item, random: np.random.Generator) -> tuple[set[int], list[int]]:
+    def _hide(self, item: Item, random: np.random.Generator) -> list[int]:
         """Hides enough to leave the row as dense as one with holes, but never all of it."""
-        columns = random.permutation(sorted(item.forms.keys() - self._given)).tolist()
+        columns: list[int] = random.permutation(sorted(item.forms.keys() - self._given)).tolist()
         kept = min(random.choice(self._densities) / self.density(item), 1)
         count = np.clip(random.binomial(len(columns), 1 - kept), 1, len(item.forms) - 1)
-        return set(columns[:count]), columns[:count]
+        return columns[:count]
