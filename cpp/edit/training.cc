@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "edit/hashing.h"
+#include "edit/preparation.h"
 
 namespace stringbp::edit {
 namespace {
@@ -17,12 +18,8 @@ constexpr float kOwnRate = 0.13;
 // Shared weights move slowly, or they would outvote what a pair's own few examples say.
 constexpr float kSharedRate = 0.035;
 constexpr double kNegligible = 0.003;
-// Where fewer rows than this share their neighbour's edit script, the strings are related sound by
-// sound rather than by affixes, and there is much more to learn of each pair of columns.
-constexpr double kLeastAffixal = 0.15;
 constexpr double kAnalogyPull = 4, kMixingPull = 5;
 constexpr double kMixingFloor = 0.05;
-constexpr size_t kAlignerExamples = 2'000;
 constexpr size_t kAnalogyExamples = 4'000;
 constexpr size_t kMixingExamples = 1'500;
 constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
@@ -60,16 +57,6 @@ std::vector<Example> InDemand(const std::vector<Example>& examples, size_t count
       chosen.push_back(example);
   }
   return chosen;
-}
-
-// Pairs of columns with few rows have no say, since their scripts have had little chance to repeat.
-bool IsAffixal(const Reliability& reliability, const std::vector<Example>& examples) {
-  double margin = 0;
-  for (const auto& [row, source, target] : examples) {
-    if (reliability.rows(source, target) >= 20)
-      margin += reliability(source, target) - kLeastAffixal;
-  }
-  return margin >= 0;
 }
 
 // One AdaGrad step (Duchi, Hazan and Singer 2011) on one weight.
@@ -233,31 +220,21 @@ Training::Training(const Specification& specification, const TrainingOptions& op
     throw InputError(
         "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
 
-  std::vector<WordPair> pairs;
   for (const Example& example : examples) {
     ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
-    if (pairs.size() == kAlignerExamples) continue;
-    pairs.emplace_back(TaskOf(corpus, example).input.symbols, OutputOf(corpus, example));
   }
-  basis.aligner.emplace(pairs, corpus.vocabulary().size());
+  basis.aligner = FitAligner(corpus, examples);
 
   // Small data get more passes and more learners. A fold is left out only of enough items to spare.
-  const bool affixes = basis.aligner->copies_often() && IsAffixal(reliability, examples);
+  const bool affixes = IsAffixal(*basis.aligner, reliability, examples);
   const size_t allowance = (affixes ? 2 : 4) * budget;
   const size_t visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
   const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
   std::set<int> items;
   for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
   basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
-  const auto has_affixes = [&](const Example& example, bool copies) {
-    const auto [row, source, target] = example;
-    // A word with nothing of its source is learned whole only if it recurs, as an auxiliary does.
-    if (!copies) return affixes && corpus.Recurs(row, target);
-    // One table may have both inflections and pronunciations.
-    return affixes && (reliability.rows(source, target) < 50 || reliability(source, target) > 0.05);
-  };
-  const auto paths =
-      basis.inventory.Learn(*basis.aligner, examples, has_affixes, basis.folds, options.threads);
+  const auto paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds,
+                                   options.threads, basis.inventory);
 
   std::vector<FoldLearner> team;
   for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from stringbp.errors import InputError
+from stringbp.extras import require
 from stringbp.storage import StrPath, atomic_write
 from stringbp.tables import limits
-from stringbp.tables.extras import require
 from stringbp.tables.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
 from stringbp.tables.layout import Layout, Row
 from stringbp.tables.names import Names, listed

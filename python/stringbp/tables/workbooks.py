@@ -8,8 +8,8 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from stringbp.errors import InputError
+from stringbp.extras import require
 from stringbp.storage import StrPath, read_bytes
-from stringbp.tables.extras import require
 from stringbp.tables.sheet import ADDED, Sheet
 
 if TYPE_CHECKING:
