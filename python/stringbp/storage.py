@@ -2,25 +2,33 @@
 
 import io
 import json
+import math
 import os
+import re
 import secrets
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from stringbp.errors import InputError
 
 StrPath = str | os.PathLike[str]
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 _HEADER = "stringbp.json"
 _ZIP_MAGIC = b"PK\x03\x04"
+_SIGNS_OF_DAMAGE = (
+    *(ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
+    zipfile.BadZipFile,
+)
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -169,29 +177,53 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
     foreign = InputError(f"{path}: is not a stringbp model; name a file that training wrote")
     if not content.startswith(_ZIP_MAGIC):
         raise foreign
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if _HEADER not in archive.namelist():
-                raise foreign
-            header = json.loads(archive.read(_HEADER))
-            _check_header(path, header, kind)
-            return header["meta"], {
-                name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-                for name in header["arrays"]
-            }
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+    with reading_model(path):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    if _HEADER not in archive.namelist():
+        raise foreign
+    with reading_model(path):
+        header = json.loads(archive.read(_HEADER), parse_float=_finite, parse_constant=_finite)
+        version, saved_kind = checked(header["version"], int), header["kind"]
+    if version > FORMAT_VERSION:
         raise InputError(
-            f"{path}: the model is damaged or cut short; copy it again, or train it again"
+            f"{path}: the model has format {version}, and this stringbp reads formats "
+            f"up to {FORMAT_VERSION}; upgrade stringbp"
+        )
+    if saved_kind != kind:
+        raise InputError(f"{path}: holds a model of kind {saved_kind!r}; give a {kind!r} model")
+    with reading_model(path):
+        return checked(header["meta"], dict[str, Any]), {
+            name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+            for name in header["arrays"]
+        }
+
+
+@contextmanager
+def reading_model(path: StrPath, remedy: str = "train it again") -> Iterator[None]:
+    """Turns what goes wrong in unpacking a model file into an error that names the file.
+
+    The block should check all that later use relies on: types with `checked`, and the rest by
+    raising a ValueError.
+    """
+    try:
+        yield
+    except _SIGNS_OF_DAMAGE as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        brief = re.split("[;\n]", cause)[0][:100]
+        raise InputError(
+            f"{path}: the model is damaged or cut short ({brief}); copy it again, or {remedy}"
         ) from error
 
 
-def _check_header(path: StrPath, header: Mapping[str, Any], kind: str) -> None:
-    if header["version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: the model has format {header['version']}, and this stringbp reads formats "
-            f"up to {FORMAT_VERSION}; upgrade stringbp"
-        )
-    if header["kind"] != kind:
-        raise InputError(f"{path}: holds a model of kind {header['kind']!r}; give a {kind!r} model")
+def checked(value: object, shape: type[T]) -> T:
+    """Returns a part of a model's header as the given type, which may be a dataclass.
+
+    Raises a ValueError if the value does not fit that type, at any depth.
+    """
+    return msgspec.convert(value, shape)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"the header holds the number {text}")
+    return number

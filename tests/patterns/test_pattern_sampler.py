@@ -251,7 +251,7 @@ def test_a_checkpoint_with_a_wrong_array_is_refused(tmp_path, name):
         np.full_like(arrays[name], 99).repeat(1 + (name == "tallies"), 0),
     ):
         save_model(tmp_path / "run", "pattern checkpoint", meta, {**arrays, name: wrong})
-        with pytest.raises(InputError, match="run: is damaged"):
+        with pytest.raises(InputError, match="run: the model is damaged"):
             Sampler.load(tmp_path / "run", Corpus(*SAVED_CORPUS))
 
 

@@ -15,10 +15,10 @@ from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.errors import InputError, UnsupportedError
 from stringbp.factors.base import Incoming, Job
-from stringbp.factors.edit_data import Arrays, EditData, EditRow, learned_arrays, reading_model
+from stringbp.factors.edit_data import Arrays, EditData, EditRow, learned_arrays
 from stringbp.factors.scorers import STRINGS_PER_MACHINE, PairScorer, Request
 from stringbp.factors.templates import DEFAULT_TEMPLATES, LOCAL_TEMPLATES, parse_template
-from stringbp.storage import StrPath, load_model, save_model
+from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.threads import thread_count
 
 _KIND = "edit-factor"

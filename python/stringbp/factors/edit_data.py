@@ -1,8 +1,7 @@
 """What an edit model is built from, and how it is stored."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,9 +10,7 @@ from numpy.typing import NDArray
 
 from stringbp import _core
 from stringbp.automata import Text
-from stringbp.errors import InputError
 from stringbp.factors.templates import DEFAULT_TEMPLATES, parse_template
-from stringbp.storage import StrPath
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -88,15 +85,6 @@ def learned_arrays(model: _core.EditModel) -> Arrays:
     places = np.flatnonzero(weights).astype(np.uint32)
     count = np.array([len(weights)])
     return arrays | {"weights": weights[places], "weight_places": places, "weight_count": count}
-
-
-@contextmanager
-def reading_model(path: StrPath) -> Iterator[None]:
-    """Turns what goes wrong in unpacking a model file into an error that names it."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{path}: the model is damaged ({error}); train it again") from error
 
 
 def _to_json(text: Text) -> object:

@@ -15,7 +15,7 @@ from stringbp.errors import InputError
 from stringbp.patterns.corpus import Corpus
 from stringbp.patterns.notation import Rows
 from stringbp.patterns.options import SWEEPS, SamplerOptions
-from stringbp.storage import StrPath, check_outputs, load_model, save_model
+from stringbp.storage import StrPath, check_outputs, load_model, reading_model, save_model
 
 Progress: TypeAlias = Callable[[int, int, float], None]
 """Is told the sweeps made, the sweeps asked for, and the log-likelihood."""
@@ -102,21 +102,19 @@ class Sampler:
     def load(cls, path: StrPath, corpus: Corpus, **options: Any) -> Self:
         """Resumes a saved run on the same corpus. Any `options` must be those that it had."""
         meta, arrays = load_model(path, _KIND)
-        remedy = "or start afresh with another checkpoint file"
+        remedy = "start afresh with another checkpoint file"
         if meta.get("corpus") != corpus.fingerprint:
             raise InputError(
                 f"{path}: was made from another corpus, or one read with other options; "
-                f"give that corpus, {remedy}"
+                f"give that corpus, or {remedy}"
             )
-        try:
+        with reading_model(path, remedy):
             sampler = cls(corpus, **meta["options"])
             sampler._core.restore(**meta["counters"], **arrays)
-        except (InputError, KeyError, TypeError) as error:
-            raise InputError(f"{path}: is damaged; copy it again, {remedy}") from error
         for name, value in options.items():
             if value != (saved := getattr(sampler.options, name)):
                 raise InputError(
-                    f"{path}: was made with {name} {saved}, not {value}; use that, {remedy}"
+                    f"{path}: was made with {name} {saved}, not {value}; use that, or {remedy}"
                 )
         return sampler
 

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from stringbp.automata.acceptor import require_count
 from stringbp.errors import InputError
-from stringbp.factors.edit_data import reading_model
-from stringbp.storage import StrPath, load_model, save_model
+from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tables.decoding import rank_answers
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge

@@ -11,7 +11,7 @@ import numpy as np
 
 from stringbp import _core
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, load_model, save_model
+from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tagging import dictionaries, templates
 from stringbp.tagging.coding import Coding
 from stringbp.tagging.dictionaries import Dictionary
@@ -290,13 +290,9 @@ class Tagger(ABC):
         from stringbp.tagging.models import MODELS
 
         meta, arrays = load_model(path, "tagger")
-        try:
+        with reading_model(path):
             tagger = MODELS[meta["model"]](**meta["options"], jobs=jobs)
             tagger._trained, tagger.notes = Trained.from_contents(meta, arrays), meta["notes"]
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{path}: the tagger is damaged; copy it again, or train it again"
-            ) from error
         return tagger
 
 
