@@ -47,3 +47,10 @@ endif()
 
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS _core DESTINATION stringbp)
+
+# pybind11 is compiled into the module, so its licence goes into the wheel.
+file(GLOB pybind11_licence ${pybind11_INCLUDE_DIR}/../../pybind11-*.dist-info/licenses/LICENSE)
+if(pybind11_licence AND SKBUILD_METADATA_DIR)
+  install(FILES ${pybind11_licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+          RENAME LICENSE.pybind11)
+endif()

@@ -176,8 +176,11 @@ def test_bad_arguments_get_one_line(run, line, message):
     assert error.endswith("--help")
 
 
-def test_version(run):
-    assert run("--version").out.startswith("stringbp 0.")
+def test_version_names_the_openfst_that_is_loaded(run):
+    ours, openfst = run("--version").out.splitlines()
+    assert ours.startswith("stringbp 0.")
+    assert openfst.startswith("OpenFst 1.")
+    assert openfst.partition("(")[2][:-1] in Path("/proc/self/maps").read_text()
 
 
 def test_help_loads_nothing_heavy():

@@ -2,6 +2,7 @@
 #include "openfst/files.h"
 
 #include "bindings/bindings.h"
+#include "openfst/library.h"
 
 namespace stringbp {
 namespace {
@@ -17,6 +18,7 @@ std::optional<py::dict> ToDict(const std::optional<SymbolTable>& symbols) {
 }  // namespace
 
 void BindFiles(py::module_& module) {
+  module.def("openfst_path", [] { return py::bytes(OpenFstPath()); });
   module.def("read_fst", [](std::string_view bytes) {
     FstFile file = WithoutGil([&] { return ReadFst(bytes); });
     return py::make_tuple(std::move(file.machine), ToDict(file.input_symbols),

@@ -92,6 +92,7 @@ def ngram_model(
 
 _Symbols: TypeAlias = Sequence[tuple[int, str]] | None
 
+def openfst_path() -> bytes: ...
 def read_fst(
     content: bytes, /
 ) -> tuple[Machine, dict[int, bytes] | None, dict[int, bytes] | None]: ...

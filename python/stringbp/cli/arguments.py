@@ -20,9 +20,9 @@ class _Parser(argparse.ArgumentParser):
 
 class _ShowVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
+        from stringbp.versions import describe_versions
 
-        print("stringbp", version("stringbp"))
+        print(describe_versions())
         parser.exit()
 
 
