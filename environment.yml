@@ -11,6 +11,7 @@ dependencies:
   - openfst>=1.8,<1.9
   - cxx-compiler
   - cmake
+  - graphviz
   - ninja
   - pip
   - pip:

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Hashable
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from stringbp.automata import Acceptor, Text, Transducer
 from stringbp.automata.acceptor import WeightedStrings
+from stringbp.drawing import Drawable, label, new_picture
 from stringbp.errors import InputError
 from stringbp.factors.base import Factor
 from stringbp.factors.machines import AcceptorFactor, TransducerFactor
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 Name: TypeAlias = Hashable
 Evidence: TypeAlias = Text | WeightedStrings | Acceptor
 
 
-class Graph:
+class Graph(Drawable):
     """Factors over named string variables. `FactorGraph` adds inference to it.
 
     Attributes:
@@ -65,6 +69,45 @@ class Graph:
         twin = type(self)()
         twin.factors, twin.evidence = self.factors.copy(), self.evidence.copy()
         return twin
+
+    def draw(self) -> "Digraph":
+        """As a Graphviz picture: factors are boxes, and variables with evidence are shaded.
+
+        Arrows lead through each factor to its last variable.
+        """
+        picture = new_picture()
+        nodes = {name: f"v{number}" for number, name in enumerate(self._variables())}
+        for name, node in nodes.items():
+            if name in self.evidence:
+                text = label(str(name), _describe(self.evidence[name]))
+                picture.node(node, text, style="filled")
+            else:
+                picture.node(node, label(str(name)))
+        for number, (factor, names, weight) in enumerate(self.factors):
+            node, title = f"f{number}", type(factor).__name__.removesuffix("Factor") or "Factor"
+            lines = [title] if weight == 1 else [title, f"weight {weight:.3g}"]
+            picture.node(node, label(*lines), shape="box")
+            for position, name in enumerate(names):
+                ends = (node, nodes[name]) if name == names[-1] else (nodes[name], node)
+                picture.edge(*ends, str(position) if len(names) > 2 else None)
+        return picture
+
+    def _variables(self) -> list[Name]:
+        joined = (name for _, names, _ in self.factors for name in names)
+        return list(dict.fromkeys([*joined, *self.evidence]))
+
+    def _drawn_size(self) -> int:
+        return len(self._variables()) + sum(1 + len(names) for _, names, _ in self.factors)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self._variables())} variables, {len(self.factors)} factors"
+        return f"<{type(self).__name__}: {sizes}>"
+
+
+def _describe(evidence: Evidence) -> str:
+    if isinstance(evidence, tuple):
+        return f"= {' '.join(evidence)}"
+    return f"= {evidence!s}" if isinstance(evidence, str | bytes) else "(weighted)"
 
 
 def _as_factor(machine: object) -> Factor:

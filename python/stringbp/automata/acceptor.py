@@ -13,6 +13,7 @@ from stringbp._core import Machine, StringList
 from stringbp.automata.alphabet import Alphabet, Kind, Text, require_kind
 from stringbp.automata.automaton import Automaton
 from stringbp.automata.weights import Floats, from_log, to_log
+from stringbp.drawing import MAX_DRAWN
 from stringbp.errors import DivergenceError, ImpossibleError, InputError
 
 WeightedStrings: TypeAlias = Mapping[Any, float] | Iterable[Text | tuple[Text, float]]
@@ -255,6 +256,11 @@ class Acceptor(Automaton):
         acceptor = cls.__new__(cls)
         Acceptor.__init__(acceptor, machine, inputs)
         return acceptor
+
+    def _drawn_size(self) -> int:
+        if isinstance(self._content, StringList) and len(self._content) > MAX_DRAWN:
+            return len(self._content)  # Each has a state of its own, so the trie need not be built.
+        return super()._drawn_size()
 
     def __reduce__(self) -> tuple[Any, ...]:
         if isinstance(self._content, StringList):

@@ -1,8 +1,8 @@
 """What acceptors and transducers share: construction from arcs, files, Pynini, and pickling."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,15 +11,20 @@ from stringbp._core import Machine
 from stringbp.automata import labels, text_files
 from stringbp.automata.alphabet import Alphabet, Kind
 from stringbp.automata.arcs import Arcs, build_machine
+from stringbp.automata.drawing import draw_machine
 from stringbp.automata.labels import SymbolTable, TokenType
 from stringbp.automata.weights import to_log
+from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, read_bytes
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
 
 _Tables = tuple[SymbolTable | None, SymbolTable | None]
 
 
-class Automaton(ABC):
+class Automaton(Drawable):
     """An immutable weighted machine. The weights of its paths add up, whatever its source was."""
 
     _TAPES: ClassVar[int]
@@ -200,6 +205,13 @@ class Automaton(ABC):
             used = machine.labels(output)
             machine.relabel(output, used, labels.encode(used, tables[output]))
         return machine, tables
+
+    def draw(self) -> "Digraph":
+        """As a Graphviz picture, whose arcs read `input:output/weight`."""
+        return draw_machine(self.arcs(), self._TAPES)
+
+    def _drawn_size(self) -> int:
+        return self.num_states + self.num_arcs
 
     # Values
 

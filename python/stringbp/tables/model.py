@@ -3,12 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from stringbp.automata.acceptor import require_count
+from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tables.decoding import rank_answers
+from stringbp.tables.edges import DRAWN_SOURCES, draw_model
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, find_column, require_shared_columns
@@ -18,10 +20,13 @@ from stringbp.tables.table import Cell, Table
 from stringbp.tables.training import Progress, Trainer
 from stringbp.threads import thread_count
 
+if TYPE_CHECKING:
+    from graphviz import Digraph
+
 _KIND = "table-model"
 
 
-class TableModel:
+class TableModel(Drawable):
     """Learns from a table's filled cells to predict its holes. Each row is one factor graph.
 
     Args:
@@ -138,6 +143,16 @@ class TableModel:
     def complete(self, table: Table, *, decode: str = "best") -> Table:
         """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
         return table.filled(best_forms(self.predict(table, decode=decode)))
+
+    def draw(self, table: Table | None = None) -> "Digraph":
+        """The graph as a Graphviz picture. For "auto", it has the edges into each column that the
+        table's rows use most, or without a table the most reliable ones.
+        """
+        return draw_model(self.fitted, table)
+
+    def _drawn_size(self) -> int:
+        columns = len(self.fitted.columns.names)
+        return columns + (len(self.fitted.edges) or DRAWN_SOURCES * columns)
 
     @property
     def reading(self) -> Mapping[str, Any]:
