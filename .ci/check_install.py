@@ -14,8 +14,8 @@ VERBS = ["walk", "jump", "kick", "lift", "call", "melt", "turn", "work"]
 KNOWN = "base,past\n" + "".join(f"{verb},{verb}ed\n" for verb in VERBS)
 SEND = """
 grammar = pynini.accep("a") + pynini.cross("b", "c")
-machine = stringbp.Transducer.from_pynini(grammar, token_type="byte")
-print(machine.send(stringbp.Acceptor.from_strings({b"ab": 1.0})).best(1)[0][0])
+machine = stringbp.Transducer.from_pynini(grammar, token_type="utf8")
+print(machine.send(stringbp.Acceptor.from_strings({"ab": 1.0})).best(1)[0][0])
 """
 MAPPED = "import stringbp._core; print(open('/proc/self/maps').read())"
 
@@ -36,7 +36,7 @@ def check(is_bundled: bool) -> None:
     command = Path(sys.executable).with_name("stringbp")
     assert output_of(command, "complete", "verbs.csv") == KNOWN + "talk,talked\n"
     for modules in ("pynini, stringbp._core", "stringbp._core, pynini"):
-        assert output_of(sys.executable, "-c", f"import {modules}{SEND}") == "b'ac'\n"
+        assert output_of(sys.executable, "-c", f"import {modules}{SEND}") == "ac\n"
 
     versions = output_of(command, "--version")
     mapped = output_of(sys.executable, "-c", MAPPED).split()
