@@ -43,6 +43,7 @@ PYBIND11_MODULE(_core, module) {
   BindPatterns(module);
   BindCombination(module);
   BindEdit(module);
+  BindNeural(module);
   BindTaggingInputs(module);
   BindTagging(module);
 }

@@ -11,11 +11,6 @@
 #include "edit/export.h"
 
 namespace stringbp::edit {
-namespace {
-
-const double kLogSlip = std::log(1e-4), kLogNoSlip = std::log1p(-1e-4);
-
-}  // namespace
 
 Channel::Channel(std::shared_ptr<const Model> model, int source, int target)
     : Channel(std::move(model), source, target, nullptr, 0, 0) {
@@ -71,7 +66,7 @@ double Channel::LogPotential(const Prediction& prediction, StringView input, Str
                              StringView encoded) const {
   const double learned = prediction.LogProbability(encoded);
   if (!slips_) return LogAdd(learned, log_floor_);
-  return LogAdd(kLogNoSlip + learned, kLogSlip + slips_->LogProbability(input, output));
+  return slips_->Mix(learned, input, output);
 }
 
 StringList Channel::ProposeOutputs(const StringList& inputs, size_t k) const {
@@ -145,9 +140,9 @@ Machine Channel::Send(const StringList& inputs) const {
   Machine machine;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const double log_weight = inputs.log_weights[i];
-    AddOutputs(*Predict(inputs.strings[i]), log_weight + (slips_ ? kLogNoSlip : 0),
+    AddOutputs(*Predict(inputs.strings[i]), log_weight + (slips_ ? Slips::kLogRest : 0),
                model_->corpus().vocabulary(), machine);
-    if (slips_) slips_->AddOutputs(inputs.strings[i], log_weight + kLogSlip, machine);
+    if (slips_) slips_->AddOutputs(inputs.strings[i], log_weight + Slips::kLogShare, machine);
   }
   return machine;
 }

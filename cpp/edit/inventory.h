@@ -17,6 +17,11 @@ namespace stringbp::edit {
 struct Rewrite {
   bool keeps = true;
   String inserted;
+
+  // What it writes at a symbol or mark. Unless the model `copies`, no symbol is kept.
+  String Written(Symbol symbol, bool copies) const {
+    return keeps && copies && symbol >= kUnknown ? symbol + inserted : inserted;
+  }
 };
 
 inline constexpr int kCopy = 0;
@@ -46,6 +51,7 @@ class Inventory {
 
   // Rewrites are numbered by falling frequency, after kCopy and kDelete.
   const Rewrite& operator[](int index) const { return rewrites_[index]; }
+  size_t size() const { return rewrites_.size(); }
 
   // Replaces `options` with the choices at a position, kCopy first, as the learner that leaves out
   // `fold` knows them.

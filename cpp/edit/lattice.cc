@@ -133,6 +133,13 @@ Lattice Restrict(const Lattice& lattice, StringView output) {
   return result;
 }
 
+std::vector<double> SurplusUse(const Lattice& lattice, const Lattice& alignments) {
+  std::vector<double> surplus = ArcPosteriors(lattice);
+  const std::vector<double> uses = ArcPosteriors(alignments);
+  for (size_t i = 0; i < uses.size(); ++i) surplus[alignments.arcs[i].label] -= uses[i];
+  return surplus;
+}
+
 double LogProbability(const Lattice& lattice, StringView output) {
   Lattice paths = Restrict(lattice, output);
   return Normalize(paths);

@@ -36,6 +36,10 @@ std::vector<double> ArcPosteriors(const Lattice& lattice);
 // the index of its original. Paths that stray over 256 symbols from the diagonal are left out.
 Lattice Restrict(const Lattice& lattice, StringView output);
 
+// Each arc's expected use, less its expected use in `alignments`, a restriction of the lattice.
+// That is the derivative of the output's loss by the arc's score. Both must be normalized.
+std::vector<double> SurplusUse(const Lattice& lattice, const Lattice& alignments);
+
 // The log probability that a normalized lattice writes `output`.
 double LogProbability(const Lattice& lattice, StringView output);
 

@@ -57,8 +57,7 @@ bool IsWeightCount(size_t count) {
 }
 
 String LogLinear::Written(StringView padded, int position, int rewrite) const {
-  const auto& [keeps, inserted] = inventory_[rewrite];
-  return keeps && copies_ && padded[position] >= kUnknown ? padded[position] + inserted : inserted;
+  return inventory_[rewrite].Written(padded[position], copies_);
 }
 
 History LogLinear::Advance(const History& history, int rewrite, StringView written) const {
@@ -212,12 +211,7 @@ double LogLinear::Loss(Scored& scored, StringView output, size_t weight_count, d
   gradient.clear();
   if (loss < negligible || std::isinf(loss)) return loss;
 
-  // The derivative by an arc's score: its expected use, less its expected use given the output.
-  std::vector<double> by_arc = ArcPosteriors(lattice);
-  const std::vector<double> given_output = ArcPosteriors(alignments);
-  for (size_t i = 0; i < given_output.size(); ++i)
-    by_arc[alignments.arcs[i].label] -= given_output[i];
-
+  const std::vector<double> by_arc = SurplusUse(lattice, alignments);
   const uint32_t mask = PlaceMask(weight_count);
   const auto add = [&](Scored::Span span, uint32_t offset, double value) {
     if (std::abs(value) <= negligible) return;

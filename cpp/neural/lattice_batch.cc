@@ -1,0 +1,143 @@
+#include "neural/lattice_batch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/log_math.h"
+#include "base/parallel.h"
+#include "edit/export.h"
+
+namespace stringbp::neural {
+
+using edit::Lattice;
+using edit::Vocabulary;
+
+LatticeBatch::LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::vector<Query> queries,
+                           int fold)
+    : repertoire_(std::move(repertoire)), queries_(std::move(queries)) {
+  for (const Query& query : queries_) {
+    if (std::min(query.source, query.target) < 0 ||
+        std::max(query.source, query.target) >= repertoire_->corpus.columns()) {
+      throw InputError("a factor names an unknown column");
+    }
+    lattices_.push_back(Build(query, fold));
+    layout_.first_arc.push_back(layout_.arc_option.size());
+  }
+}
+
+Lattice LatticeBatch::Build(const Query& query, int fold) {
+  const edit::Inventory& inventory = repertoire_->inventory;
+  const String padded = edit::Padded(repertoire_->Encode(query.text));
+  const int64_t first_option = layout_.option_rewrite.size();
+  Lattice lattice;
+  String states(1, edit::kStart), next_states;
+  std::vector<int> options;
+  for (size_t position = 0; position < padded.size(); ++position) {
+    inventory.Options(padded, position, query.source, query.target, fold, options);
+    const size_t first_label = lattice.outputs.size();
+    for (const int rewrite : options) {
+      const String& written = lattice.outputs.emplace_back(
+          inventory[rewrite].Written(padded[position], repertoire_->copies));
+      layout_.option_input.push_back(lattices_.size());
+      layout_.option_position.push_back(position);
+      layout_.option_rewrite.push_back(rewrite);
+      layout_.option_first.push_back(written.empty() ? edit::kOutside
+                                                     : Vocabulary::Known(written[0]));
+    }
+    next_states.clear();
+    for (const Symbol previous : states) {
+      for (size_t label = first_label; label < lattice.outputs.size(); ++label) {
+        const String& written = lattice.outputs[label];
+        const Symbol next = position + 1 == padded.size() ? edit::kEnd
+                            : written.empty()             ? previous
+                                                          : Vocabulary::Known(written.back());
+        const size_t place = std::min(next_states.find(next), next_states.size());
+        if (place == next_states.size()) next_states += next;
+        lattice.arcs.push_back({lattice.states() + int(place), int(label), 0});
+        layout_.arc_option.push_back(first_option + label);
+        layout_.arc_previous.push_back(previous);
+      }
+      lattice.first_arc.push_back(lattice.arcs.size());
+    }
+    lattice.first_state.push_back(lattice.states() + next_states.size());
+    states.swap(next_states);
+  }
+  return lattice;
+}
+
+const Lattice& LatticeBatch::Normalized(size_t input, const double* scores) {
+  Lattice& lattice = lattices_[input];
+  scores += layout_.first_arc[input];
+  for (int layer = 0; layer < lattice.layers(); ++layer) {
+    const int begin = lattice.first_arc[lattice.first_state[layer]];
+    const int end = lattice.first_arc[lattice.first_state[layer + 1]];
+    const double best = *std::max_element(scores + begin, scores + end);
+    for (int i = begin; i < end; ++i) {
+      lattice.arcs[i].weight = best == kLogZero ? 0 : std::exp(scores[i] - best);
+    }
+  }
+  if (edit::Normalize(lattice) == kLogZero) {
+    for (Lattice::Arc& arc : lattice.arcs) arc.weight = 0;
+  }
+  return lattice;
+}
+
+std::vector<double> LatticeBatch::LogLikelihoods(const double* scores,
+                                                 const std::vector<String>& outputs,
+                                                 double* gradient, int threads) {
+  std::vector<double> log_likelihoods(size());
+  ParallelFor(size(), threads, [&](size_t input) {
+    const Lattice& lattice = Normalized(input, scores);
+    Lattice alignments = edit::Restrict(lattice, repertoire_->Encode(outputs.at(input)));
+    log_likelihoods[input] = edit::Normalize(alignments);
+    double* const by_arc = gradient + layout_.first_arc[input];
+    std::fill_n(by_arc, lattice.arcs.size(), 0);
+    if (log_likelihoods[input] == kLogZero) return;
+    const std::vector<double> surplus = edit::SurplusUse(lattice, alignments);
+    std::transform(surplus.begin(), surplus.end(), by_arc, std::negate());
+  });
+  return log_likelihoods;
+}
+
+std::vector<double> LatticeBatch::Score(const double* scores,
+                                        const std::vector<std::vector<String>>& candidates) {
+  std::vector<double> log_probabilities;
+  for (size_t input = 0; input < size(); ++input) {
+    CheckInterrupt();
+    const Lattice& lattice = Normalized(input, scores);
+    const auto& [source, target, text] = queries_[input];
+    for (const String& candidate : candidates.at(input)) {
+      const double learned = edit::LogProbability(lattice, repertoire_->Encode(candidate));
+      log_probabilities.push_back(repertoire_->slips[target].Mix(learned, text, candidate));
+    }
+  }
+  return log_probabilities;
+}
+
+std::vector<StringList> LatticeBatch::Likely(const double* scores, size_t count, double beam) {
+  std::vector<StringList> lists;
+  for (size_t input = 0; input < size(); ++input) {
+    StringList& list =
+        lists.emplace_back(edit::LikelyStrings(Normalized(input, scores), count, beam));
+    for (String& string : list.strings) string = repertoire_->corpus.vocabulary().Decode(string);
+    list.proven_best = false;
+  }
+  return lists;
+}
+
+Machine LatticeBatch::Send(const double* scores, const std::vector<double>& log_weights) {
+  Machine machine;
+  for (size_t input = 0; input < size(); ++input) {
+    const auto& [source, target, text] = queries_[input];
+    edit::AddOutputs({Normalized(input, scores), {}, 1},
+                     log_weights.at(input) + edit::Slips::kLogRest,
+                     repertoire_->corpus.vocabulary(), machine);
+    repertoire_->slips[target].AddOutputs(text, log_weights[input] + edit::Slips::kLogShare,
+                                          machine);
+  }
+  return machine;
+}
+
+}  // namespace stringbp::neural

@@ -1,0 +1,30 @@
+#include "neural/repertoire.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "edit/preparation.h"
+
+namespace stringbp::neural {
+
+Repertoire::Repertoire(const edit::Specification& specification, edit::SymbolClasses broad_classes,
+                       edit::SymbolClasses fine_classes)
+    : corpus(specification.columns, specification.rows, std::move(broad_classes),
+             std::move(fine_classes)),
+      inventory(corpus, false),
+      copies(specification.copies) {
+  for (int column = 0; column < corpus.columns(); ++column) {
+    String symbols = corpus.vocabulary().Decode(corpus.Symbols(column));
+    std::sort(symbols.begin(), symbols.end());
+    slips.push_back({std::move(symbols), copies});
+  }
+}
+
+void Repertoire::LearnRewrites(const std::vector<edit::Example>& examples, int threads) {
+  const edit::Folds folds{edit::Folds::kMaxCount};
+  const edit::Reliability reliability(corpus, folds, edit::Folds::kNone);
+  edit::LearnRewrites(corpus, edit::FitAligner(corpus, examples), reliability, examples, folds,
+                      threads, inventory);
+}
+
+}  // namespace stringbp::neural
