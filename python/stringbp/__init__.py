@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
     from stringbp.tables.model import TableModel as TableModel
+    from stringbp.tables.report import write_report as write_report
     from stringbp.tables.table import Table as Table
 
 _MODULES = {
@@ -75,6 +76,7 @@ _MODULES = {
     "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
     "infer_many": "inference",
+    "write_report": "tables.report",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw these would accept any misspelled name.

@@ -6,11 +6,10 @@ from typing import NoReturn
 
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
-from stringbp.tables.options import DECODINGS, HOLE_MARKS, LAYOUTS
+from stringbp.tables.options import DECODINGS, DEFAULT_NBEST, HOLE_MARKS, LAYOUTS
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
 TRAINING_OPTIONS = ("graph", "root", "hidden", "words", "seed")
-DEFAULT_NBEST = 5
 
 
 class _Parser(argparse.ArgumentParser):
@@ -62,6 +61,7 @@ def _add_complete(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="FILE", help="use a model from 'stringbp train', and learn nothing")
     add("-o", "--output", metavar="OUT", help="where to write the table (default: stdout)")
     add("--candidates", metavar="FILE", help="write each hole's best forms and probabilities")
+    add("--report", metavar="FILE", help="write an HTML page: the table, its graph and accuracy")
     add(
         "--nbest",
         metavar="N",
@@ -169,8 +169,8 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
     if args.command == "complete":
         if args.model and (unused := given("train", *TRAINING_OPTIONS)):
             return f"{unused[0]} cannot be used with --model, which learns nothing"
-        if args.nbest and not args.candidates:
-            return "--nbest needs --candidates FILE to write to"
+        if args.nbest and not (args.candidates or args.report):
+            return "--nbest needs --candidates FILE or --report FILE to write to"
     if (
         args.command == "align"
         and (args.model or args.plain)

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import stringbp as sbp
-from stringbp.cli.arguments import DEFAULT_NBEST, GRAPHS, TRAINING_OPTIONS
+from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
 from stringbp.cli.terminal import describe, progress_bar, report_holes, write_result
 from stringbp.storage import check_outputs
-from stringbp.tables.options import Options
+from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.side_files import Predictions, best_forms, write_candidates
 from stringbp.tables.table import Table, read_tables
 
@@ -18,8 +18,9 @@ def complete(args: Namespace) -> None:
     training = args.train or []
     inputs = [*training, *filter(None, [args.model]), *_side_files(args)]
     # Only the completed table may replace TABLE, since it holds all that TABLE does.
-    check_outputs(filter(None, [args.output, args.candidates]), inputs)
-    check_outputs(filter(None, [args.candidates]), [args.table])
+    by_products = [*filter(None, [args.candidates, args.report])]
+    check_outputs(filter(None, [args.output, *by_products]), inputs)
+    check_outputs(by_products, [args.table])
     model = sbp.TableModel.load(args.model, jobs=args.jobs) if args.model else None
     tables = _read(args, [args.table, *training], like=model.reading if model else None)
     table = tables[0]
@@ -27,9 +28,10 @@ def complete(args: Namespace) -> None:
     describe(tables)
 
     predictions: Predictions = {}
-    if table.hole_count:
-        nbest = (args.nbest or DEFAULT_NBEST) if args.candidates else 1
-        predictions = _predict(args, model or _fit(args, tables), table, nbest)
+    if table.hole_count or args.report:
+        model = model or _fit(args, tables)
+        nbest = (args.nbest or DEFAULT_NBEST) if by_products else 1
+        predictions = _predict(args, model, table, nbest)
     completed = table.filled(best_forms(predictions))
     if args.output:
         completed.write(args.output)
@@ -37,6 +39,8 @@ def complete(args: Namespace) -> None:
         write_result(completed.to_bytes())
     if args.candidates:
         write_candidates(args.candidates, table, predictions)
+    if args.report and model:
+        sbp.write_report(args.report, table, model, predictions)
     report_holes(table, completed)
 
 

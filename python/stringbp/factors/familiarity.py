@@ -23,6 +23,10 @@ class Familiar(BatchFactor):
     ) -> None:
         self.request = familiarity, self.OPINIONS.index(opinion), row, column
 
+    @property
+    def opinion(self) -> str:
+        return self.OPINIONS[self.request[1]]
+
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
         requests = [(*cast(Familiar, job.factor).request, job.candidates) for job in jobs]
@@ -33,6 +37,7 @@ class FamiliarWords(BatchFactor):
     """Multiplies by e for a word of the list's least count, and by more for a commoner one."""
 
     arity = 1
+    opinion = "words"
 
     def __init__(self, counts: Mapping[Text, float]) -> None:
         words = [word for word, count in counts.items() if count > 0]

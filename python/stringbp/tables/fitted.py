@@ -11,7 +11,7 @@ from stringbp.automata import Text
 from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
 from stringbp.factors.familiarity import FamiliarWords
 from stringbp.tables.graphs import FAMILIES, Edge
-from stringbp.tables.items import Columns
+from stringbp.tables.items import Columns, require_shared_columns
 from stringbp.tables.plans import Planner
 from stringbp.tables.solver import Solver
 from stringbp.tables.table import Table
@@ -29,6 +29,8 @@ class Fitted:
         edges: The graph, unless it is "auto".
         words: The counts of the known words, for some columns.
         reading: How the first training table was read.
+        held_out: For each column that training tested, how many hidden cells were predicted
+            rightly, and of how many. None for a model that was saved without this.
     """
 
     columns: Columns
@@ -39,6 +41,7 @@ class Fitted:
     words: Mapping[str, Mapping[str, float]]
     reading: Mapping[str, Any]
     tempering: Tempering
+    held_out: Mapping[str, Sequence[int]] | None = None
 
     def solver(self, threads: int, model: _core.EditModel | None = None) -> Solver:
         """A solver with this fit's model, or with the learner of one of its folds."""
@@ -58,6 +61,8 @@ class Fitted:
 
     def including(self, table: Table) -> "Fitted":
         """The fit with the table's new columns, which it knows only through their features."""
+        if not (self.columns.paradigmatic and table.root):  # Its tags relate any column.
+            require_shared_columns(table, self.columns.names, "the model")
         columns = self.columns.including(table)
         if columns is self.columns:
             return self
@@ -76,6 +81,7 @@ class Fitted:
             "words": self.words,
             "reading": self.reading,
             "tempering": asdict(self.tempering),
+            "held_out": self.held_out,
         }
         return meta, learned_arrays(self.model)
 
@@ -91,6 +97,7 @@ class Fitted:
             meta["words"],
             meta["reading"],
             Tempering(**meta["tempering"]),
+            meta.get("held_out"),
         )
 
     def __reduce__(self) -> tuple[Any, State]:

@@ -1,7 +1,7 @@
 """The model that fills the holes in a table."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,11 +13,11 @@ from stringbp.tables.decoding import rank_answers
 from stringbp.tables.edges import DRAWN_SOURCES, draw_model
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
-from stringbp.tables.items import Columns, find_column, require_shared_columns
+from stringbp.tables.items import Columns, Item, find_column, require_shared_columns
 from stringbp.tables.options import DECODINGS
 from stringbp.tables.side_files import best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
-from stringbp.tables.training import Progress, Trainer
+from stringbp.tables.training import Fold, Progress, Trainer
 from stringbp.threads import thread_count
 
 if TYPE_CHECKING:
@@ -56,6 +56,18 @@ class TableModel(Drawable):
 
     def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
         """Learns from the filled cells of all the tables, whose columns match by name."""
+        trainer, items = self._trainer(table, more, progress)
+        self._fitted = trainer.train(items)
+        return self
+
+    def folds(self, table: Table, *more: Table, progress: Progress | None = None) -> Iterator[Fold]:
+        """Cross-validates on the first table, with this model's options. The model is unchanged."""
+        trainer, items = self._trainer(table, more, progress)
+        return trainer.cross_validate(items, len(table.rows))
+
+    def _trainer(
+        self, table: Table, more: Sequence[Table], progress: Progress | None
+    ) -> tuple[Trainer, list[Item]]:
         tables = (table, *more)
         for other in more:
             require_shared_columns(other, table.columns, table.name)
@@ -78,8 +90,7 @@ class TableModel(Drawable):
             self._threads,
             progress or _ignore,
         )
-        self._fitted = trainer.train(items)
-        return self
+        return trainer, items
 
     def _chosen_graph(self, tables: Sequence[Table], columns: Columns) -> tuple[str, list[Edge]]:
         """The graph's family, with its edges if the user gave them."""
@@ -125,8 +136,6 @@ class TableModel(Drawable):
         require_count("nbest", nbest)
         if decode not in DECODINGS:
             raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
-        if not (self.fitted.columns.paradigmatic and table.root):  # Its tags relate any column.
-            require_shared_columns(table, self.fitted.columns.names, "the model")
         fitted = self.fitted.including(table)
         columns, predictions = fitted.columns, {}
         for done, solutions in fitted.solver(self._threads).solve(columns.items(table.rows)):
@@ -169,6 +178,14 @@ class TableModel(Drawable):
         with reading_model(path):
             model._fitted = Fitted.from_state(*state)
         return model
+
+    @property
+    def threads(self) -> int:
+        return self._threads
+
+    @property
+    def is_fitted(self) -> bool:
+        return self._fitted is not None
 
     @property
     def fitted(self) -> Fitted:

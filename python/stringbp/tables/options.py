@@ -9,6 +9,7 @@ LAYOUTS = ("unimorph", "pairs", "wide")
 HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
 ALL = "all"
 DECODINGS = ("best", "edit-distance")
+DEFAULT_NBEST = 5
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from stringbp._core import StringList
 from stringbp.automata.weights import Floats
 from stringbp.factors.edit import ChannelFactor
 from stringbp.factors.familiarity import Familiar, FamiliarWords
-from stringbp.inference import FactorGraph, infer_many
+from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.tables.graphs import Edge
 from stringbp.tables.items import Item
 from stringbp.tables.outcomes import Outcome
@@ -39,12 +39,14 @@ class Solution(NamedTuple):
 
     Attributes:
         row: The index of its item among those given.
+        beliefs: Those of its whole row, if they were asked for.
     """
 
     row: int
     column: int
     candidates: StringList
     outcome: Outcome
+    beliefs: Beliefs | None = None
 
 
 class _Blueprint(NamedTuple):
@@ -75,8 +77,13 @@ class Solver:
         if words:
             self._k = _PROPOSALS_FOR_WORDS
 
-    def solve(self, items: Sequence[Item]) -> Iterator[tuple[int, list[Solution]]]:
-        """Yields the solutions of a batch of rows at a time, after the number of rows done."""
+    def solve(
+        self, items: Sequence[Item], with_beliefs: bool = False
+    ) -> Iterator[tuple[int, list[Solution]]]:
+        """Yields the solutions of a batch of rows at a time, after the number of rows done.
+
+        Beliefs keep their factors alive, with all that those remember.
+        """
         blueprint = lru_cache(1024)(self._blueprint)
         holes_before = np.cumsum([0, *(len(item.holes) for item in items)])[:-1]
         starts = np.unique(holes_before // _HOLES_IN_BATCH, return_index=True)[1].tolist()
@@ -84,7 +91,7 @@ class Solver:
         def solve_rows(rows: range) -> tuple[int, list[Solution]]:
             asked = (row for row in rows if items[row].holes)
             batch = {row: blueprint(tuple(items[row].forms), items[row].holes) for row in asked}
-            return rows.stop, self._solve_batch(items, batch)
+            return rows.stop, self._solve_batch(items, batch, with_beliefs)
 
         batches = [range(*ends) for ends in pairwise([*starts, len(items)])]
         if len(batches) == 1 or self._threads == 1:
@@ -140,7 +147,7 @@ class Solver:
         return graph
 
     def _solve_batch(
-        self, items: Sequence[Item], batch: Mapping[int, _Blueprint]
+        self, items: Sequence[Item], batch: Mapping[int, _Blueprint], with_beliefs: bool
     ) -> list[Solution]:
         results = infer_many(
             [self._graph(items[row], blueprint) for row, blueprint in batch.items()],
@@ -158,5 +165,6 @@ class Solver:
                     messages, candidates = belief.log_messages(), belief.candidates
                     traits = blueprint.traits[list(messages)]
                     outcome = candidates.log_weights, traits, list(messages.values())
-                    solutions.append(Solution(row, column, candidates, outcome))
+                    kept = beliefs if with_beliefs else None
+                    solutions.append(Solution(row, column, candidates, outcome, kept))
         return solutions

@@ -168,6 +168,12 @@ class Table:
     def _names(self) -> Names:
         return Names(self.columns)
 
+    def line(self, cell: Cell) -> int:
+        """Returns the first line of the file that has the cell."""
+        row, column = cell
+        records = (record for name, record, _ in self._layout.cells(row) if name == column)
+        return self._sheet.lines[next(records, self._layout.records[row][0])]
+
     def summary(self) -> str:
         """Says in a line what was read."""
         return (

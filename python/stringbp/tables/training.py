@@ -1,10 +1,11 @@
 """Trains a table model: its factor, then its graph, then the weights of its messages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -12,20 +13,29 @@ from rapidfuzz.process import cdist
 
 from stringbp import _core
 from stringbp.automata import Text
+from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditData
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item
 from stringbp.tables.outcomes import Outcomes
-from stringbp.tables.solver import Solution
+from stringbp.tables.solver import Solution, Solver
 from stringbp.tables.tempering import Tempering
-from stringbp.tables.trials import Needs
+from stringbp.tables.trials import Needs, Tally
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, the work done in it, and its work in all."""
 
 _TRIAL_CELLS = 1500
 _EM_ROUNDS = 2
+
+
+class Fold(NamedTuple):
+    """Items by their row, and a solver that has learned nothing from them."""
+
+    fitted: Fitted
+    solver: Solver
+    items: Mapping[int, Item]
 
 
 @dataclass(frozen=True)
@@ -42,13 +52,48 @@ class Trainer:
     progress: Progress
 
     def train(self, rows: Sequence[Item]) -> Fitted:
+        return self._train(rows)[0]
+
+    def _train(self, rows: Sequence[Item]) -> tuple[Fitted, _core.EditTraining, list[Item]]:
         random = np.random.default_rng(self.seed)
         items = _numbered(rows, random)
         needs = Needs(items, self.columns)
+        fitted, training = self._fit_with_guesses(items, needs)
+        return self._temper(fitted, training, items, needs, random), training, items
+
+    def cross_validate(self, rows: Sequence[Item], wanted: int) -> Iterator[Fold]:
+        """Deals the first `wanted` rows into folds, each with a solver that has not seen it.
+
+        Training on much data leaves only some rows out. A second training leaves out the rest.
+        """
+        fitted, training, items = self._train(rows)
+        left = dict(enumerate(items[:wanted]))
+        if all(training.fold_of(item.number) < 0 for item in items):
+            raise InputError(
+                "fewer than eight different rows have two filled cells, which is too few to judge "
+                "each by the others; add rows, or a table to learn from"
+            )
+        while True:
+            folds: dict[int, dict[int, Item]] = defaultdict(dict)
+            for row, item in left.items():
+                folds[training.fold_of(item.number)][row] = item
+            left = folds.pop(-1, {})
+            for fold, held_out in sorted(folds.items()):
+                yield Fold(fitted, fitted.solver(self.threads, training.learner(fold)), held_out)
+            if not left:
+                return
+            items = _leaving_out({item.number for item in left.values()}, items, training)
+            left = {row: items[row] for row in left}
+            refitted, training = self._fit_with_guesses(items, Needs(items, self.columns))
+            fitted = replace(refitted, tempering=fitted.tempering)
+
+    def _fit_with_guesses(
+        self, items: Sequence[Item], needs: Needs
+    ) -> tuple[Fitted, _core.EditTraining]:
         fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], needs)
         for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
             fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), needs)
-        return replace(fitted, tempering=self._temper(fitted, training, items, needs, random))
+        return fitted, training
 
     def _fit_factor(self, items: Sequence[Item], needs: Needs) -> tuple[Fitted, _core.EditTraining]:
         columns = self.columns
@@ -93,7 +138,7 @@ class Trainer:
         asked = [item._replace(holes=self._worth_guessing(item)) for item in items]
         guesses: dict[int, dict[int, Text]] = defaultdict(dict)
         for done, solutions in fitted.solver(self.threads).solve(asked):
-            for row, column, candidates, _ in solutions:
+            for row, column, candidates, *_ in solutions:
                 guesses[row][column] = candidates.best(1).texts(self.columns.kind)[0]
             self.progress("guessing", done, len(items))
         return [_with(item, guesses[row]) for row, item in enumerate(items)]
@@ -105,7 +150,7 @@ class Trainer:
         items: Sequence[Item],
         needs: Needs,
         random: np.random.Generator,
-    ) -> Tempering:
+    ) -> Fitted:
         """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
         folds = defaultdict(list)
         for item in items:
@@ -113,24 +158,27 @@ class Trainer:
                 folds[fold].append(item)
         solutions: list[Solution] = []
         right, owners = [], []
+        tally = Tally()
         for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
             trials = needs.trials(held_out, _TRIAL_CELLS // len(folds), random)
             solver = fitted.solver(self.threads, training.learner(fold))
-            for _, batch in solver.solve([trial.item for trial in trials]):
-                for solution in batch:
-                    answers = trials[solution.row].answers
-                    if forms := answers.forms.get(solution.column):
-                        solutions.append(solution)
-                        right += [text in forms for text in solution.candidates.texts()]
-                        owners.append(answers.number)
+            solved = [s for _, batch in solver.solve([t.item for t in trials]) for s in batch]
+            tally.add(trials, solved)
+            for solution in solved:
+                answers = trials[solution.row].answers
+                if forms := answers.forms.get(solution.column):
+                    solutions.append(solution)
+                    right += [text in forms for text in solution.candidates.texts()]
+                    owners.append(answers.number)
             self.progress("testing", done, len(folds))
+        fitted = replace(fitted, held_out=tally.by_column(self.columns.names))
         if not solutions:
-            return fitted.tempering
+            return fitted
         # The cells of one item succeed and fail together, so they count for less than as many.
         counts = Counter(owners)
         weights = np.array([counts[owner] for owner in owners]) ** -0.5
         outcomes = Outcomes.of([solution.outcome for solution in solutions])
-        return fitted.tempering.fit(outcomes, np.array(right), weights)
+        return replace(fitted, tempering=fitted.tempering.fit(outcomes, np.array(right), weights))
 
 
 def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
@@ -143,6 +191,17 @@ def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
     order = np.lexsort((random.random(len(distinct)), -np.array([*map(len, distinct)])))
     numbers = dict(zip(distinct, np.argsort(order).tolist(), strict=True))
     return [item._replace(number=numbers[key]) for item, key in zip(items, keys, strict=True)]
+
+
+def _leaving_out(
+    numbers: set[int], items: Sequence[Item], training: _core.EditTraining
+) -> list[Item]:
+    """Renumbers the items, so that a like training has just those with `numbers` in its folds."""
+    inside = (number for number in count() if training.fold_of(number) >= 0)
+    outside = (number for number in count() if training.fold_of(number) < 0)
+    olds = sorted({item.number for item in items})
+    news = {old: next(inside if old in numbers else outside) for old in olds}
+    return [item._replace(number=news[item.number]) for item in items]
 
 
 def _with(item: Item, guesses: Mapping[int, Text]) -> Item:

@@ -1,0 +1,123 @@
+"""Reports are checked as a browser would parse them."""
+
+import csv
+import itertools
+import re
+from pathlib import Path
+
+import html5lib
+import pytest
+from scipy.stats import binomtest
+
+import stringbp as sbp
+
+STEMS = ["".join(letters) for letters in itertools.product("ptkm", "aiu", "lnrs")]
+
+
+def parse(path):
+    """Fails on any markup that is not valid."""
+    return html5lib.HTMLParser(strict=True, namespaceHTMLElements=False).parse(path.read_bytes())
+
+
+def text(element):
+    return " ".join("".join(element.itertext()).split())
+
+
+def body(page, name):
+    return page.findall(f".//table[@id='{name}']/tbody/tr")
+
+
+def svg(page, tag):
+    return list(page.iter(f"{{http://www.w3.org/2000/svg}}{tag}"))
+
+
+@pytest.fixture
+def report(tmp_path):
+    def make(table, model=None):
+        sbp.write_report(tmp_path / "report.html", table, model or sbp.TableModel().fit(table))
+        return parse(tmp_path / "report.html")
+
+    return make
+
+
+def test_the_page_has_the_answers_and_probabilities_of_the_run(run, make_file, tmp_path):
+    lines = [f"{stem},{stem}en,{stem}{'ao'[i % 5 < 2]}" for i, stem in enumerate(STEMS)]
+    given = make_file("\n".join(["one,many,of", *lines, "sul,,", "sip,sipen,", ",,"]), "t.csv")
+    out, candidates, path = (tmp_path / name for name in ("out.csv", "c.tsv", "r.html"))
+    run(f"complete {given} -o {out} --candidates {candidates} --report {path} --nbest 2")
+    page = parse(path)
+    shown = [[cell.find("bdi").text for cell in row] for row in body(page, "cells")]
+    assert shown == [line for line in csv.reader(out.read_text().splitlines()) if any(line)][1:]
+    guesses = list(csv.DictReader(candidates.read_text().splitlines(), delimiter="\t"))
+    best = [float(guess["probability"]) for guess in guesses if guess["rank"] == "1"]
+    cells = page.findall(".//td[@data-chance]")
+    assert [float(cell.get("data-chance")) for cell in cells] == pytest.approx(best, abs=1e-4)
+    assert [cell.find("small").text for cell in cells] == [f"{int(100 * p)}%" for p in best]
+    bands = [f"band{(p >= 0.5) + (p >= 0.8) + (p >= 0.95)}" for p in best]
+    assert [cell.get("class") for cell in cells] == bands
+    assert len(set(bands)) > 1
+    rivals = [form for cell in cells for form in re.findall("\u2068(.*?)\u2069", cell.get("title"))]
+    assert rivals == [guess["form"] for guess in guesses]
+    assert {text(title) for title in svg(page, "title") if "rows" in text(title)} == {
+        "from one to of, rows: 2",
+        "from many to of, rows: 1",
+        "from one to many, rows: 1",
+    }
+
+
+def test_accuracy_is_on_cells_that_the_learner_never_saw(report, tmp_path):
+    noise = [f"{a}x{b}" for a, b in zip(reversed(STEMS), STEMS[7:] + STEMS[:7], strict=True)]
+    rows = [{"a": s, "b": f"{s}en", "noise": n} for s, n in zip(STEMS, noise, strict=True)]
+    table = sbp.Table.from_records([*rows, {"a": "sul"}])
+    sbp.TableModel().fit(table).save(tmp_path / "model")
+    _, regular, random = body(report(table, sbp.TableModel.load(tmp_path / "model")), "columns")
+    for row, accuracy in ((regular, 1), (random, 0)):
+        right, cells = map(int, text(row[4]).split(" of "))
+        assert 20 < cells <= len(STEMS)
+        assert right / cells == pytest.approx(accuracy, abs=0.1)
+        low, high = binomtest(right, cells).proportion_ci()
+        assert row[6][0].get("title") == f"{100 * low:.0f} to {100 * high:.0f}%"
+
+
+def test_the_page_says_why_it_has_no_accuracy(report):
+    table = sbp.Table.from_records([{"one": "cat", "many": "cats"}, {"one": "hen", "many": None}])
+    old = sbp.TableModel.load(Path(__file__).parents[1] / "saved" / "table-1.model")
+    assert "saved without" in text(report(table, old).find(".//p[@id='method']"))
+    assert "too few rows" in text(report(table).find(".//p[@id='method']"))
+
+
+@pytest.mark.parametrize("extra_columns", [0, 60])
+def test_text_stays_text_and_nothing_is_fetched(report, extra_columns):
+    names = ['<b>"x"</b>', "a:b\\", "</script>&amp;", "{{ שם }}", *map(str, range(extra_columns))]
+    rows = [{name: f"<i>{s}'\"{i}" for i, name in enumerate(names)} for s in STEMS[:4]]
+    rows.append({names[0]: "<i>sul'\"0"})
+    labelled = [row | {"id": f"<!--{i}"} for i, row in enumerate(rows)]
+    page = report(sbp.Table.from_records(labelled, id="id"))
+    last = body(page, "cells")[-1]
+    assert [cell.find("bdi").text for cell in last] == [
+        "<!--4",
+        *(f"<i>sul'\"{i}" for i in range(len(names))),
+    ]
+    assert "<i>sul'\"1" in last[2].get("title")
+    assert [text(row[0]) for row in body(page, "columns")] == names
+    labels = {label.text for label in svg(page, "text")}
+    assert len(labels) == min(len(names), 40)
+    assert names[0] in labels <= set(names)
+    assert not page.findall(".//b") + page.findall(".//i")
+    assert len(page.findall(".//script")) == 1
+    assert not page.findall(".//*[@src]")
+    assert all(link.get("href").startswith("#") for link in page.findall(".//*[@href]"))
+
+
+def test_a_long_table_is_whole_but_opens_on_one_page(report):
+    model = sbp.TableModel().fit(sbp.Table.from_records([{"a": "x", "b": "xs"}]))
+    rows = [{"a": f"x{i}", "b": f"x{i}s", "new": "-"} for i in range(450)]
+    page = report(sbp.Table.from_records([{"a": "x", "b": "xs"}, *rows]), model)
+    assert ["hidden" in row.attrib for row in body(page, "cells")] == [False] * 200 + [True] * 251
+    assert "filled 0 of 1 holes" in text(page.find(".//p[@id='summary']"))
+    assert [text(cell) for cell in page.findall(".//td[@class='unfilled']")] == ["?"]
+
+
+def test_a_report_never_replaces_the_table(run, make_file):
+    given = make_file("a,b\nx,xs\ny,\n", "t.csv")
+    assert "also an input" in run(f"complete {given} --report {given}", status=1).err
