@@ -150,6 +150,7 @@ void PrefixSearch::Advance(const float* probabilities, size_t width, size_t acti
       }
       longer.push_back({number, parent, prefix.written + symbol, std::move(attention)});
     }
+    if (random_) continue;
     finished_[number] = Best(finished_[number], count_);
     finished_[number].proven_best = false;
   }

@@ -29,11 +29,16 @@ if TYPE_CHECKING:
     from stringbp.inference import Beliefs as Beliefs
     from stringbp.inference import FactorGraph as FactorGraph
     from stringbp.inference import infer_many as infer_many
+    from stringbp.inference.annealing import Assignment as Assignment
+    from stringbp.inference.annealing import Cooling as Cooling
+    from stringbp.inference.annealing import anneal_many as anneal_many
     from stringbp.inference.approximations import Approximation as Approximation
     from stringbp.inference.approximations import KBest as KBest
     from stringbp.inference.approximations import Mixture as Mixture
     from stringbp.inference.approximations import Ngram as Ngram
     from stringbp.inference.learning import fit_em as fit_em
+    from stringbp.neural import BiLSTMFactor as BiLSTMFactor
+    from stringbp.neural import Seq2SeqFactor as Seq2SeqFactor
     from stringbp.patterns import PatternFactor as PatternFactor
     from stringbp.tables.alignment import align as align
     from stringbp.tables.evaluation import evaluate as evaluate
@@ -46,12 +51,15 @@ _MODULES = {
     "Acceptor": "automata",
     "Alphabet": "automata",
     "Approximation": "inference.approximations",
+    "Assignment": "inference.annealing",
     "BatchFactor": "factors.base",
     "Belief": "inference",
     "Beliefs": "inference",
+    "BiLSTMFactor": "neural",
     "BudgetError": "errors",
     "Combiner": "combination",
     "Concat": "factors.concat",
+    "Cooling": "inference.annealing",
     "DivergenceError": "errors",
     "EditDistance": "factors.ready_made",
     "EditFactor": "factors.edit",
@@ -66,12 +74,14 @@ _MODULES = {
     "Ngram": "inference.approximations",
     "NgramModel": "factors.ready_made",
     "PatternFactor": "patterns",
+    "Seq2SeqFactor": "neural",
     "StringBPError": "errors",
     "Table": "tables.table",
     "TableModel": "tables.model",
     "Transducer": "automata",
     "UnsupportedError": "errors",
     "align": "tables.alignment",
+    "anneal_many": "inference.annealing",
     "evaluate": "tables.evaluation",
     "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
@@ -80,7 +90,7 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:  # A type checker that saw these would accept any misspelled name.
-    __all__ = list(_MODULES)
+    __all__ = [name for name, module in _MODULES.items() if module != "neural"]  # It is optional.
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
@@ -89,4 +99,4 @@ if not TYPE_CHECKING:  # A type checker that saw these would accept any misspell
         return value
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_MODULES})
+        return sorted({*globals(), *__all__})

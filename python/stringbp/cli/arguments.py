@@ -6,10 +6,17 @@ from typing import NoReturn
 
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
-from stringbp.tables.options import DECODINGS, DEFAULT_NBEST, HOLE_MARKS, LAYOUTS
+from stringbp.tables.options import (
+    DECODINGS,
+    DEFAULT_NBEST,
+    FACTORS,
+    HOLE_MARKS,
+    INFERENCES,
+    LAYOUTS,
+)
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
-TRAINING_OPTIONS = ("graph", "root", "hidden", "words", "seed")
+TRAINING_OPTIONS = ("graph", "factor", "root", "hidden", "words", "seed")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -78,6 +85,12 @@ def _add_decode(parser: argparse.ArgumentParser) -> None:
         default="best",
         help="answer with the likeliest form (default), or the least expected edit distance",
     )
+    parser.add_argument(
+        "--inference",
+        choices=INFERENCES,
+        default="bp",
+        help="answer each hole from its belief (default), or from its row's best joint assignment",
+    )
 
 
 def _add_train(parser: argparse.ArgumentParser) -> None:
@@ -131,6 +144,11 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="|".join([*GRAPHS, "FILE"]),
         help="which columns inform which (default: auto); a FILE has two column names a line",
     )
+    add(
+        "--factor",
+        metavar="|".join(FACTORS),
+        help="what each edge is (default: edit); the others need PyTorch; a,b multiplies two",
+    )
     add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
     add("--hidden", metavar="NAME,...", help="variables that no row shows, for --graph or --root")
     add(
@@ -166,6 +184,8 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
 
     if args.words and len(dict(args.words)) < len(args.words):
         return "--words names a column twice, but a column takes one list"
+    if getattr(args, "inference", None) == "anneal" and args.decode != "best":
+        return f"--decode {args.decode} cannot be used with --inference anneal"
     if args.command == "complete":
         if args.model and (unused := given("train", *TRAINING_OPTIONS)):
             return f"{unused[0]} cannot be used with --model, which learns nothing"

@@ -120,4 +120,6 @@ def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":
 
 def _predict(args: Namespace, model: "sbp.TableModel", table: Table, nbest: int = 1) -> Predictions:
     with progress_bar() as progress:
-        return model.predict(table, nbest=nbest, decode=args.decode, progress=progress)
+        return model.predict(
+            table, nbest=nbest, decode=args.decode, inference=args.inference, progress=progress
+        )

@@ -7,7 +7,7 @@ sends when it knows nothing.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,16 @@ Message: TypeAlias = StringList | Acceptor | None
 """A message as inference holds it. Pruned inference only ever sends lists and `None`."""
 Scores: TypeAlias = Floats | float
 """A log weight for each candidate; or one for all strings, if the message is constant."""
+
+
+class Sampler(Protocol):
+    """A distribution over strings, as a normalized `Acceptor` is."""
+
+    def sample(self, n: int, seed: int, /) -> Sequence[Text]:
+        """Independent draws."""
+
+    def log_weight(self, string: Text, /) -> float:
+        """The log probability of drawing the string."""
 
 
 class Job:
@@ -110,6 +120,19 @@ class Factor:
         """The log of the message's sum over all strings, which may be infinite."""
         message = self.send(position, incoming)
         return message.log_total() if isinstance(message, Acceptor) else np.inf
+
+    def sampler(self, position: int, incoming: Incoming) -> Sampler | None:
+        """What annealing draws proposals from: by default the exact message, if its mass is finite.
+
+        With `None`, it draws from the k best strings.
+        """
+        try:
+            message = self.send(position, incoming)
+        except UnsupportedError:
+            return None
+        if isinstance(message, Acceptor) and np.isfinite(message.log_total()):
+            return message.normalized()
+        return None
 
     def alphabets(self) -> Sequence[Alphabet] | None:
         """The symbols that the factor can bring into a graph; `None` if they are unknown."""

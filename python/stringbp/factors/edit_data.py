@@ -1,15 +1,18 @@
 """What an edit model is built from, and how it is stored."""
 
+import math
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stringbp import _core
-from stringbp.automata import Text
+from stringbp.automata import Kind, Text
+from stringbp.errors import InputError
 from stringbp.factors.templates import DEFAULT_TEMPLATES, parse_template
 
 Arrays = dict[str, NDArray[Any]]
@@ -56,6 +59,21 @@ class EditData:
             self.copies,
         )
 
+    def with_pairs(
+        self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None, seed: int
+    ) -> "EditData":
+        """These choices, with a row of two columns for each `(input, output)` pair."""
+        data = replace(self, rows=_pair_rows(pairs, weights, seed))
+        return replace(data, copies=len(set(data.pair_kinds())) == 1)
+
+    def pair_kinds(self) -> tuple[Kind, Kind]:
+        inputs, outputs = ({_core.kind_of(row.forms[side]) for row in self.rows} for side in (0, 1))
+        if len(inputs) > 1 or len(outputs) > 1:
+            raise InputError(
+                "the inputs must be all str, all bytes or all tuples, and so the outputs"
+            )
+        return inputs.pop(), outputs.pop()
+
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
             "rows": [(cells, [*map(_to_json, forms)], *rest) for cells, forms, *rest in self.rows],
@@ -78,6 +96,9 @@ class EditData:
         return _core.EditModel(self.specification(), {**arrays, "weights": weights})
 
 
+NO_PAIRS = EditData([(), ()], [])
+
+
 def learned_arrays(model: _core.EditModel) -> Arrays:
     """All that a model has learned, with the weights that are zero left out."""
     arrays = model.arrays()
@@ -85,6 +106,30 @@ def learned_arrays(model: _core.EditModel) -> Arrays:
     places = np.flatnonzero(weights).astype(np.uint32)
     count = np.array([len(weights)])
     return arrays | {"weights": weights[places], "weight_places": places, "weight_count": count}
+
+
+def _pair_rows(
+    pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None, seed: int
+) -> list[EditRow]:
+    listed = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    for pair in listed:
+        if isinstance(pair, str | bytes) or not isinstance(pair, Sequence) or len(pair) != 2:
+            raise InputError(f"expected a pair (input, output), not {pair!r}")
+    if not listed:
+        raise InputError("a factor needs at least one pair to learn from")
+    given = [1.0] * len(listed) if weights is None else list(weights)
+    counts = np.array([w if isinstance(w, Real) else math.nan for w in given], dtype=float)
+    if len(counts) != len(listed) or not (np.isfinite(counts) & (counts > 0)).all():
+        raise InputError("give one positive, finite weight for each pair")
+    # Pairs with one input are one item, or each would be the others' perfect analogue.
+    inputs = list(dict.fromkeys(pair[0] for pair in listed if _core.kind_of(pair[0])))
+    items = dict(
+        zip(inputs, np.random.default_rng(seed).permutation(len(inputs)).tolist(), strict=True)
+    )
+    return [
+        EditRow((0, 1), tuple(pair), items[pair[0]], count)
+        for pair, count in zip(listed, counts.tolist(), strict=True)
+    ]
 
 
 def _to_json(text: Text) -> object:

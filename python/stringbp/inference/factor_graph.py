@@ -5,6 +5,7 @@ from typing import Any
 
 from stringbp.errors import BudgetError, ImpossibleError, InputError
 from stringbp.graph import Graph
+from stringbp.inference.annealing import Assignment, Cooling, anneal_many, sample
 from stringbp.inference.beliefs import Beliefs
 from stringbp.inference.network import Network
 from stringbp.inference.options import Options
@@ -26,6 +27,16 @@ class FactorGraph(Graph):
             options: See `Options`.
         """
         return infer_many([self], k, starts=None if start is None else [start], **options)[0]
+
+    def anneal(self, cooling: Cooling | None = None, **options: Any) -> Assignment:
+        """The best joint assignment that simulated annealing sees. See `anneal_many`."""
+        return anneal_many([self], cooling, **options)[0]
+
+    def sample(
+        self, n: int = 1, *, burn_in: int = 20, k: int = 100, seed: int = 0
+    ) -> list[Assignment]:
+        """Joint assignments from a Metropolis-Hastings chain, one after each sweep."""
+        return sample(self, n, burn_in, k, seed)
 
 
 def infer_many(

@@ -39,6 +39,10 @@ def score_all(jobs: Sequence[Job], threads: int) -> list[Scores]:
     return _by_class(jobs, lambda cls, group: cls.score_batch(group, threads))
 
 
+def propose_all(jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
+    return _by_class(jobs, lambda cls, group: cls.propose_batch(group, k, threads))
+
+
 def _by_class(
     jobs: Sequence[Job], call: Callable[[type[Factor], list[Job]], Sequence[_Result]]
 ) -> list[_Result]:
@@ -61,7 +65,7 @@ def _gather_candidates(
     """Adds the proposals along the stale edges, and returns what is new to each variable."""
     k, threads = cast(int, options.k), options.threads
     jobs = [edge for edges in stale for edge in edges]
-    proposals = iter(_by_class(jobs, lambda cls, group: cls.propose_batch(group, k, threads)))
+    proposals = iter(propose_all(jobs, k, threads))
     groups = [
         [variable.candidates, *[p for p in islice(proposals, len(edges)) if p is not None]]
         for variable, edges in zip(variables, stale, strict=True)

@@ -18,7 +18,7 @@ def rank_answers(
     """Yields each hole's answers with the chance that each is right.
 
     They are the likeliest first; or, to `decode` for "edit-distance", those with the least expected
-    distance from the truth.
+    distance from the truth. An answer from annealing comes before all others.
     """
     if not solutions:
         return
@@ -32,4 +32,8 @@ def rank_answers(
             distances = cdist(texts, texts, scorer=Levenshtein.distance)
             risks = distances @ np.exp(solution.candidates.log_weights)
             order = order[np.argsort(risks[order], kind="stable")]
-        yield [(texts[index], chances[start + index]) for index in order[:nbest].tolist()]
+        answers = [(texts[index], chances[start + index]) for index in order[:nbest].tolist()]
+        if (first := solution.annealed) is not None:
+            chance = chances[start + texts.index(first)] if first in texts else 0.0
+            answers = [(first, chance), *(each for each in answers if each[0] != first)][:nbest]
+        yield answers

@@ -2,22 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from stringbp import _core
 from stringbp.automata import Text
+from stringbp.factors.conditional import State
 from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
 from stringbp.factors.familiarity import FamiliarWords
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, require_shared_columns
+from stringbp.tables.networks import Factors, restore_factors, store_factors
 from stringbp.tables.plans import Planner
 from stringbp.tables.solver import Solver
 from stringbp.tables.table import Table
 from stringbp.tables.tempering import Tempering
-
-State = tuple[dict[str, Any], Arrays]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Fitted:
         reading: How the first training table was read.
         held_out: For each column that training tested, how many hidden cells were predicted
             rightly, and of how many. None for a model that was saved without this.
+        factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
     """
 
     columns: Columns
@@ -42,12 +43,19 @@ class Fitted:
     reading: Mapping[str, Any]
     tempering: Tempering
     held_out: Mapping[str, Sequence[int]] | None = None
+    factors: Factors = field(default_factory=lambda: {"edit": None})
 
-    def solver(self, threads: int, model: _core.EditModel | None = None) -> Solver:
-        """A solver with this fit's model, or with the learner of one of its folds."""
-        model = model or self.model
-        planner = Planner(model, self.columns, self.family, self.edges)
-        return Solver(model, planner, self.tempering, self._word_factors, threads)
+    def solver(self, threads: int, anneals: bool = False) -> Solver:
+        planner, words = self.planner(), self._word_factors
+        return Solver(self.model, planner, self.tempering, words, threads, self.factors, anneals)
+
+    def planner(self) -> Planner:
+        return Planner(self.model, self.columns, self.family, self.edges)
+
+    def without_fold(self, fold: int, model: _core.EditModel) -> "Fitted":
+        """The fit with only the learners that never saw a fold. `model` is the edit model's."""
+        factors = {name: each and each.learner(fold) for name, each in self.factors.items()}
+        return replace(self, model=model, factors=factors)
 
     @cached_property
     def _word_factors(self) -> dict[int, FamiliarWords]:
@@ -70,10 +78,14 @@ class Fitted:
         new = range(len(self.columns.names), len(columns.names))
         edges = [(columns.root, column) for column in new] if self.family in FAMILIES else []
         model = data.restore(learned_arrays(self.model))
-        return replace(self, columns=columns, data=data, model=model, edges=[*self.edges, *edges])
+        factors = restore_factors(data, *store_factors(self.factors))
+        edges = [*self.edges, *edges]
+        return replace(self, columns=columns, data=data, model=model, edges=edges, factors=factors)
 
     def state(self) -> State:
+        factors, weights = store_factors(self.factors)
         meta = {
+            "factors": factors,
             "columns": self.columns.to_json(),
             "data": self.data.to_json(),
             "family": self.family,
@@ -83,7 +95,7 @@ class Fitted:
             "tempering": asdict(self.tempering),
             "held_out": self.held_out,
         }
-        return meta, learned_arrays(self.model)
+        return meta, learned_arrays(self.model) | weights
 
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
@@ -98,6 +110,7 @@ class Fitted:
             meta["reading"],
             Tempering(**meta["tempering"]),
             meta.get("held_out"),
+            restore_factors(data, meta.get("factors", {"edit": None}), arrays),
         )
 
     def __reduce__(self) -> tuple[Any, State]:

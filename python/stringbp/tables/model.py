@@ -14,7 +14,8 @@ from stringbp.tables.edges import DRAWN_SOURCES, draw_model
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item, find_column, require_shared_columns
-from stringbp.tables.options import DECODINGS
+from stringbp.tables.networks import chosen_factors
+from stringbp.tables.options import DECODINGS, INFERENCES
 from stringbp.tables.side_files import best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
 from stringbp.tables.training import Fold, Progress, Trainer
@@ -32,6 +33,8 @@ class TableModel(Drawable):
     Args:
         graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
             list of pairs (source column, target column); or a file with one pair a line.
+        factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
+            or with commas between them, are multiplied.
         root: The column that fixed graphs start from: by default the lemma, or else the fullest.
         hidden: Names for variables that no row shows, such as the ancestors in a family tree.
         words: For some columns, a file of words that they may hold, with optional counts.
@@ -42,6 +45,7 @@ class TableModel(Drawable):
         self,
         graph: StrPath | Sequence[tuple[str, str]] = "auto",
         *,
+        factor: str | Sequence[str] = "edit",
         root: str | None = None,
         hidden: Sequence[str] = (),
         words: Mapping[str, StrPath] | None = None,
@@ -49,6 +53,7 @@ class TableModel(Drawable):
         seed: int = 0,
     ) -> None:
         require_count("seed", seed, least=0)
+        self._factors = chosen_factors(factor)
         self._graph, self._root, self._words = graph, root, dict(words or {})
         self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
         self._threads, self._seed = thread_count(jobs), seed
@@ -89,6 +94,7 @@ class TableModel(Drawable):
             self._seed,
             self._threads,
             progress or _ignore,
+            self._factors,
         )
         return trainer, items
 
@@ -126,19 +132,26 @@ class TableModel(Drawable):
         nbest: int = 1,
         *,
         decode: str = "best",
+        inference: str = "bp",
         progress: Progress | None = None,
     ) -> dict[Cell, list[tuple[str, float]]]:
         """Returns up to `nbest` forms for each hole, with the chance that each is right.
 
         The chances may sum to less than 1. A hole that nothing leads to is left out. `decode` is
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
+        With `inference` "anneal", each hole's first form is from its row's best joint assignment.
         """
         require_count("nbest", nbest)
         if decode not in DECODINGS:
             raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
+        if inference not in INFERENCES:
+            raise InputError(f"inference must be one of {', '.join(INFERENCES)}, not {inference!r}")
+        if inference == "anneal" and decode != "best":
+            raise InputError(f"annealing finds one assignment, so it cannot decode for {decode}")
         fitted = self.fitted.including(table)
         columns, predictions = fitted.columns, {}
-        for done, solutions in fitted.solver(self._threads).solve(columns.items(table.rows)):
+        solver = fitted.solver(self._threads, inference == "anneal")
+        for done, solutions in solver.solve(columns.items(table.rows)):
             ranked = rank_answers(solutions, fitted.tempering, columns.kind, decode, nbest)
             for (row, number, *_), answers in zip(solutions, ranked, strict=True):
                 column = columns.names[number]
@@ -149,9 +162,9 @@ class TableModel(Drawable):
             (progress or _ignore)("filling", done, len(table.rows))
         return predictions
 
-    def complete(self, table: Table, *, decode: str = "best") -> Table:
+    def complete(self, table: Table, *, decode: str = "best", inference: str = "bp") -> Table:
         """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
-        return table.filled(best_forms(self.predict(table, decode=decode)))
+        return table.filled(best_forms(self.predict(table, decode=decode, inference=inference)))
 
     def draw(self, table: Table | None = None) -> "Digraph":
         """The graph as a Graphviz picture. For "auto", it has the edges into each column that the

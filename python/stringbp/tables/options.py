@@ -10,6 +10,8 @@ HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
 ALL = "all"
 DECODINGS = ("best", "edit-distance")
 DEFAULT_NBEST = 5
+FACTORS = ("edit", "bilstm", "seq2seq")
+INFERENCES = ("bp", "anneal")
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,30 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import pairwise, product
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from stringbp import _core
 from stringbp._core import StringList
+from stringbp.automata import Text
 from stringbp.automata.weights import Floats
+from stringbp.factors.base import Factor
 from stringbp.factors.edit import ChannelFactor
 from stringbp.factors.familiarity import Familiar, FamiliarWords
+from stringbp.graph import Name
 from stringbp.inference import Beliefs, FactorGraph, infer_many
+from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.graphs import Edge
 from stringbp.tables.items import Item
+from stringbp.tables.networks import ensemble_factor
 from stringbp.tables.outcomes import Outcome
 from stringbp.tables.plans import EDGE_TRAITS, Planner
-from stringbp.tables.tempering import OPINIONS, TRAITS, Tempering
+from stringbp.tables.tempering import TRAITS, Tempering
+
+if TYPE_CHECKING:
+    from stringbp.neural.ensemble import Ensemble
 
 _HOLES_IN_BATCH = 1_000
 _LEAST_PROPOSALS = 5
@@ -31,7 +39,7 @@ _MAX_COLUMNS_WITH_SEQUENCES = 12
 _MIN_FORMS_FOR_SEQUENCES = 100
 """The few known forms of a column tend to be the irregular ones."""
 _SWEEPS = 2
-_OPINION_TRAITS = dict(zip(OPINIONS, np.eye(len(TRAITS))[len(EDGE_TRAITS) :], strict=True))
+_COOLING = Cooling(sweeps=20)
 
 
 class Solution(NamedTuple):
@@ -40,6 +48,7 @@ class Solution(NamedTuple):
     Attributes:
         row: The index of its item among those given.
         beliefs: Those of its whole row, if they were asked for.
+        annealed: Its string in the best joint assignment, if that was sought and has one.
     """
 
     row: int
@@ -47,18 +56,24 @@ class Solution(NamedTuple):
     candidates: StringList
     outcome: Outcome
     beliefs: Beliefs | None = None
+    annealed: Text | None = None
 
 
 class _Blueprint(NamedTuple):
     """The factors of all rows with one pattern of holes: edges, then opinions on holes."""
 
-    edges: list[tuple[Edge, float, float]]
+    edges: list[tuple[Edge, str, float, float]]
     opinions: list[tuple[str, int, float]]
     traits: Floats
 
 
 class Solver:
-    """Fills holes with one model."""
+    """Fills holes with one model.
+
+    Args:
+        factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
+        anneals: Whether to seek each row's best joint assignment too.
+    """
 
     def __init__(
         self,
@@ -67,7 +82,10 @@ class Solver:
         tempering: Tempering,
         words: Mapping[int, FamiliarWords],
         threads: int,
+        factors: Mapping[str, "Ensemble | None"],
+        anneals: bool = False,
     ) -> None:
+        self._factors, self._anneals = factors, anneals
         self._model, self._planner, self._tempering = model, planner, tempering
         self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
         self._familiarity = _core.Familiarity(model, self._has_ngrams)
@@ -105,15 +123,18 @@ class Solver:
         unknown = {column for edge in plan.edges for column in edge}.difference(filled)
         targets = {target for _, target in plan.edges}
         opinions = [(name, c) for c in sorted(unknown) for name in self._opinions(c, c in targets)]
-        traits = np.zeros((len(plan.edges) + len(opinions), len(TRAITS)))
-        traits[: len(plan.edges), : len(EDGE_TRAITS)] = plan.traits
-        for place, (name, _) in enumerate(opinions, len(plan.edges)):
-            traits[place] = _OPINION_TRAITS[name]
+        edges = list(product(plan.edges, self._factors))
+        traits = np.zeros((len(edges) + len(opinions), len(TRAITS)))
+        traits[: len(edges), : len(EDGE_TRAITS)] = plan.traits.repeat(len(self._factors), axis=0)
+        traits[: len(edges), TRAITS.index("factors")] = np.log(len(self._factors))
+        for place, name in enumerate([name for _, name in edges] + [name for name, _ in opinions]):
+            if name != "edit":
+                traits[place, TRAITS.index(name)] = 1
         exponents = self._tempering.exponents(traits).tolist()
         floors = self._tempering.floors(traits).tolist()
         return _Blueprint(
-            list(zip(plan.edges, floors, exponents, strict=False)),
-            [(*each, w) for each, w in zip(opinions, exponents[len(plan.edges) :], strict=True)],
+            [(*each, floor, w) for each, floor, w in zip(edges, floors, exponents, strict=False)],
+            [(*each, w) for each, w in zip(opinions, exponents[len(edges) :], strict=True)],
             traits,
         )
 
@@ -129,12 +150,17 @@ class Solver:
     def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
         graph, model = FactorGraph(), self._model
         if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
-            joined = {column for edge, _, _ in blueprint.edges for column in edge}
+            joined = {column for edge, *_ in blueprint.edges for column in edge}
             item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
         row = model.row(item.edit_row())
-        for (source, target), floor, weight in blueprint.edges:
-            channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
-            graph.add_factor(ChannelFactor(channel), source, target, weight=weight)
+        for (source, target), name, floor, weight in blueprint.edges:
+            factor: Factor
+            if ensemble := self._factors[name]:
+                factor = ensemble_factor(ensemble, source, target, floor, _PROPOSAL_BEAM)
+            else:
+                channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
+                factor = ChannelFactor(channel)
+            graph.add_factor(factor, source, target, weight=weight)
         for name, hole, weight in blueprint.opinions:
             opinion = (
                 self._words[hole]
@@ -149,8 +175,9 @@ class Solver:
     def _solve_batch(
         self, items: Sequence[Item], batch: Mapping[int, _Blueprint], with_beliefs: bool
     ) -> list[Solution]:
+        graphs = [self._graph(items[row], blueprint) for row, blueprint in batch.items()]
         results = infer_many(
-            [self._graph(items[row], blueprint) for row, blueprint in batch.items()],
+            graphs,
             self._k,
             beam=_MESSAGE_BEAM,
             max_sweeps=_SWEEPS,
@@ -158,13 +185,21 @@ class Solver:
             strict=False,
             threads=self._threads,
         )
+        assignments: Sequence[Mapping[Name, Text]] = (
+            anneal_many(graphs, _COOLING, k=self._k, strict=False, threads=self._threads)
+            if self._anneals
+            else [{}] * len(graphs)
+        )
         solutions = []
-        for (row, blueprint), beliefs in zip(batch.items(), results, strict=True):
+        for (row, blueprint), beliefs, best in zip(
+            batch.items(), results, assignments, strict=True
+        ):
             for column in items[row].holes:
                 if (belief := beliefs.get(column)) is not None:
                     messages, candidates = belief.log_messages(), belief.candidates
                     traits = blueprint.traits[list(messages)]
                     outcome = candidates.log_weights, traits, list(messages.values())
                     kept = beliefs if with_beliefs else None
-                    solutions.append(Solution(row, column, candidates, outcome, kept))
+                    annealed = best.get(column)
+                    solutions.append(Solution(row, column, candidates, outcome, kept, annealed))
         return solutions

@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
 from stringbp.factors.familiarity import Familiar
+from stringbp.tables.options import FACTORS
 from stringbp.tables.outcomes import Indices, Outcomes
 from stringbp.tables.plans import EDGE_TRAITS, logit
 
 OPINIONS = (*Familiar.OPINIONS, "words")
 """The unary factors. Each has a trait of its own."""
-TRAITS = (*EDGE_TRAITS, *OPINIONS)
+FACTOR_TRAITS = ("factors", *FACTORS[1:])
+"""Of one of an edge's factors: the log of their number, and which neural one it is."""
+TRAITS = (*EDGE_TRAITS, *OPINIONS, *FACTOR_TRAITS)
 _SIGNS = ("bias", "belief", "support", "reliability", "rows", "unsupported")
 
 # The priors are mostly from one fit to the held-out cells of many inflection tables.
@@ -37,6 +40,7 @@ _EXPONENT = {
     "words": 1.0,
     "sequences": -0.7,
     "prior": -0.7,
+    "factors": -0.8,
 }
 _FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
 _CONFIDENCE = {
@@ -126,7 +130,7 @@ class Tempering:
         names = (*TRAITS, *EDGE_TRAITS)
         prior = np.concatenate([_vector(self.exponent, TRAITS), _vector(self.floor, EDGE_TRAITS)])
         fitted = unpack(
-            _minimize(loss, prior, np.where(np.isin(names, OPINIONS), _OPINION_PULL, _EDGE_PULL))
+            _minimize(loss, prior, np.where(np.isin(names, EDGE_TRAITS), _EDGE_PULL, _OPINION_PULL))
         )
         redone = redo(fitted.exponents(traits)[message], fitted.floors(traits)[message])
         return fitted._fit_confidence(redone, right, weights)

@@ -18,6 +18,7 @@ from stringbp.factors.edit_data import EditData
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item
+from stringbp.tables.networks import NetworkTrainer, fold_count
 from stringbp.tables.outcomes import Outcomes
 from stringbp.tables.solver import Solution, Solver
 from stringbp.tables.tempering import Tempering
@@ -50,6 +51,7 @@ class Trainer:
     seed: int
     threads: int
     progress: Progress
+    factors: Sequence[str] = ("edit",)
 
     def train(self, rows: Sequence[Item]) -> Fitted:
         return self._train(rows)[0]
@@ -68,7 +70,7 @@ class Trainer:
         """
         fitted, training, items = self._train(rows)
         left = dict(enumerate(items[:wanted]))
-        if all(training.fold_of(item.number) < 0 for item in items):
+        if all(_fold_of(fitted, training, item.number) < 0 for item in items):
             raise InputError(
                 "fewer than eight different rows have two filled cells, which is too few to judge "
                 "each by the others; add rows, or a table to learn from"
@@ -76,16 +78,20 @@ class Trainer:
         while True:
             folds: dict[int, dict[int, Item]] = defaultdict(dict)
             for row, item in left.items():
-                folds[training.fold_of(item.number)][row] = item
+                folds[_fold_of(fitted, training, item.number)][row] = item
             left = folds.pop(-1, {})
             for fold, held_out in sorted(folds.items()):
-                yield Fold(fitted, fitted.solver(self.threads, training.learner(fold)), held_out)
+                yield Fold(fitted, self._solver_without(fold, fitted, training), held_out)
             if not left:
                 return
-            items = _leaving_out({item.number for item in left.values()}, items, training)
+            numbers = {item.number for item in left.values()}
+            items = _leaving_out(numbers, items, partial(_fold_of, fitted, training))
             left = {row: items[row] for row in left}
             refitted, training = self._fit_with_guesses(items, Needs(items, self.columns))
             fitted = replace(refitted, tempering=fitted.tempering)
+
+    def _solver_without(self, fold: int, fitted: Fitted, training: _core.EditTraining) -> Solver:
+        return fitted.without_fold(fold, training.learner(fold)).solver(self.threads)
 
     def _fit_with_guesses(
         self, items: Sequence[Item], needs: Needs
@@ -93,7 +99,8 @@ class Trainer:
         fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], needs)
         for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
             fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), needs)
-        return fitted, training
+        trainer = NetworkTrainer(fitted.data, fitted.planner(), needs, self.seed, self.threads)
+        return replace(fitted, factors=trainer.train(self.factors, items, self.progress)), training
 
     def _fit_factor(self, items: Sequence[Item], needs: Needs) -> tuple[Fitted, _core.EditTraining]:
         columns = self.columns
@@ -154,14 +161,14 @@ class Trainer:
         """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
         folds = defaultdict(list)
         for item in items:
-            if (fold := training.fold_of(item.number)) >= 0:
+            if (fold := _fold_of(fitted, training, item.number)) >= 0:
                 folds[fold].append(item)
         solutions: list[Solution] = []
         right, owners = [], []
         tally = Tally()
         for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
             trials = needs.trials(held_out, _TRIAL_CELLS // len(folds), random)
-            solver = fitted.solver(self.threads, training.learner(fold))
+            solver = self._solver_without(fold, fitted, training)
             solved = [s for _, batch in solver.solve([t.item for t in trials]) for s in batch]
             tally.add(trials, solved)
             for solution in solved:
@@ -193,12 +200,18 @@ def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
     return [item._replace(number=numbers[key]) for item, key in zip(items, keys, strict=True)]
 
 
+def _fold_of(fitted: Fitted, training: _core.EditTraining, number: int) -> int:
+    """An item's fold, if each factor has a learner that left it out; or else -1."""
+    fold = training.fold_of(number)
+    return fold if fold < fold_count(fitted.factors) else -1
+
+
 def _leaving_out(
-    numbers: set[int], items: Sequence[Item], training: _core.EditTraining
+    numbers: set[int], items: Sequence[Item], fold_of: Callable[[int], int]
 ) -> list[Item]:
     """Renumbers the items, so that a like training has just those with `numbers` in its folds."""
-    inside = (number for number in count() if training.fold_of(number) >= 0)
-    outside = (number for number in count() if training.fold_of(number) < 0)
+    inside = (number for number in count() if fold_of(number) >= 0)
+    outside = (number for number in count() if fold_of(number) < 0)
     olds = sorted({item.number for item in items})
     news = {old: next(inside if old in numbers else outside) for old in olds}
     return [item._replace(number=news[item.number]) for item in items]

@@ -66,15 +66,19 @@ class Needs:
         filled = len(item.forms.keys() - self._given)
         return filled / max(filled + len(item.holes), 1)
 
+    def usable(self, items: Sequence[Item]) -> list[Item]:
+        """Those with a cell to hide, and another to predict it from."""
+        return [item for item in items if len(item.forms) > 1 and item.forms.keys() - self._given]
+
     def trials(self, items: Sequence[Item], cells: int, random: np.random.Generator) -> list[Trial]:
         """Trials on the given items, which hide about `cells` cells in all."""
-        usable = [item for item in items if len(item.forms) > 1 and item.forms.keys() - self._given]
+        usable = self.usable(items)
         trials, made = [], set()
         for index in np.tile(random.permutation(len(usable)), _MAX_REUSE).tolist():
             if cells <= 0:
                 break
             item = usable[index]
-            asked = self._hide(item, random)
+            asked = self.hide(item, random)
             hidden = set(asked)
             if (key := (index, *sorted(hidden))) in made:
                 continue
@@ -85,7 +89,7 @@ class Needs:
             cells -= min(len(asked), _MAX_HOLES)
         return trials
 
-    def _hide(self, item: Item, random: np.random.Generator) -> list[int]:
+    def hide(self, item: Item, random: np.random.Generator) -> list[int]:
         """Hides enough to leave the row as dense as one with holes, but never all of it."""
         columns: list[int] = random.permutation(sorted(item.forms.keys() - self._given)).tolist()
         kept = min(random.choice(self._densities) / self.density(item), 1)

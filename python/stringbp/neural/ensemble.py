@@ -1,0 +1,147 @@
+"""Networks of one design that give p(output | input) together, for any pair of columns."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stringbp._core import StringList
+from stringbp.automata import Text
+from stringbp.automata.weights import Floats
+from stringbp.errors import InputError
+from stringbp.factors.edit_data import Arrays, EditData
+from stringbp.neural.layers import Shape
+from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire
+from stringbp.neural.threads import in_parallel, seeded
+
+_Result = TypeVar("_Result")
+
+_SYMBOLS_IN_BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Ensemble(ABC):
+    """The members' scores are averaged and then normalized, so the result is a distribution.
+
+    Attributes:
+        fold: The items whose rewrites it does not know.
+    """
+
+    NAME: ClassVar[str]
+    DEFAULT_SHAPE: ClassVar[Shape]
+    USES_REWRITES: ClassVar[bool]
+    MAX_LENGTH: ClassVar[float] = math.inf
+    NETWORK: ClassVar[type[nn.Module]]
+
+    repertoire: Repertoire
+    shape: Shape
+    members: Sequence[Any]
+    fold: int = NO_FOLD
+
+    @classmethod
+    def untrained(cls, repertoire: Repertoire, shape: Shape, seeds: Sequence[int]) -> Self:
+        members = []
+        for seed in seeds:
+            with seeded(seed):
+                members.append(cls.NETWORK(repertoire, shape).eval())
+        return cls(repertoire, shape, members)
+
+    @classmethod
+    def require_short(cls, length: int) -> None:
+        if length > cls.MAX_LENGTH:
+            raise InputError(
+                f"a string has {length:,} symbols, and the limit of the {cls.NAME} factor is "
+                f"{cls.MAX_LENGTH}; shorten it, or use another factor"
+            )
+
+    def fold_count(self) -> int:
+        """How many folds some member has left out."""
+        return min(len(self.members), FOLDS) if self.repertoire.has_folds else 0
+
+    def learner(self, fold: int) -> Self:
+        """The member that left this fold out, alone."""
+        return replace(self, members=[self.members[fold]], fold=fold)
+
+    @abstractmethod
+    def log_likelihoods(self, queries: Sequence[Query], outputs: Sequence[Text]) -> Tensor:
+        """log p(output | query) for each pair, as training differentiates it."""
+
+    @abstractmethod
+    def _score(self, queries: Sequence[Query], candidates: Sequence[Sequence[Text]]) -> Floats:
+        """The log probabilities of each query's candidates, one after another."""
+
+    @abstractmethod
+    def _likely(self, queries: Sequence[Query], count: int, beam: float) -> list[StringList]: ...
+
+    def score(
+        self, queries: Sequence[Query], candidates: Sequence[Sequence[Text]], threads: int
+    ) -> list[Floats]:
+        """The log probability of each candidate of each query."""
+
+        def score_some(places: list[int]) -> list[Floats]:
+            some = [candidates[place] for place in places]
+            scores = self._score([queries[place] for place in places], some)
+            return np.split(scores, np.cumsum([*map(len, some)])[:-1])
+
+        return _in_batches(queries, score_some, threads)
+
+    def likely(
+        self, queries: Sequence[Query], count: int, beam: float, threads: int
+    ) -> list[StringList]:
+        """About the `count` likeliest outputs of each query, down to `beam` times the best."""
+        return _in_batches(
+            queries, lambda places: self._likely([queries[p] for p in places], count, beam), threads
+        )
+
+    @property
+    def device(self) -> torch.device:
+        parameter: Tensor = next(self.members[0].parameters())
+        return parameter.device
+
+    def column_traits(self, queries: Sequence[Query]) -> Tensor:
+        """What `Encoder.task` takes."""
+        columns = torch.tensor([query[:2] for query in queries])
+        return self.repertoire.column_traits[columns].to(self.device)
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """All but the training rows."""
+        weights = {
+            f"{number}.{name}": values.cpu().numpy()
+            for number, member in enumerate(self.members)
+            for name, values in member.state_dict().items()
+        }
+        meta = {"shape": asdict(self.shape), "members": len(self.members)}
+        return meta, self.repertoire.arrays() | weights
+
+    @classmethod
+    def restore(cls, data: EditData, meta: dict[str, Any], arrays: Arrays) -> Self:
+        """The data may have gained columns since training."""
+        repertoire, shape = Repertoire.restore(data, arrays), Shape(**meta["shape"])
+        ensemble = cls.untrained(repertoire, shape, range(meta["members"]))
+        for number, member in enumerate(ensemble.members):
+            for name, values in member.state_dict().items():
+                values.numpy()[...] = arrays[f"{number}.{name}"].reshape(values.shape)
+        return ensemble
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.restore, (self.repertoire.data, *self.state())
+
+
+def _in_batches(
+    queries: Sequence[Query], work: Callable[[list[int]], Sequence[_Result]], threads: int
+) -> list[_Result]:
+    """Gives `work` the places of queries of like length, and returns its results in order."""
+    sizes = np.array([len(query.text) + 2 for query in queries], dtype=int)
+    order = np.argsort(sizes, kind="stable")
+    # A batch also ends where the length doubles, so that one long string pads no others.
+    numbers = np.cumsum(sizes[order]) // _SYMBOLS_IN_BATCH + np.log2(sizes[order] + 16).astype(int)
+    batches = np.split(order, np.flatnonzero(np.diff(numbers)) + 1) if queries else []
+    done = in_parallel(torch.no_grad()(work), [batch.tolist() for batch in batches], threads)
+    results = list(chain.from_iterable(done))
+    return [results[place] for place in np.argsort(order).tolist()]
