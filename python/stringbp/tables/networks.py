@@ -11,7 +11,6 @@ import numpy as np
 
 from stringbp.errors import InputError
 from stringbp.extras import require
-from stringbp.factors.base import Factor
 from stringbp.factors.conditional import State
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.tables.graphs import Edge
@@ -42,14 +41,6 @@ def chosen_factors(factor: str | Sequence[str]) -> list[str]:
 def fold_count(factors: Factors) -> float:
     """How many folds every factor has a learner for."""
     return min((each.fold_count() for each in factors.values() if each), default=np.inf)
-
-
-def ensemble_factor(
-    ensemble: "Ensemble", source: int, target: int, floor: float, beam: float
-) -> Factor:
-    from stringbp.neural.factors import Link, NeuralEdge
-
-    return NeuralEdge(Link(ensemble, source, target, floor, beam))
 
 
 @dataclass(frozen=True)

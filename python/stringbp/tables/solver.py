@@ -20,7 +20,6 @@ from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.graphs import Edge
 from stringbp.tables.items import Item
-from stringbp.tables.networks import ensemble_factor
 from stringbp.tables.outcomes import Outcome
 from stringbp.tables.plans import EDGE_TRAITS, Planner
 from stringbp.tables.tempering import TRAITS, Tempering
@@ -156,7 +155,9 @@ class Solver:
         for (source, target), name, floor, weight in blueprint.edges:
             factor: Factor
             if ensemble := self._factors[name]:
-                factor = ensemble_factor(ensemble, source, target, floor, _PROPOSAL_BEAM)
+                from stringbp.neural.factors import Link, NeuralEdge
+
+                factor = NeuralEdge(Link(ensemble, source, target, floor, _PROPOSAL_BEAM))
             else:
                 channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
                 factor = ChannelFactor(channel)
