@@ -4,6 +4,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
@@ -80,6 +81,7 @@ def write_report(
     pages.filters |= {"count": "{:,}".format, "percent": percent, "band": _band}
     source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = pages.from_string(source).generate(
+        title=Path(table.name).name,
         table=table,
         fitted=fitted,
         rows=rows,

@@ -101,7 +101,7 @@ class Tempering:
         """
         traits, hole = outcomes.traits, outcomes.hole_of_candidate
         message, candidate = outcomes.message_of_entry, outcomes.candidate_of_entry
-        unfloored = (np.exp(outcomes.log_scores) - self.floors(traits)[message]).clip(min=1e-300)
+        unfloored = self._unfloored(outcomes)
 
         def unpack(coefficients: Floats) -> Tempering:
             exponent, floor = np.split(coefficients, [len(TRAITS)])
@@ -109,15 +109,10 @@ class Tempering:
                 self, exponent=_named(exponent, TRAITS), floor=_named(floor, EDGE_TRAITS)
             )
 
-        def redo(exponents: Floats, floors: Floats) -> Outcomes:
-            log_scores = np.log(unfloored + floors)
-            log_beliefs = outcomes.normalize(_sums(candidate, exponents * log_scores))
-            return outcomes._replace(log_scores=log_scores, log_beliefs=log_beliefs)
-
         def loss(coefficients: Floats) -> tuple[float, Floats]:
             trial = unpack(coefficients)
             exponents, floors = trial.exponents(traits)[message], trial.floors(traits)[message]
-            redone = redo(exponents, floors)
+            redone = _redo(outcomes, unfloored + floors, exponents)
             beliefs = np.exp(redone.log_beliefs)
             found = _sums(hole, beliefs * right)
             by_candidate = (weights / (found + _SLIP))[hole] * beliefs * (found[hole] - right)
@@ -132,8 +127,17 @@ class Tempering:
         fitted = unpack(
             _minimize(loss, prior, np.where(np.isin(names, EDGE_TRAITS), _EDGE_PULL, _OPINION_PULL))
         )
-        redone = redo(fitted.exponents(traits)[message], fitted.floors(traits)[message])
-        return fitted._fit_confidence(redone, right, weights)
+        return fitted._fit_confidence(fitted.reweigh(outcomes, self), right, weights)
+
+    def reweigh(self, outcomes: Outcomes, former: "Tempering") -> Outcomes:
+        """What this tempering makes of the candidates in outcomes that the `former` gave."""
+        traits, message = outcomes.traits, outcomes.message_of_entry
+        scores = former._unfloored(outcomes) + self.floors(traits)[message]
+        return _redo(outcomes, scores, self.exponents(traits)[message])
+
+    def _unfloored(self, outcomes: Outcomes) -> Floats:
+        floors = self.floors(outcomes.traits)[outcomes.message_of_entry]
+        return np.asarray(np.exp(outcomes.log_scores) - floors).clip(min=1e-300)
 
     def _fit_confidence(
         self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats
@@ -166,6 +170,12 @@ class Tempering:
         sureness = logit(np.array([np.exp(outcomes.log_beliefs[best]), support]), 1e-3)
         signs = (np.ones(len(best)), *(sureness * (1 - means[-1])), *means)
         return best, np.array(signs).T
+
+
+def _redo(outcomes: Outcomes, scores: Floats, exponents: Floats) -> Outcomes:
+    log_scores = np.log(scores)
+    log_beliefs = outcomes.normalize(_sums(outcomes.candidate_of_entry, exponents * log_scores))
+    return outcomes._replace(log_scores=log_scores, log_beliefs=log_beliefs)
 
 
 def _vector(coefficients: Mapping[str, float], names: tuple[str, ...]) -> Floats:

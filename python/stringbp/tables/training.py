@@ -22,7 +22,7 @@ from stringbp.tables.networks import NetworkTrainer, fold_count
 from stringbp.tables.outcomes import Outcomes
 from stringbp.tables.solver import Solution, Solver
 from stringbp.tables.tempering import Tempering
-from stringbp.tables.trials import Needs, Tally
+from stringbp.tables.trials import Needs, Trial, tally
 
 Progress = Callable[[str, int, int], None]
 """Told the stage, the work done in it, and its work in all."""
@@ -165,27 +165,29 @@ class Trainer:
                 folds[fold].append(item)
         solutions: list[Solution] = []
         right, owners = [], []
-        tally = Tally()
+        tried: list[Trial] = []
         for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
             trials = needs.trials(held_out, _TRIAL_CELLS // len(folds), random)
             solver = self._solver_without(fold, fitted, training)
-            solved = [s for _, batch in solver.solve([t.item for t in trials]) for s in batch]
-            tally.add(trials, solved)
-            for solution in solved:
-                answers = trials[solution.row].answers
-                if forms := answers.forms.get(solution.column):
-                    solutions.append(solution)
-                    right += [text in forms for text in solution.candidates.texts()]
-                    owners.append(answers.number)
+            for _, batch in solver.solve([trial.item for trial in trials]):
+                for solution in batch:
+                    answers = trials[solution.row].answers
+                    if forms := answers.forms.get(solution.column):
+                        solutions.append(solution._replace(row=len(tried) + solution.row))
+                        right += [text in forms for text in solution.candidates.texts()]
+                        owners.append(answers.number)
+            tried += trials
             self.progress("testing", done, len(folds))
-        fitted = replace(fitted, held_out=tally.by_column(self.columns.names))
         if not solutions:
-            return fitted
+            return replace(fitted, held_out={})
         # The cells of one item succeed and fail together, so they count for less than as many.
         counts = Counter(owners)
         weights = np.array([counts[owner] for owner in owners]) ** -0.5
         outcomes = Outcomes.of([solution.outcome for solution in solutions])
-        return replace(fitted, tempering=fitted.tempering.fit(outcomes, np.array(right), weights))
+        tempering = fitted.tempering.fit(outcomes, np.array(right), weights)
+        best = tempering.reweigh(outcomes, fitted.tempering).ranking()[outcomes.hole_starts]
+        hits = {(s.row, s.column) for s, place in zip(solutions, best, strict=True) if right[place]}
+        return replace(fitted, tempering=tempering, held_out=tally(tried, hits, self.columns.names))
 
 
 def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:

@@ -1,12 +1,11 @@
 """Rows with known cells hidden, made to resemble the rows that have real holes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from stringbp.tables.items import Columns, Item
-from stringbp.tables.solver import Solution
 
 _MAX_HOLES = 40
 _MAX_REUSE = 4
@@ -19,26 +18,22 @@ class Trial(NamedTuple):
     """The row before anything was hidden."""
 
 
-class Tally:
-    """Which hidden cells were predicted rightly, each at its first trial."""
+def tally(
+    trials: Sequence[Trial], right: Container[tuple[int, int]], names: Sequence[str]
+) -> dict[str, list[int]]:
+    """For each column, how many hidden cells were right at their first trial, and of how many.
 
-    def __init__(self) -> None:
-        self._cells: dict[tuple[int, int], bool] = {}
-
-    def add(self, trials: Sequence[Trial], solutions: Iterable[Solution]) -> None:
-        best = {(s.row, s.column): s.candidates.best(1).texts()[0] for s in solutions}
-        for row, (item, answers) in enumerate(trials):
-            for column in answers.forms.keys() & item.holes:
-                is_right = best.get((row, column)) in answers.forms[column]
-                self._cells.setdefault((column, item.number), is_right)
-
-    def by_column(self, names: Sequence[str]) -> dict[str, list[int]]:
-        """The number right and the number tried, for each column that had a trial."""
-        counts: dict[str, list[int]] = {}
-        for (column, _), is_right in sorted(self._cells.items()):
-            right, tried = counts.get(names[column], (0, 0))
-            counts[names[column]] = [right + is_right, tried + 1]
-        return counts
+    `right` has the trial's index and the column of each right answer.
+    """
+    cells: dict[tuple[int, int], bool] = {}
+    for index, (item, answers) in enumerate(trials):
+        for column in answers.forms.keys() & item.holes:
+            cells.setdefault((column, item.number), (index, column) in right)
+    counts: dict[str, list[int]] = {}
+    for (column, _), is_right in sorted(cells.items()):
+        hits, tried = counts.get(names[column], (0, 0))
+        counts[names[column]] = [hits + is_right, tried + 1]
+    return counts
 
 
 class Needs:
