@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import os
 import re
 import secrets
@@ -182,7 +181,7 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
     if _HEADER not in archive.namelist():
         raise foreign
     with reading_model(path):
-        header = json.loads(archive.read(_HEADER), parse_float=_finite, parse_constant=_finite)
+        header = json.loads(archive.read(_HEADER))
         version, saved_kind = checked(header["version"], int), header["kind"]
     if version > FORMAT_VERSION:
         raise InputError(
@@ -221,9 +220,3 @@ def checked(value: object, shape: type[T]) -> T:
     Raises a ValueError if the value does not fit that type, at any depth.
     """
     return msgspec.convert(value, shape)
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"the header holds the number {text}")
-    return number

@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 
 from stringbp import Table
+from stringbp.storage import checked
 from stringbp.tables.spelling import Spelling
 
 
@@ -13,7 +14,7 @@ def nfd(text):
 
 def trained(*pairs, **options):
     table = Table.from_records([{"a": a, "b": b} for a, b in pairs], **options)
-    return Spelling.from_json(json.loads(json.dumps(Spelling.of([table]).to_json())))
+    return checked(json.loads(json.dumps(Spelling.of([table]).to_json())), Spelling)
 
 
 def test_symbols_are_composed_characters_or_tokens():

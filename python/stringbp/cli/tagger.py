@@ -7,7 +7,7 @@ from typing import Any
 from stringbp.cli.tagger_arguments import DEFAULT_C2, DEFAULT_TOLERANCE, model_options
 from stringbp.cli.terminal import progress_bar, say, write_result
 from stringbp.errors import InputError
-from stringbp.storage import check_outputs, read_lines
+from stringbp.storage import check_outputs, checked, read_lines, reading_model
 from stringbp.tagging import ConllFile, Tagger, evaluate, read_templates
 from stringbp.tagging.models import MODELS
 
@@ -65,7 +65,9 @@ def _apply(args: Namespace) -> None:
     width = model.trained.extractor.width
     if not width:
         raise InputError(f"{args.model_file}: takes feature dicts, so only Python can apply it")
-    file = ConllFile(args.file, model.notes.get("label"), args.encoding)
+    with reading_model(args.model_file):
+        label = checked(model.notes.get("label") or "", str)
+    file = ConllFile(args.file, label, args.encoding)
     guess = model.labelling(file.tokens(width))
     try:
         content = file.with_labels(guess).encode(args.encoding)

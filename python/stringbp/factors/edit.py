@@ -125,6 +125,7 @@ class EditFactor(ChannelFactor, Conditional):
     def __setstate__(self, state: State) -> None:
         meta, arrays = state
         self._data, self._fitted = EditData.from_json(meta["data"]), None
+        require_count("seed", meta["seed"], least=0)
         self._seed, self._threads = meta["seed"], thread_count(None)
         if arrays:
             self._adopt(self._data, self._data.restore(arrays))

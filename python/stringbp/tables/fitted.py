@@ -12,6 +12,7 @@ from stringbp.factors.conditional import State
 from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
 from stringbp.factors.familiarity import FamiliarWords
 from stringbp.tables.graphs import FAMILIES, Edge
+from stringbp.tables.header import read_header
 from stringbp.tables.items import Columns, require_shared_columns
 from stringbp.tables.networks import Factors, restore_factors, store_factors
 from stringbp.tables.plans import Planner
@@ -100,18 +101,9 @@ class Fitted:
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
         data = EditData.from_json(meta["data"])
-        return cls(
-            Columns.from_json(meta["columns"]),
-            data,
-            data.restore(arrays),
-            meta["family"],
-            [(source, target) for source, target in meta["edges"]],
-            meta["words"],
-            meta["reading"],
-            Tempering(**meta["tempering"]),
-            meta.get("held_out"),
-            restore_factors(data, meta.get("factors", {"edit": None}), arrays),
-        )
+        factors = restore_factors(data, meta.get("factors", {"edit": None}), arrays)
+        model = data.restore(arrays)
+        return cls(data=data, model=model, factors=factors, **read_header(meta, data))
 
     def __reduce__(self) -> tuple[Any, State]:
         return Fitted.from_state, self.state()

@@ -121,10 +121,6 @@ class Columns:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
         return plain | {"spelling": self.spelling.to_json()}
 
-    @classmethod
-    def from_json(cls, state: Mapping[str, Any]) -> "Columns":
-        return cls(**{**state, "spelling": Spelling.from_json(state["spelling"])})
-
 
 def find_column(name: str, tables: Sequence[Table], hidden: Sequence[str] = ()) -> str:
     """The variable that the user means: a hidden one, or a column of the first table to have it."""

@@ -76,10 +76,6 @@ class Spelling:
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"segmented": sorted(self.segmented)}
 
-    @classmethod
-    def from_json(cls, state: Mapping[str, Any]) -> "Spelling":
-        return cls(**{**state, "segmented": frozenset(state["segmented"])})
-
     def symbols(self, column: str, form: str) -> Symbols:
         """Returns a form's symbols: as a string, or as tokens if its column is segmented."""
         return symbols_of(form, column in self.segmented)

@@ -11,7 +11,7 @@ import numpy as np
 
 from stringbp import _core
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, load_model, reading_model, save_model
+from stringbp.storage import StrPath, checked, load_model, reading_model, save_model
 from stringbp.tagging import dictionaries, templates
 from stringbp.tagging.coding import Coding
 from stringbp.tagging.dictionaries import Dictionary
@@ -292,7 +292,8 @@ class Tagger(ABC):
         meta, arrays = load_model(path, "tagger")
         with reading_model(path):
             tagger = MODELS[meta["model"]](**meta["options"], jobs=jobs)
-            tagger._trained, tagger.notes = Trained.from_contents(meta, arrays), meta["notes"]
+            tagger._trained = Trained.from_contents(meta, arrays)
+            tagger.notes = checked(meta["notes"], dict[str, Any])
         return tagger
 
 

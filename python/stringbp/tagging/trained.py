@@ -2,19 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 
 from stringbp import _core
-from stringbp.tagging.coding import Coding
+from stringbp.storage import checked
+from stringbp.tagging.coding import Coding, Scheme
 from stringbp.tagging.dictionaries import Dictionary
 from stringbp.tagging.features import Extractor
 from stringbp.tagging.objective import Structure
 from stringbp.tagging.sequences import Floats, offsets_of, owners
 
 _NAME_SEPARATOR = b"\xff"
+
+
+@dataclass(frozen=True)
+class _Header:
+    """What the header of a model file must hold."""
+
+    templates: list[str] | None
+    width: Annotated[int, Meta(ge=0, lt=2**31)]
+    word_key: str | None
+    max_length: Annotated[int, Meta(ge=1, lt=2**31)]
+    dictionaries: dict[str, list[str]]
+    labels: list[str]
+    scheme: Scheme
+    is_local: bool
 
 
 @dataclass
@@ -64,16 +80,17 @@ class Trained:
 
     @staticmethod
     def from_contents(meta: Mapping[str, Any], arrays: dict[str, NDArray[Any]]) -> "Trained":
-        dictionaries = {name: Dictionary.of(texts) for name, texts in meta["dictionaries"].items()}
+        header = checked(meta, _Header)
+        dictionaries = {name: Dictionary.of(texts) for name, texts in header.dictionaries.items()}
         extractor = Extractor(
-            meta["templates"], meta["width"], meta["word_key"], meta["max_length"], dictionaries
+            header.templates, header.width, header.word_key, header.max_length, dictionaries
         )
         names = _core.Vocabulary(arrays.pop("text"), arrays.pop("ends"))
-        coding = Coding(meta["labels"], meta["scheme"], meta["max_length"])
+        coding = Coding(header.labels, header.scheme, header.max_length)
         structure = Structure(*(arrays[name] for name in Structure._fields))
         if len(names) + 1 != len(structure.starts) or coding.max_lengths.max() != coding.max_length:
             raise ValueError("the parts of the model do not fit together")
-        return Trained(extractor, names, coding, structure, arrays["weights"], meta["is_local"])
+        return Trained(extractor, names, coding, structure, arrays["weights"], header.is_local)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trained.from_contents, self.contents()
