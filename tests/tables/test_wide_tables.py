@@ -185,7 +185,7 @@ def test_a_third_cell_in_pairs_is_an_error(make_file):
     ("text", "warning"),
     [
         ("Verbs\nsing\tsang\n", "line 1: is read as an input with a hole"),
-        ("Verbs\t\n\nsing\tsang\n", "line 1: is read as an input with a hole"),
+        ("Verbs\t\n\nsing\tsang\n", "line 1: is read as a row with holes"),
         ('"sing"\t"sang"\n', "line 1: between tabs, quotes are part of the text"),
         ("Verbs\na\tb\tc\nx\ty\tz\n", "line 2: the table starts here"),
     ],
@@ -193,3 +193,61 @@ def test_a_third_cell_in_pairs_is_an_error(make_file):
 def test_what_may_be_misread_is_warned_of(make_file, text, warning):
     (found,) = Table.read(make_file(text)).warnings()
     assert warning in found
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Source: field notes\n",
+        ",,\nExported on 2 May,,\nChecked by Ann,,\n",
+        "\nEnd of list\n",
+        "(2 rows)\n\n",
+        "Total,2,1\n",
+        "# to be checked\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "clean"),
+    [
+        ("t.csv", CLEAN),
+        ("t.tsv", "sing\tsang\nring\t\nspin\t\n"),
+        ("eng", "sing\tsang\tV;PST\nring\t\tV;PST\n"),
+    ],
+)
+def test_notes_under_a_table_are_kept_but_not_read(make_file, name, clean, footer):
+    if name != "t.csv":
+        footer = footer.replace(",,", "").replace(",1", "").replace(",", "\t")
+    table = Table.read(make_file(clean + footer, name))
+    assert contents(table) == contents(Table.read(make_file(clean, name)))
+    assert table.to_bytes().decode() == clean + footer
+    (warning,) = table.warnings()
+    assert "looks like a note under the table" in warning
+
+
+@pytest.mark.parametrize(
+    ("last", "is_doubted"),
+    [
+        ("spin", False),
+        ("\nspin,,", False),
+        ("look forward to,,", False),
+        ("Source: field notes,?,?", False),
+        ("New York", True),
+        ("\nTotal", True),
+    ],
+)
+def test_a_last_row_of_holes_is_a_row(make_file, last, is_doubted):
+    table = Table.read(make_file(CLEAN + last, "t.csv"), holes="both")
+    assert table.rows[2].holes == ("past", "part")
+    assert ["remove it if it is a note" in text for text in table.warnings()] == [True] * is_doubted
+
+
+def test_prose_is_a_row_in_a_column_of_prose(make_file):
+    table = Table.read(make_file("Note: 1 day\tx\nNote: 2 days\ty\nNote: 3 days\n"))
+    assert (len(table.rows), table.warnings()) == (3, [])
+
+
+@pytest.mark.parametrize("title", ["Strong verbs\t\n\n", "verbs\ninput\toutput\n"])
+def test_a_title_above_pairs_is_kept_but_not_read(make_file, title):
+    table = Table.read(make_file(title + "sing\tsang\nring\t\n"))
+    assert [row.key for row in table.rows] == ["sing", "ring"]
+    assert "kept but not read" in table.warnings()[0]

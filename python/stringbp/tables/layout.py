@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 from stringbp.tables.names import nfc
 from stringbp.tables.sheet import Sheet
@@ -37,7 +39,8 @@ class Layout(ABC):
         root: The column that every row is known by, and that is never a hole.
         fields: The name and position of each field of a record.
         key_field: The field that rows of different files are matched by.
-        records: The records that make up each row.
+        body: The records between the header or title and any notes under the table.
+        records: The records that make up each row, in the order of their first ones.
         notes: What a user should know about how the sheet was understood.
     """
 
@@ -47,8 +50,19 @@ class Layout(ABC):
     root: str | None = None
     fields: Mapping[str, int]
     key_field: int
+    body: range
     records: Sequence[Sequence[int]]
     notes: list[str]
+
+    @abstractmethod
+    def _gather(self, sheet: Sheet, body: range) -> None:
+        """Finds the rows among these records, and refuses a record that does not fit."""
+
+    def applied_to(self, sheet: Sheet, body: range | None = None) -> Self:
+        """The layout of other records with the same fields: by default, all those of `sheet`."""
+        layout = copy(self)
+        layout._gather(sheet, range(len(sheet.records)) if body is None else body)
+        return layout
 
     @abstractmethod
     def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
@@ -79,6 +93,12 @@ class Layout(ABC):
                 forms[column] += (text,)
         holes = tuple(column for column in marked if column not in forms)
         return Row(forms, holes, nfc(key), sheet.lines[first])
+
+
+def first_line_of_cells(sheet: Sheet) -> int:
+    """Returns the first record that is more than a title."""
+    sample = sheet.sample()
+    return next((record for record in sample if len(sheet.filled_fields(record)) > 1), sample[0])
 
 
 def note_skipped_lines(sheet: Sheet, start: int) -> list[str]:

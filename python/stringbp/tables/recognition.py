@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from stringbp.errors import InputError
-from stringbp.tables.layout import Layout, Row
+from stringbp.tables.layout import Layout, Row, first_line_of_cells
 from stringbp.tables.names import Names, listed, looks_like_features
 from stringbp.tables.options import Options
 from stringbp.tables.sheet import SAMPLE_SIZE, Sheet
-from stringbp.tables.unimorph import UniMorph, find_features, first_line_of_cells
+from stringbp.tables.unimorph import UniMorph, find_features
 from stringbp.tables.wide import Pairs, Wide
 
 _NUMBERED = re.compile(r"(\D*)\d+([-_.]\w+)*")  # As in "17", "verb17" and "17-b".

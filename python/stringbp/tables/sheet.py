@@ -1,6 +1,6 @@
 """A grid of text cells, whatever format it came in and whatever its cells mean."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -8,6 +8,9 @@ from stringbp.errors import InputError
 
 Place = tuple[int, int]
 """The index of a record, and of a field in it."""
+
+Line = tuple[int, Sequence[str]]
+"""A record, after the number of the line on which it starts."""
 
 SAMPLE_SIZE = 200
 """How many records are looked at to recognize a format."""
@@ -32,6 +35,14 @@ class Sheet:
     lines: Sequence[int]
     has_header: bool = False
 
+    @classmethod
+    def of(cls, name: str, lines: Iterable[Line]) -> "Sheet":
+        numbers, records = [], []
+        for number, cells in lines:
+            numbers.append(number)
+            records.append(cells)
+        return cls(name, records, numbers)
+
     def text(self, record: int, field: int) -> str:
         """Returns a cell without the spaces at its edges. Cells past a record's end are empty."""
         cells = self.records[record]
@@ -42,8 +53,10 @@ class Sheet:
 
     def nonblank(self, start: int = 0) -> Iterator[int]:
         """Yields the records from `start` on that hold any text."""
-        records = self.records
-        return (record for record in range(start, len(records)) if "".join(records[record]).strip())
+        return self.nonblank_in(range(start, len(self.records)))
+
+    def nonblank_in(self, records: Iterable[int]) -> Iterator[int]:
+        return (record for record in records if "".join(self.records[record]).strip())
 
     def sample(self, start: int = 0) -> list[int]:
         return list(islice(self.nonblank(start), SAMPLE_SIZE))

@@ -15,7 +15,7 @@ from stringbp.tables.names import Names, listed
 from stringbp.tables.options import ALL, HOLE_MARKS, Options
 from stringbp.tables.recognition import lay_out, undeclared_columns
 from stringbp.tables.sheet import Sheet
-from stringbp.tables.unimorph import Paradigms, UniMorph, attested_paradigms
+from stringbp.tables.unimorph import Paradigms, attested_paradigms, require_unimorph
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -220,17 +220,19 @@ class Table:
         read = tuple(self._layout.read_row(sheet, row, self._hole_marks) for row in rows)
         return replace(self, rows=read, _sheet=sheet)
 
-    def _with_missing_lines(self, paradigms: Paradigms) -> "Table":
-        if not isinstance(self._layout, UniMorph):
-            raise InputError(
-                f"{self.name}: --add-missing is for the unimorph layout, and this is "
-                f"{self.layout}; leave the option out"
-            )
-        paradigms = {**attested_paradigms([self._layout]), **paradigms}
-        lines = self._layout.missing_lines(self._sheet, paradigms, self._hole_marks[0])
+    def with_missing_lines(
+        self, paradigms: Paradigms, as_written: Mapping[str, str] | None = None
+    ) -> "Table":
+        """Returns a UniMorph table with a hole for each line that a lemma's paradigm lacks.
+
+        `as_written` spells the features of new lines; by default, as the table does.
+        """
+        layout = require_unimorph(self.name, self._layout)
+        as_written = as_written or layout.as_written(self._sheet)
+        lines = layout.missing_lines(self._sheet, paradigms, self._hole_marks[0], as_written)
         sheet = self._sheet.extended(lines)
-        layout = UniMorph(sheet, self._names)
-        return replace(self, _layout=layout)._with_sheet(sheet)
+        body = range(layout.body.start, layout.body.stop + sum(map(len, lines.values())))
+        return replace(self, _layout=layout.applied_to(sheet, body))._with_sheet(sheet)
 
     def __repr__(self) -> str:
         return f"<Table {self.summary()}>"
@@ -259,8 +261,9 @@ def read_tables(
         known += tables[-1].columns
     _check_declared_names(tables, options)
     if add_missing:
-        paradigms = attested_paradigms(table._layout for table in tables[1:])
-        tables[0] = tables[0]._with_missing_lines({**like.get("paradigms", {}), **paradigms})
+        own, *others = (table._layout for table in tables)
+        paradigms = {**attested_paradigms([own]), **like.get("paradigms", {})}
+        tables[0] = tables[0].with_missing_lines({**paradigms, **attested_paradigms(others)})
     return tables
 
 

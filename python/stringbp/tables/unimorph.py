@@ -1,10 +1,12 @@
 """The `unimorph` layout: a lemma, a form and its features on each line."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
-from stringbp.tables.layout import Layout, note_skipped_lines
+from stringbp.errors import InputError
+from stringbp.tables.layout import Layout, first_line_of_cells, note_skipped_lines
+from stringbp.tables.margins import without_notes
 from stringbp.tables.names import Names, looks_like_features, nfc, part_of_speech, tags_of
 from stringbp.tables.sheet import Sheet
 
@@ -13,18 +15,15 @@ LEMMA = "lemma"
 Paradigms = Mapping[str, Sequence[Sequence[str]]]
 """For each part of speech, the sets of columns that its lemmas usually have, smallest first."""
 
+Shape = tuple[str, dict[str, None]]
+"""A row's part of speech, and its columns in order."""
+
 _WELL_ATTESTED_SHARE = 0.1
-
-
-def first_line_of_cells(sheet: Sheet) -> int:
-    """Returns the first record that is more than a title."""
-    sample = sheet.sample()
-    return next((record for record in sample if len(sheet.filled_fields(record)) > 1), sample[0])
 
 
 def find_features(sheet: Sheet, start: int) -> int | None:
     """Returns the field in which most records from `start` on look like features, if any."""
-    sample = sheet.sample(start)
+    sample = [record for record in sheet.sample(start) if len(sheet.filled_fields(record)) > 1]
     for field in (2, 1, 0):
         if sum(looks_like_features(sheet.text(r, field)) for r in sample) > len(sample) / 2:
             return field
@@ -47,26 +46,25 @@ class UniMorph(Layout):
         self.key_field, self._form_field = (field for field in range(3) if field != features)
         fields = {LEMMA: self.key_field, "form": self._form_field, "features": features}
         self.fields = dict(sorted(fields.items(), key=lambda item: item[1]))
-        width = max(3, sheet.filled_fields(start)[-1] + 1)
+        self._known, self._width = known, max(3, sheet.filled_fields(start)[-1] + 1)
         if sheet.has_header or sheet.text(start, self.key_field).lower() == LEMMA:
             start += sheet.has_header or not looks_like_features(sheet.text(start, features))
-        self._column_of: dict[int, str] = {}
-        self._gather_rows(sheet, start, width, known)
-        self.columns = (LEMMA, *dict.fromkeys(self._column_of.values()))
-        self.notes = (
-            [] if sheet.has_header or not self.records else note_skipped_lines(sheet, start)
-        )
+        body, self.notes = without_notes(sheet, range(start, len(sheet.records)))
+        self._gather(sheet, body)
+        if self.records and not sheet.has_header:
+            self.notes[:0] = note_skipped_lines(sheet, start)
 
-    def _gather_rows(self, sheet: Sheet, start: int, width: int, known: Names) -> None:
+    def _gather(self, sheet: Sheet, body: range) -> None:
         @cache
         def column_and_part(features: str) -> tuple[str, str]:
             tags = tags_of(features)
-            return known.find(features) or ";".join(tags), part_of_speech(tags)
+            return self._known.find(features) or ";".join(tags), part_of_speech(tags)
 
         composed = cache(nfc)
-        features_field = self.fields["features"]
+        features_field, width = self.fields["features"], self._width
+        self._column_of: dict[int, str] = {}
         rows: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for record in sheet.nonblank(start):
+        for record in sheet.nonblank_in(body):
             lemma = sheet.text(record, self.key_field)
             column, part = column_and_part(sheet.text(record, features_field))
             cells = sheet.records[record]
@@ -83,8 +81,10 @@ class UniMorph(Layout):
         for lemma, part in list(rows):
             if part and (lemma, "") in rows:
                 rows[lemma, part] = sorted(rows[lemma, part] + rows.pop((lemma, "")))
-        self.records = list(rows.values())
-        self._parts = [part for _, part in rows]
+        in_order = sorted(rows, key=lambda key: rows[key][0])
+        self.body, self.records = body, [rows[key] for key in in_order]
+        self._parts = [part for _, part in in_order]
+        self.columns = (LEMMA, *dict.fromkeys(self._column_of.values()))
 
     def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
         return [(self._column_of[record], record, self._form_field) for record in self.records[row]]
@@ -95,15 +95,21 @@ class UniMorph(Layout):
     def _columns_of(self, row: int) -> dict[str, None]:
         return dict.fromkeys(self._column_of[record] for record in self.records[row])
 
+    def shapes(self) -> Iterator[Shape]:
+        return ((part, self._columns_of(row)) for row, part in enumerate(self._parts))
+
+    def as_written(self, sheet: Sheet) -> dict[str, str]:
+        """How the sheet last spells each column's features."""
+        field = self.fields["features"]
+        return {column: sheet.text(record, field) for record, column in self._column_of.items()}
+
     def missing_lines(
-        self, sheet: Sheet, paradigms: Paradigms, hole_mark: str
+        self, sheet: Sheet, paradigms: Paradigms, hole_mark: str, as_written: Mapping[str, str]
     ) -> dict[int, list[list[str]]]:
         """Returns the lines that extend each row to the smallest paradigm that holds it.
 
         They are keyed by the record that they should follow.
         """
-        features_field = self.fields["features"]
-        as_written = {c: sheet.text(r, features_field) for r, c in self._column_of.items()}
         additions = {}
         for row, records in enumerate(self.records):
             present = self._columns_of(row).keys()
@@ -118,19 +124,31 @@ class UniMorph(Layout):
         return additions
 
 
+def require_unimorph(name: str, layout: Layout) -> UniMorph:
+    if not isinstance(layout, UniMorph):
+        raise InputError(
+            f"{name}: --add-missing is for the unimorph layout, and this is {layout.name}; "
+            "leave the option out"
+        )
+    return layout
+
+
 def attested_paradigms(layouts: Iterable[Layout]) -> Paradigms:
+    return usual_paradigms(
+        shape for layout in layouts if isinstance(layout, UniMorph) for shape in layout.shapes()
+    )
+
+
+def usual_paradigms(rows: Iterable[Shape]) -> Paradigms:
     """Finds the sets of columns that at least two lemmas, and a tenth of their kind, have exactly.
 
     A part of speech that has no such set gets one of all its columns.
     """
     shapes: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
     order: dict[str, dict[str, None]] = defaultdict(dict)
-    for layout in layouts:
-        if isinstance(layout, UniMorph):
-            for row, part in enumerate(layout._parts):
-                columns = layout._columns_of(row)
-                shapes[part][frozenset(columns)] += 1
-                order[part] |= columns
+    for part, columns in rows:
+        shapes[part][frozenset(columns)] += 1
+        order[part] |= columns
     paradigms = {}
     for part, counts in shapes.items():
         least = max(2, _WELL_ATTESTED_SHARE * counts.total())

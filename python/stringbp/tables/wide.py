@@ -1,8 +1,9 @@
 """The layouts in which every line is a row: `wide`, which has a header, and `pairs`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from stringbp.tables.layout import Layout, note_skipped_lines
+from stringbp.tables.layout import Layout, first_line_of_cells, note_skipped_lines
+from stringbp.tables.margins import without_notes
 from stringbp.tables.names import Names, nfc, words_of
 from stringbp.tables.sheet import Sheet
 
@@ -31,20 +32,28 @@ class Pairs(_LinePerRow):
 
     def __init__(self, sheet: Sheet) -> None:
         self._set_columns({"input": 0, "output": 1}, id=None)
-        body = list(sheet.nonblank())
-        first = tuple(sheet.text(body[0], field).lower() for field in (0, 1))
-        if sheet.has_header or first == self.columns:
-            del body[0]
-        self.records = [(record,) for record in body]
-        for record in body:
+        header = 0 if sheet.has_header else self._find_header(sheet)
+        start = 0 if header is None else header + 1
+        body, self.notes = without_notes(sheet, range(start, len(sheet.records)), header is None)
+        self._gather(sheet, body)
+        if header:
+            self.notes += note_skipped_lines(sheet, header)
+        elif body.start == 0 and not self.notes and _may_be_title(sheet, self.records):
+            hint = "is read as an input with a hole; remove it if it is a title"
+            self.notes.append(sheet.about(self.records[0][0], hint))
+
+    def _find_header(self, sheet: Sheet) -> int | None:
+        record = first_line_of_cells(sheet)
+        names = tuple(sheet.text(record, field).lower() for field in (0, 1))
+        return record if names == self.columns else None
+
+    def _gather(self, sheet: Sheet, body: range) -> None:
+        self.body, self.records = body, [(record,) for record in sheet.nonblank_in(body)]
+        for (record,) in self.records:
             if "".join(sheet.records[record][2:]).strip():
                 raise sheet.error(
                     record, "has more than two cells; remove the others, or use --layout wide"
                 )
-        self.notes = []
-        if body and _may_be_title(sheet, body):
-            hint = "is read as an input with a hole; remove it if it is a title"
-            self.notes.append(sheet.about(body[0], hint))
 
     def features(self, column: str) -> tuple[str, ...]:
         return ()
@@ -62,18 +71,22 @@ class Wide(_LinePerRow):
         header = 0 if sheet.has_header else _find_header(sheet)
         fields = _respelled(_read_header(sheet, header), known)
         self._set_columns(fields, Names(fields).find(id) if id else None)
-        # Files that were joined end to end repeat their header.
-        titles = sheet.records[header]
-        body = [r for r in sheet.nonblank(header + 1) if sheet.records[r] != titles]
-        self.records = [(record,) for record in body]
-        self.notes = note_skipped_lines(sheet, header)
         if len(self.columns) < 2:
             raise sheet.error(
                 header,
                 "the header names fewer than two columns of forms; "
                 "separate columns with tabs, commas or semicolons",
             )
-        _check_cells_are_named(sheet, header, body, set(fields.values()))
+        self._header, self._header_line = sheet.records[header], sheet.lines[header]
+        body, notes = without_notes(sheet, range(header + 1, len(sheet.records)))
+        self.notes = note_skipped_lines(sheet, header) + notes
+        self._gather(sheet, body)
+
+    def _gather(self, sheet: Sheet, body: range) -> None:
+        # Files that were joined end to end repeat their header.
+        rows = [r for r in sheet.nonblank_in(body) if sheet.records[r] != self._header]
+        _check_cells_are_named(sheet, self._header_line, rows, set(self.fields.values()))
+        self.body, self.records = body, [(record,) for record in rows]
 
     def features(self, column: str) -> tuple[str, ...]:
         return words_of(column)
@@ -94,12 +107,12 @@ def _find_header(sheet: Sheet) -> int:
     )
 
 
-def _may_be_title(sheet: Sheet, body: list[int]) -> bool:
+def _may_be_title(sheet: Sheet, rows: Sequence[Sequence[int]]) -> bool:
     """Tells whether the first of some pairs has no output, and is set apart from the rest."""
-    first, last = body[0], body[-1]
-    if first == last or sheet.text(first, 1):
+    if len(rows) < 2 or sheet.text(rows[0][0], 1):
         return False
-    return body[1] > first + 1 or len(sheet.records[first]) < len(sheet.records[last])
+    first, second, last = rows[0][0], rows[1][0], rows[-1][0]
+    return second > first + 1 or len(sheet.records[first]) < len(sheet.records[last])
 
 
 def _read_header(sheet: Sheet, header: int) -> dict[str, int]:
@@ -118,7 +131,7 @@ def _respelled(fields: dict[str, int], known: Names) -> dict[str, int]:
     return respelled if len(respelled) == len(fields) else fields
 
 
-def _check_cells_are_named(sheet: Sheet, header: int, body: list[int], named: set[int]) -> None:
+def _check_cells_are_named(sheet: Sheet, line: int, body: list[int], named: set[int]) -> None:
     width = max((len(sheet.records[record]) for record in body), default=0)
     unnamed = [field for field in range(width) if field not in named]
     for record in body:
@@ -129,5 +142,5 @@ def _check_cells_are_named(sheet: Sheet, header: int, body: list[int], named: se
                 raise sheet.error(
                     record,
                     f"{text[:40]!r} is in column {field + 1}, which has no name in the header on "
-                    f"line {sheet.lines[header]}; name the column, or remove the stray separator",
+                    f"line {line}; name the column, or remove the stray separator",
                 )
