@@ -43,8 +43,10 @@ if TYPE_CHECKING:
     from stringbp.tables.alignment import align as align
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
+    from stringbp.tables.explanation import explain as explain
     from stringbp.tables.model import TableModel as TableModel
     from stringbp.tables.report import write_report as write_report
+    from stringbp.tables.suspects import check as check
     from stringbp.tables.table import Table as Table
 
 _MODULES = {
@@ -82,7 +84,9 @@ _MODULES = {
     "UnsupportedError": "errors",
     "align": "tables.alignment",
     "anneal_many": "inference.annealing",
+    "check": "tables.suspects",
     "evaluate": "tables.evaluation",
+    "explain": "tables.explanation",
     "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
     "infer_many": "inference",

@@ -9,6 +9,7 @@ from stringbp.cli.tagger_arguments import add_tagger
 from stringbp.tables.options import (
     DECODINGS,
     DEFAULT_NBEST,
+    DEFAULT_THRESHOLD,
     FACTORS,
     HOLE_MARKS,
     INFERENCES,
@@ -40,6 +41,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         ("complete", _add_complete, "fill the holes in a table"),
         ("train", _add_train, "learn from tables and save the model"),
         ("evaluate", _add_evaluate, "score a completed table, or the model on held-out cells"),
+        ("explain", _add_explain, "show a cell's candidates, and what speaks for and against each"),
+        ("check", _add_check, "list the filled cells that the rest of their row contradicts"),
         ("align", _add_align, "lay each row's forms out in columns"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
@@ -64,8 +67,7 @@ def _add_complete(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [-o OUT] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table to complete; its filled cells are learned from")
-    add("--train", metavar="FILE", action="append", help="also learn from this table (repeatable)")
-    add("--model", metavar="FILE", help="use a model from 'stringbp train', and learn nothing")
+    _add_sources(parser)
     add("-o", "--output", metavar="OUT", help="where to write the table (default: stdout)")
     add("--candidates", metavar="FILE", help="write each hole's best forms and probabilities")
     add("--report", metavar="FILE", help="write an HTML page: the table, its graph and accuracy")
@@ -76,6 +78,12 @@ def _add_complete(parser: argparse.ArgumentParser) -> None:
         help=f"how many candidates to write for a hole (default: {DEFAULT_NBEST})",
     )
     _add_decode(parser)
+
+
+def _add_sources(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--train", metavar="FILE", action="append", help="also learn from this table (repeatable)")
+    add("--model", metavar="FILE", help="use a model from 'stringbp train', and learn nothing")
 
 
 def _add_decode(parser: argparse.ArgumentParser) -> None:
@@ -113,6 +121,39 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add("--column", metavar="NAME", help="hold out cells of this column only")
     add("--json", action="store_true", help="print the scores as JSON")
     _add_decode(parser)
+
+
+def _add_explain(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE ROW COLUMN [--train FILE]... [--model FILE] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table; its other filled cells are learned from")
+    add("row", metavar="ROW", help="the row's lemma, id or first cell, or the number of its line")
+    add("column", metavar="COLUMN", help="the cell's column; a filled cell is treated as a hole")
+    _add_sources(parser)
+    add(
+        "--nbest",
+        metavar="N",
+        type=_whole_number(least=1),
+        default=DEFAULT_NBEST,
+        help="how many candidates to explain (default: %(default)s)",
+    )
+    add("--form", action="append", default=[], help="also weigh this form (repeatable)")
+    add("--json", action="store_true", help="print the explanation as JSON")
+
+
+def _add_check(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [-o OUT] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table to check; its rows are judged by each other")
+    _add_sources(parser)
+    add("-o", "--output", metavar="OUT", help="where to write the suspects (default: stdout)")
+    add(
+        "--threshold",
+        metavar="P",
+        type=float,
+        default=DEFAULT_THRESHOLD,
+        help="list the cells that are at least this likely to be wrong (default: %(default)s)",
+    )
 
 
 def _add_align(parser: argparse.ArgumentParser) -> None:
@@ -186,11 +227,10 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
         return "--words names a column twice, but a column takes one list"
     if getattr(args, "inference", None) == "anneal" and args.decode != "best":
         return f"--decode {args.decode} cannot be used with --inference anneal"
-    if args.command == "complete":
-        if args.model and (unused := given("train", *TRAINING_OPTIONS)):
-            return f"{unused[0]} cannot be used with --model, which learns nothing"
-        if args.nbest and not (args.candidates or args.report):
-            return "--nbest needs --candidates FILE or --report FILE to write to"
+    if "train" in args and args.model and (unused := given("train", *TRAINING_OPTIONS)):
+        return f"{unused[0]} cannot be used with --model, which learns nothing"
+    if args.command == "complete" and args.nbest and not (args.candidates or args.report):
+        return "--nbest needs --candidates FILE or --report FILE to write to"
     if (
         args.command == "align"
         and (args.model or args.plain)

@@ -7,7 +7,7 @@ from typing import Any
 
 import stringbp as sbp
 from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
-from stringbp.cli.terminal import describe, progress_bar, report_holes, write_result
+from stringbp.cli.terminal import describe, progress_bar, report_holes, say, write_result
 from stringbp.storage import check_outputs
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.side_files import Predictions, best_forms, write_candidates
@@ -15,14 +15,11 @@ from stringbp.tables.table import Table, read_tables
 
 
 def complete(args: Namespace) -> None:
-    training = args.train or []
-    inputs = [*training, *filter(None, [args.model]), *_side_files(args)]
     # Only the completed table may replace TABLE, since it holds all that TABLE does.
     by_products = [*filter(None, [args.candidates, args.report])]
-    check_outputs(filter(None, [args.output, *by_products]), inputs)
+    check_outputs(filter(None, [args.output, *by_products]), _sources(args))
     check_outputs(by_products, [args.table])
-    model = sbp.TableModel.load(args.model, jobs=args.jobs) if args.model else None
-    tables = _read(args, [args.table, *training], like=model.reading if model else None)
+    model, tables = _load(args)
     table = tables[0]
     table.to_bytes(args.output or "")  # Fails now if the output's format cannot hold the table.
     describe(tables)
@@ -42,6 +39,45 @@ def complete(args: Namespace) -> None:
     if args.report and model:
         sbp.write_report(args.report, table, model, predictions)
     report_holes(table, completed)
+
+
+def explain(args: Namespace) -> None:
+    model, (table, *more) = _load(args)
+    describe([table, *more])
+    with progress_bar() as progress:
+        found = sbp.explain(
+            table,
+            args.row,
+            args.column,
+            model or _new_model(args),
+            train=more,
+            nbest=args.nbest,
+            forms=args.form,
+            progress=progress,
+        )
+    text = json.dumps(found.to_json(), indent=2, ensure_ascii=False) if args.json else found
+    write_result(f"{text}\n".encode())
+
+
+def check(args: Namespace) -> None:
+    from stringbp.tables.suspects import suspect_lines
+
+    check_outputs(filter(None, [args.output]), [args.table, *_sources(args)])
+    model, (table, *more) = _load(args)
+    describe([table, *more])
+    with progress_bar() as progress:
+        found = sbp.check(
+            table,
+            model or _new_model(args),
+            train=more,
+            threshold=args.threshold,
+            progress=progress,
+        )
+    write_result(suspect_lines(table, found.suspects), args.output)
+    filled = sum(len(row.forms) for row in table.rows)
+    say(f"judged {found.judged:,} of {filled:,} filled cells; suspects: {len(found.suspects):,}")
+    if found.learned_rows:
+        say(f"warning: rows passed over, since the model learned from them: {found.learned_rows:,}")
 
 
 def train(args: Namespace) -> None:
@@ -105,17 +141,32 @@ def _read(
     return read_tables(paths, options, args.encoding, args.add_missing, like)
 
 
+def _load(args: Namespace) -> tuple["sbp.TableModel | None", list[Table]]:
+    """The saved model, if one is named; and TABLE, followed by the tables to learn from."""
+    model = sbp.TableModel.load(args.model, jobs=args.jobs) if args.model else None
+    return model, _read(args, [args.table, *(args.train or ())], model.reading if model else None)
+
+
+def _sources(args: Namespace) -> list[str]:
+    """The files that are read besides TABLE."""
+    return [*(args.train or ()), *filter(None, [args.model]), *_side_files(args)]
+
+
 def _side_files(args: Namespace) -> list[str]:
     graph_file = [] if args.graph in (None, *GRAPHS) else [args.graph]
     return graph_file + [path for _, path in args.words or ()]
 
 
-def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":
+def _new_model(args: Namespace) -> "sbp.TableModel":
     options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
     options["hidden"] = [name.strip() for name in (args.hidden or "").split(",") if name.strip()]
     options["words"] = dict(args.words or ())
+    return sbp.TableModel(**options, jobs=args.jobs)
+
+
+def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":
     with progress_bar() as progress:
-        return sbp.TableModel(**options, jobs=args.jobs).fit(*tables, progress=progress)
+        return _new_model(args).fit(*tables, progress=progress)
 
 
 def _predict(args: Namespace, model: "sbp.TableModel", table: Table, nbest: int = 1) -> Predictions:

@@ -9,7 +9,6 @@ import numpy as np
 from stringbp.drawing import label, new_picture
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import Edge
-from stringbp.tables.plans import Planner
 from stringbp.tables.table import Table
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def count_edges(fitted: Fitted, table: Table) -> dict[Edge, int]:
 
     `fitted` must include the table's columns.
     """
-    planner = Planner(fitted.model, fitted.columns, fitted.family, fitted.edges)
+    planner = fitted.planner()
     patterns = Counter((tuple(item.forms), item.holes) for item in fitted.columns.items(table.rows))
     counts: Counter[Edge] = Counter()
     for pattern, rows in patterns.items():

@@ -196,9 +196,11 @@ class TableModel(Drawable):
     def threads(self) -> int:
         return self._threads
 
-    @property
-    def is_fitted(self) -> bool:
-        return self._fitted is not None
+    def must_learn(self, more: Sequence[Table] = ()) -> bool:
+        """Whether it is unfitted. If not, being offered `more` to learn from is an error."""
+        if self._fitted and more:
+            raise InputError("a fitted model learns nothing; give a new one, or no more tables")
+        return self._fitted is None
 
     @property
     def fitted(self) -> Fitted:

@@ -10,6 +10,7 @@ HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
 ALL = "all"
 DECODINGS = ("best", "edit-distance")
 DEFAULT_NBEST = 5
+DEFAULT_THRESHOLD = 0.1
 FACTORS = ("edit", "bilstm", "seq2seq")
 INFERENCES = ("bp", "anneal")
 

@@ -16,7 +16,7 @@ from stringbp.tables.graphs import Edge
 from stringbp.tables.model import TableModel
 from stringbp.tables.options import DEFAULT_NBEST
 from stringbp.tables.report_picture import lay_out
-from stringbp.tables.side_files import Predictions, row_label
+from stringbp.tables.side_files import Predictions, percent, row_label
 from stringbp.tables.table import Table
 
 _BANDS = (0.5, 0.8, 0.95)
@@ -148,8 +148,3 @@ def _accuracy(right: int, cells: int) -> _Accuracy | None:
 
 def _band(chance: float) -> int:
     return bisect(_BANDS, chance)
-
-
-def percent(chance: float) -> str:
-    """Rounds down, so that nothing looks certain or seems to be in a higher band."""
-    return f"{int(100 * chance)}%" if chance >= 0.01 else "<1%"

@@ -106,6 +106,11 @@ def row_label(table: Table, row: Row) -> str:
     return row.key if has_key else f"line {row.line}"
 
 
+def percent(chance: float) -> str:
+    """Rounds down, so that nothing looks certain."""
+    return f"{int(100 * chance)}%" if chance >= 0.01 else "<1%"
+
+
 def tab_separated(lines: Iterable[Iterable[str]]) -> bytes:
     """Joins fields, in which any tab or line break becomes a space."""
     texts = (TAB.join(_BREAK.sub(" ", field) for field in fields) + "\n" for fields in lines)

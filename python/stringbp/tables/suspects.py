@@ -1,0 +1,288 @@
+"""Finds the filled cells that the rest of their row contradicts.
+
+Each cell is hidden and predicted by learners that never saw its row. A wrong cell also spoils the
+predictions of its neighbours, so those are judged again without it.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from stringbp.automata import Text
+from stringbp.errors import InputError
+from stringbp.tables.hearing import Hearing, unfloored_chances
+from stringbp.tables.items import Item
+from stringbp.tables.model import TableModel
+from stringbp.tables.options import DEFAULT_THRESHOLD
+from stringbp.tables.outcomes import Outcomes
+from stringbp.tables.precedents import already_learned
+from stringbp.tables.side_files import row_label, tab_separated
+from stringbp.tables.solver import Solution
+from stringbp.tables.table import Table
+from stringbp.tables.training import Fold, Progress
+
+_TURNS = 12
+"""In a row with more cells than this, several are hidden at once."""
+_CULPRITS_TRIED, _ROUNDS = 3, 3
+_WORTH_A_LOOK = 0.02
+"""A cell with this much doubt may be what makes its neighbour look wrong."""
+
+# The log odds that a cell is wrong. These are from one fit to mistakes planted in 2% of the cells
+# of eight tables, none of which the benchmark scores.
+_BIAS = -8.0
+_SURENESS = 0.8
+"""For the log odds that the suggestion is right."""
+_LOG_BELIEF, _LOG_CHANCE = -0.1, -0.15
+"""For the given form's log probability: in the belief, and by the mean edge without its floor.
+The second tells an unheard-of change from a rare one, such as ablaut."""
+_ONE_SLIP, _COPIED = 1.8, 2.1
+"""If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
+_LEAST = 1e-12
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A filled cell that may be wrong.
+
+    Attributes:
+        row: Its row's index.
+        probability: The chance of `suggestion`, had the cell been a hole.
+        doubt: The chance that `form` is wrong, if one cell in fifty is.
+        clashes: The row's columns that look wrong too, but only beside this cell.
+    """
+
+    row: int
+    column: str
+    form: str
+    suggestion: str
+    probability: float
+    doubt: float
+    clashes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What `check` found.
+
+    Attributes:
+        suspects: Worst first.
+        judged: How many filled cells were judged. One that nothing in its row leads to is not.
+        learned_rows: How many rows were passed over, because the model had learned from them.
+    """
+
+    suspects: Sequence[Suspect]
+    judged: int
+    learned_rows: int
+
+
+def check(
+    table: Table,
+    model: TableModel | None = None,
+    *,
+    train: Sequence[Table] = (),
+    threshold: float = DEFAULT_THRESHOLD,
+    progress: Progress | None = None,
+) -> Findings:
+    """Returns the filled cells whose doubt is at least `threshold`.
+
+    A cell with several forms is judged by its likeliest.
+
+    Args:
+        model: A fitted one judges the rows that it has not learned from. Otherwise its options
+            serve to cross-validate on the table, with `train` to learn from too.
+    """
+    if not 0 <= threshold <= 1:
+        raise InputError(f"the threshold must be from 0 to 1, not {threshold!r}")
+    learned: set[int] = set()
+    model = model or TableModel()
+    if model.must_learn(train):
+        folds: Iterable[Fold] = model.folds(table, *train, progress=progress)
+    else:
+        fitted = model.fitted.including(table)
+        items = fitted.columns.items(table.rows)
+        learned = already_learned(items, fitted.data.rows)
+        new = {row: item for row, item in enumerate(items) if row not in learned}
+        if learned and not any(len(item.forms) > 1 for item in new.values()):
+            raise InputError(
+                f"{table.name}: the model learned from these rows, so it cannot judge them; "
+                "check without the model"
+            )
+        folds = [Fold(fitted, fitted.solver(model.threads), new)]
+
+    in_columns = Counter(cell for row in table.rows for cell in row.forms.items())
+    suspects: list[Suspect] = []
+    judged, done = 0, len(learned)
+    for fold in folds:
+        judge = _Judge(fold, table, in_columns, min(threshold, _WORTH_A_LOOK))
+        suspects += (suspect for suspect in judge.suspects() if suspect.doubt >= threshold)
+        judged, done = judged + len(judge.judged), done + len(fold.items)
+        if progress:
+            progress("checking", done, len(table.rows))
+    suspects.sort(key=lambda suspect: (-suspect.doubt, suspect.row, suspect.column))
+    return Findings(suspects, judged, len(learned))
+
+
+def suspect_lines(table: Table, suspects: Iterable[Suspect]) -> bytes:
+    """A header, and a tab-separated line for each suspect."""
+    header = ("line", "row", "column", "form", "suggestion", "probability", "doubt", "clashes")
+    lines = (
+        (
+            str(table.line((s.row, s.column))),
+            row_label(table, table.rows[s.row]),
+            *(s.column, s.form, s.suggestion, f"{s.probability:.3f}", f"{s.doubt:.3f}"),
+            " | ".join(s.clashes),
+        )
+        for s in suspects
+    )
+    return tab_separated([header, *lines])
+
+
+class _Question(NamedTuple):
+    """Asks for some cells of a row, and does not believe those that are `barred`."""
+
+    row: int
+    columns: tuple[int, ...]
+    barred: tuple[int, ...] = ()
+
+
+class _Verdict(NamedTuple):
+    log_odds: float
+    form: str
+    suggestion: Text
+    probability: float
+
+    @property
+    def doubt(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
+
+
+_Verdicts = dict[int, _Verdict]
+"""Those on the contradicted cells of one row, by column."""
+
+
+class _Judge:
+    """Judges the rows of one fold."""
+
+    def __init__(
+        self,
+        fold: Fold,
+        table: Table,
+        in_columns: Mapping[tuple[str, tuple[str, ...]], int],
+        threshold: float,
+    ) -> None:
+        self._fold, self._table, self._in_columns = fold, table, in_columns
+        self._columns, self._threshold = fold.fitted.columns, threshold
+        self.judged: set[tuple[int, int]] = set()
+
+    def suspects(self) -> Iterator[Suspect]:
+        turns = [
+            _Question(row, tuple(item.forms)[turn::_TURNS])
+            for row, item in self._fold.items.items()
+            for turn in range(min(len(item.forms), _TURNS))
+        ]
+        accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
+        barred: dict[int, tuple[int, ...]] = defaultdict(tuple)
+        for _ in range(_ROUNDS):
+            worst = {
+                row: sorted(verdicts, key=verdicts.__getitem__, reverse=True)[:_CULPRITS_TRIED]
+                for row, verdicts in accused.items()
+            }
+            retried = self._ask(
+                [
+                    _Question(row, (column,), (*barred[row], culprit))
+                    for row, culprits in worst.items()
+                    for culprit in culprits
+                    for column in accused[row]
+                    if column != culprit
+                ]
+            )
+            for row, culprits in worst.items():
+                verdicts = accused.pop(row)
+                left = {c: retried.get((row, (*barred[row], c)), {}) for c in culprits}
+                culprit = _best_culprit(verdicts, left)
+                cleared = verdicts.keys() - left[culprit].keys() - {culprit}
+                yield self._suspect(row, culprit, verdicts[culprit], cleared)
+                barred[row] += (culprit,)
+                if left[culprit]:
+                    accused[row] = left[culprit]
+        for row, verdicts in accused.items():
+            yield from (self._suspect(row, *each, cleared=()) for each in verdicts.items())
+
+    def _ask(self, questions: Sequence[_Question]) -> dict[tuple[int, tuple[int, ...]], _Verdicts]:
+        """The verdicts that reach the threshold, by row and barred cells."""
+        items = []
+        for row, columns, barred in questions:
+            item, gone = self._fold.items[row], {*columns, *barred}
+            forms = {column: each for column, each in item.forms.items() if column not in gone}
+            items.append(Item(forms, columns, item.number))
+        found: dict[tuple[int, tuple[int, ...]], _Verdicts] = defaultdict(dict)
+        for _, solutions in self._fold.solver.solve(items, with_beliefs=True):
+            for solution in solutions:
+                row, _, barred = questions[solution.row]
+                self.judged.add((row, solution.column))
+                verdict = self._verdict(row, solution)
+                if verdict and verdict.doubt >= self._threshold:
+                    found[row, barred][solution.column] = verdict
+        return found
+
+    def _verdict(self, row: int, solution: Solution) -> _Verdict | None:
+        """None if the cell has the likeliest form."""
+        column, tempering = solution.column, self._fold.fitted.tempering
+        texts = self._fold.items[row].forms[column]
+        if solution.candidates.best(1).texts(self._columns.kind)[0] in texts:
+            return None
+        assert solution.beliefs is not None
+        hearing = Hearing(solution.beliefs, column, texts)
+        log_beliefs, traits = hearing.log_beliefs(), solution.outcome[1]
+        given = max(map(hearing.texts.index, texts), key=lambda place: log_beliefs[place])
+        best = int(log_beliefs.argmax())
+        if log_beliefs[given] == log_beliefs[best]:
+            return None
+        chances = tempering.probabilities(
+            Outcomes.of([(log_beliefs, traits, [*hearing.log_scores])])
+        )
+        by_edge = unfloored_chances(hearing, solution, tempering)[:, given].clip(min=_LEAST)
+        edge_weights = tempering.exponents(traits) * traits[:, 0]
+
+        name, cells = self._columns.names[column], self._table.rows[row].forms
+        form = cells[name][texts.index(hearing.texts[given])]
+        in_row = any(form in forms for other, forms in cells.items() if other != name)
+        log_odds = (
+            _BIAS
+            + _SURENESS * math.log(chances[best] / max(1 - chances[best], _LEAST))
+            + _LOG_BELIEF * math.log(max(chances[given], _LEAST))
+            + _LOG_CHANCE * float(np.average(np.log(by_edge), weights=edge_weights))
+            + _ONE_SLIP * (OSA.distance(hearing.texts[given], hearing.texts[best]) == 1)
+            + _COPIED * (in_row or self._in_columns[name, cells[name]] > 1)
+        )
+        return _Verdict(log_odds, form, hearing.texts[best], float(chances[best]))
+
+    def _suspect(self, row: int, column: int, verdict: _Verdict, cleared: Iterable[int]) -> Suspect:
+        names, cells = self._columns.names, self._table.rows[row].forms
+        sources = [form for name in cells if name != names[column] for form in cells[name]]
+        suggestion = self._columns.spell(names[column], verdict.suggestion, sources)
+        clashes = tuple(names[other] for other in sorted(cleared))
+        return Suspect(
+            row,
+            names[column],
+            verdict.form,
+            suggestion,
+            verdict.probability,
+            verdict.doubt,
+            clashes,
+        )
+
+
+def _best_culprit(verdicts: _Verdicts, left: Mapping[int, _Verdicts]) -> int:
+    """The cell that is likeliest to be the only wrong one, given what is `left` without each."""
+
+    def log_chance(culprit: int) -> float:
+        others = sum(np.logaddexp(0, verdict.log_odds) for verdict in left[culprit].values())
+        return verdicts[culprit].log_odds - float(others)
+
+    return max(left, key=log_chance)
