@@ -50,7 +50,7 @@ class ArcScorer(nn.Module):
 
 class BiLSTM(Ensemble):
     NAME = "bilstm"
-    DEFAULT_SHAPE = Shape(layers=2, width=64, dropout=0.3)
+    DEFAULT_SHAPE = Shape(layers=2, width=64, dropout=0.4)
     USES_REWRITES = True
     NETWORK = ArcScorer
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from stringbp.factors.edit_data import EditData
 from stringbp.neural.ensemble import Ensemble
@@ -20,6 +21,7 @@ _SMALL_BATCH, _LARGE_BATCH, _LARGE_DATA = 16, 32, 2_000
 _RATE = 0.006
 _DECAY = 0.01
 _REVERSE_DEMAND = 0.25
+_SMOOTH = 2
 _MAX_NORM = 1.0
 _ROUNDS, _PATIENCE = 20, 6
 _MAX_HELD_OUT = 600
@@ -111,6 +113,8 @@ class Learner:
         self._network: torch.nn.Module = self._ensemble.members[0]
         self.best = copy.deepcopy(self._network)
         self._network.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._averaged = replace(self._ensemble, members=[copy.deepcopy(self._network)])
+        self._network.train()
         self._optimizer = torch.optim.AdamW(
             self._network.parameters(), _RATE, betas=(0.9, 0.98), weight_decay=_DECAY, fused=True
         )
@@ -125,21 +129,23 @@ class Learner:
         return len(self._merits) - int(np.argmax(self._merits or [0])) > _PATIENCE
 
     def train_round(self) -> None:
-        self._network.train()
+        mean: torch.nn.Module = self._averaged.members[0]
+        averages, weights = list(mean.parameters()), list(self._network.parameters())
         with torch.enable_grad():
             for _ in range(self._steps_in_round):
                 batch = next(self._batches)
-                log_likelihoods = self._log_likelihoods(batch).nan_to_num(neginf=0.0)
+                log_likelihoods = self._log_likelihoods(self._ensemble, batch).nan_to_num(neginf=0.0)
                 loss = -(self._weights[batch].to(log_likelihoods) * log_likelihoods).mean()
                 self._optimizer.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]
                 torch.nn.utils.clip_grad_norm_(self._network.parameters(), _MAX_NORM, foreach=True)
                 self._optimizer.step()
                 self._schedule.step()
-        self._network.eval()
+                span = min(self._schedule.last_epoch / 4, _SMOOTH * self._steps_in_round)
+                get_ema_multi_avg_fn(span / (span + 1))(averages, weights, 0)
         self._merits.append(self._merit())
         if self._merits[-1] >= max(self._merits):
-            self.best.load_state_dict(self._network.state_dict())
+            self.best.load_state_dict(mean.state_dict())
 
     @torch.no_grad()
     def _merit(self) -> float:
@@ -147,12 +153,12 @@ class Learner:
         if not len(self._held_out):
             return len(self._merits)
         batches = self._of_like_size(self._held_out, _LARGE_BATCH)
-        chances = torch.cat([*map(self._log_likelihoods, batches)]).exp()
+        chances = torch.cat([self._log_likelihoods(self._averaged, batch) for batch in batches]).exp()
         return float((chances + _FLOOR).log().mean())
 
-    def _log_likelihoods(self, batch: list[int]) -> torch.Tensor:
+    def _log_likelihoods(self, ensemble: Ensemble, batch: list[int]) -> torch.Tensor:
         queries, outputs = zip(*(self._pairs[place] for place in batch), strict=True)
-        return self._ensemble.log_likelihoods(queries, outputs)
+        return ensemble.log_likelihoods(queries, outputs)
 
     def _drawn(self, chances: np.ndarray) -> np.ndarray:
         return self._random.permutation(np.flatnonzero(self._random.random(len(chances)) < chances))
