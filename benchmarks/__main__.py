@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchmarks import (
     combination,
     graphs,
+    neural,
     patterns,
     scaling,
     sounds,
@@ -35,6 +36,10 @@ def messages(settings: Settings) -> None:
     import_module("benchmarks.messages").run(settings.data if settings.data.is_dir() else None)
 
 
+def lattice_loss(settings: Settings) -> None:
+    import_module("benchmarks.lattice_loss").run(settings)
+
+
 # To add a suite, add a line here.
 SUITES = {
     "messages": Suite(messages),
@@ -44,6 +49,11 @@ SUITES = {
     "german-8k": Suite(tables.german_8k, needs="german-8k"),
     "celex": Suite(tables.celex, needs="celex"),
     "lemmas": Suite(tables.lemmas, needs="lemmas"),
+    "bilstm": Suite(neural.bilstm, needs="celex"),
+    "lattice-loss": Suite(lattice_loss, needs="lemmas"),
+    "learning-curve": Suite(neural.learning_curve, needs="celex"),
+    "paradigm-trees": Suite(neural.paradigm_trees, needs="conll2017"),
+    "products": Suite(neural.products, needs="conll2017"),
     "combine": Suite(combination.run, needs="system-outputs"),
     "patterns": Suite(patterns.run, needs="news-text"),
     "g2p": Suite(sounds.g2p, needs="g2p"),

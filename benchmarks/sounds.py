@@ -18,7 +18,7 @@ _SOUNDS = ("english_ipa", "japanese_ipa")
 _CHAIN = [("english", "english_ipa"), _SOUNDS, ("japanese_ipa", "katakana")]
 
 
-def _complete(
+def fill_column(
     gold: Table, column: str, folder: Path, train: Path, *options: str | Path
 ) -> tuple[Evaluation, float]:
     """Empties one column of `gold`, fills it again, and returns the scores and the seconds."""
@@ -42,7 +42,7 @@ def g2p(settings: Settings) -> None:
         gold = Table.read(data / f"{language}{suffix}", segmented="output")
         train = data / f"{language}_train.tsv"
         with settings.folder(f"g2p/{language}") as folder:
-            forward, seconds = _complete(gold, "output", folder, train)
+            forward, seconds = fill_column(gold, "output", folder, train)
             backward = _spell(gold, folder, train)
             peer = _phonetisaurus(gold, folder, train) if has_peer else ()
         results.append((100 - 100 * forward.accuracy, seconds, 100 - 100 * backward, *peer))

@@ -1,5 +1,6 @@
 """Accuracy, time and memory of `stringbp complete` on public development sets."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.runs import Result, Settings, complete, completed, print_header, print_results
@@ -68,31 +69,33 @@ def _is_separable(verb: dict[str, str | None]) -> bool:
 
 
 def celex(settings: Settings) -> None:
-    _pair_tasks(settings, "celex")
+    run_pair_tasks(settings, "celex")
 
 
 def lemmas(settings: Settings) -> None:
-    _pair_tasks(settings, "lemmas")
+    run_pair_tasks(settings, "lemmas")
 
 
-def _pair_tasks(settings: Settings, suite: str) -> None:
+def run_pair_tasks(
+    settings: Settings, suite: str, *options: str, folds: Sequence[int] = FOLDS
+) -> None:
     data = settings.data / suite
     print_header()
     everything = []
     tasks = settings.chosen(path.name for path in data.iterdir() if path.is_dir())
     for task in tasks:
         results = []
-        for fold in FOLDS:
+        for fold in folds:
             with settings.folder(f"{suite}/{task}-{fold}") as folder:
-                results.append(_run_fold(data / task, fold, folder))
-        print_results(f"{task}: mean of {len(FOLDS)} folds", *results)
+                results.append(run_fold(data / task, fold, folder, *options))
+        print_results(f"{task}: mean of {len(folds)} folds", *results)
         everything += results
     if tasks:
         print_results(f"mean of {len(tasks)} tasks", *everything)
 
 
-def _run_fold(task: Path, fold: int, folder: Path) -> Result:
+def run_fold(task: Path, fold: int, folder: Path, *options: str) -> Result:
     gold, given = task / f"{fold}-dev.tsv", folder / "given.tsv"
     answers = Table.read(gold)
     answers.blanked((row, "output") for row in range(len(answers.rows))).write(given)
-    return complete(given, gold, folder, "--train", task / f"{fold}-train.tsv")
+    return complete(given, gold, folder, "--train", task / f"{fold}-train.tsv", *options)

@@ -98,6 +98,7 @@ void BindLattices(py::module_& module) {
                                    ToArray(first), ToArray(option), ToArray(previous),
                                    ToArray(first_arc));
            })
+      .def("written", &LatticeBatch::Written)
       .def("log_likelihoods",
            [](LatticeBatch& self, const Array<double>& scores, const std::vector<String>& outputs,
               int threads) {

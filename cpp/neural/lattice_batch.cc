@@ -67,6 +67,16 @@ Lattice LatticeBatch::Build(const Query& query, int fold) {
   return lattice;
 }
 
+std::vector<String> LatticeBatch::Written() const {
+  std::vector<String> written;
+  for (const Lattice& lattice : lattices_) {
+    for (const String& output : lattice.outputs) {
+      written.push_back(repertoire_->corpus.vocabulary().Decode(output));
+    }
+  }
+  return written;
+}
+
 const Lattice& LatticeBatch::Normalized(size_t input, const double* scores) {
   Lattice& lattice = lattices_[input];
   scores += layout_.first_arc[input];

@@ -29,6 +29,9 @@ class LatticeBatch {
   const Layout& layout() const { return layout_; }
   size_t size() const { return queries_.size(); }
 
+  // What each option writes, in labels.
+  std::vector<String> Written() const;
+
   // The log probability of each input's output, summed over alignments. Writes its derivative by
   // each arc's score to `gradient`: zeros, if no path writes the output.
   std::vector<double> LogLikelihoods(const double* scores, const std::vector<String>& outputs,

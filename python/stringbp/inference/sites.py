@@ -186,13 +186,16 @@ class Surveyor:
         self._k, self._threads = k, threads
 
     def candidates(self, sites: Sequence[Site]) -> list[list[Text]]:
-        """Each site's own string, and then all that its factors propose."""
+        """Each site's own string, and all that its factors propose; failing both, some draws."""
         self._propose([view for site in sites for view in site.views])
-        offers = (
-            [site.value, *(text for view in site.views for text in view.proposals or ())]
+        offers = {
+            site: [site.value, *(text for view in site.views for text in view.proposals or ())]
             for site in sites
-        )
-        return [[text for text in dict.fromkeys(texts) if text is not None] for texts in offers]
+        }
+        self.find_samplers(empty := [site for site, texts in offers.items() if texts == [None]])
+        for site in empty:
+            offers[site] = [site.draw() for _ in range(_DRAWS_AT_ONCE)]
+        return [[x for x in dict.fromkeys(texts) if x is not None] for texts in offers.values()]
 
     def weigh(self, offers: Iterable[tuple[Site, Sequence[Text]]]) -> None:
         self._score((view, texts) for site, texts in offers for view in site.views)

@@ -47,6 +47,11 @@ class EditLattices:
         self.option_first, self.arc_option, self.arc_previous = layout[3:]
         self._arc_counts, self._data = first_arc.diff(), repertoire.data
 
+    def written(self) -> list[Text]:
+        """What each option writes."""
+        nothing = () if self._data.pair_kinds()[1] == "token" else ""
+        return [text or nothing for text in self.core.written()]
+
     def log_prob(self, scores: Tensor, outputs: Sequence[Text], threads: int = 1) -> Tensor:
         """log p(output | input) for each input, given a log weight for each arc.
 
@@ -86,6 +91,10 @@ class Rewrites:
         self._repertoire = Repertoire.learn(data, examples, thread_count(threads))
         self.symbol_count = self._repertoire.core.symbol_count
         self.rewrite_count = len(self._repertoire.core.rewrite_traits())
+
+    def symbols(self, texts: Sequence[Text]) -> Tensor:
+        """The texts as numbers, as in `EditLattices.symbols`."""
+        return self._repertoire.symbols(texts)
 
     def lattices(self, inputs: Iterable[Text], device: torch.device | str = "cpu") -> EditLattices:
         return EditLattices(self._repertoire, [Query(0, 1, x) for x in inputs], device=device)

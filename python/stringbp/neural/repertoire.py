@@ -35,6 +35,11 @@ class Example(NamedTuple):
     target: int
     demand: float = 1.0
 
+    def pair(self, data: EditData) -> tuple[Query, Text]:
+        columns, forms, _, _ = data.rows[self.row]
+        text, output = (forms[columns.index(end)] for end in (self.source, self.target))
+        return Query(self.source, self.target, text), output
+
 
 @dataclass(frozen=True)
 class Repertoire:
@@ -80,11 +85,6 @@ class Repertoire:
     def has_folds(self) -> bool:
         """Whether there are enough items to spare some."""
         return len({row.item for row in self.data.rows if len(row.columns) > 1}) >= FOLDS
-
-    def pair(self, example: Example) -> tuple[Query, Text]:
-        columns, forms, _, _ = self.data.rows[example.row]
-        text, output = (forms[columns.index(end)] for end in (example.source, example.target))
-        return Query(example.source, example.target, text), output
 
     def symbols(self, texts: Sequence[Text]) -> Tensor:
         """A row of numbers for each text: START, its symbols, END, and OUTSIDE to fill the row."""

@@ -1,0 +1,74 @@
+"""Deals examples into batches of like length, so that little of a batch is padding."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from stringbp.automata import Text
+from stringbp.automata.weights import Floats
+from stringbp.factors.edit_data import EditData
+from stringbp.neural.repertoire import FOLDS, Example, Query
+
+_SMALL_BATCH, _LARGE_BATCH, _LARGE_DATA = 16, 32, 2_000
+_BATCHES_SORTED_TOGETHER = 8
+_MAX_HELD_OUT = 600
+
+
+class Batch(NamedTuple):
+    queries: Sequence[Query]
+    outputs: Sequence[Text]
+    weights: torch.Tensor
+
+
+def pair_size(query: Query, output: Text) -> int:
+    return len(query.text) + len(output)
+
+
+class Batches:
+    """The examples of one learner.
+
+    Attributes:
+        training: Endless passes over those outside its fold, each in a new order.
+        held_out: Some of those in its fold.
+    """
+
+    def __init__(
+        self, data: EditData, examples: Sequence[Example], fold: int, random: np.random.Generator
+    ) -> None:
+        self.size = _LARGE_BATCH if len(examples) >= _LARGE_DATA else _SMALL_BATCH
+        self._random = random
+        self._pairs = [example.pair(data) for example in examples]
+        self._sizes = np.array([pair_size(*pair) for pair in self._pairs])
+        rows = [data.rows[example.row] for example in examples]
+        weights = torch.tensor([row.weight for row in rows], dtype=torch.float64)
+        self._weights = weights / weights.mean()
+        demands = np.array([example.demand for example in examples])
+        is_held_out = np.array([row.item for row in rows]) % FOLDS == fold
+        is_held_out &= not is_held_out.all()
+        self.held_out = self._of_like_size(self._drawn(demands * is_held_out)[:_MAX_HELD_OUT])
+        self.training = self._passes(demands * ~is_held_out)
+
+    def _drawn(self, chances: Floats) -> NDArray[np.intp]:
+        return self._random.permutation(np.flatnonzero(self._random.random(len(chances)) < chances))
+
+    def _of_like_size(self, places: NDArray[np.intp]) -> list[Batch]:
+        ordered = places[np.argsort(self._sizes[places], kind="stable")]
+        batches = []
+        for part in (
+            np.array_split(ordered, math.ceil(len(places) / self.size)) if len(places) else ()
+        ):
+            queries, outputs = zip(*(self._pairs[place] for place in part.tolist()), strict=True)
+            batches.append(Batch(queries, outputs, self._weights[torch.from_numpy(part)]))
+        return batches
+
+    def _passes(self, chances: Floats) -> Iterator[Batch]:
+        stride = _BATCHES_SORTED_TOGETHER * self.size
+        while True:
+            drawn = self._drawn(chances)
+            for start in range(0, len(drawn), stride):
+                batches = self._of_like_size(drawn[start : start + stride])
+                yield from (batches[place] for place in self._random.permutation(len(batches)))
