@@ -57,10 +57,8 @@ class Batches:
 
     def _of_like_size(self, places: NDArray[np.intp]) -> list[Batch]:
         ordered = places[np.argsort(self._sizes[places], kind="stable")]
-        batches = []
-        for part in (
-            np.array_split(ordered, math.ceil(len(places) / self.size)) if len(places) else ()
-        ):
+        count, batches = math.ceil(len(places) / self.size), []
+        for part in np.array_split(ordered, count) if count else ():
             queries, outputs = zip(*(self._pairs[place] for place in part.tolist()), strict=True)
             batches.append(Batch(queries, outputs, self._weights[torch.from_numpy(part)]))
         return batches

@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 import torch
 from torch import nn
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from stringbp.factors.edit_data import EditData
 from stringbp.neural.batches import Batch, Batches, pair_size
@@ -138,7 +137,8 @@ class Learner:
         self._optimizer.step()
         self._schedule.step()
         span = min(self._schedule.last_epoch / 4, _AVERAGED_ROUNDS * self._steps_in_round)
-        get_ema_multi_avg_fn(span / (span + 1))(self._means, self._weights, 0)
+        for mean, weight in zip(self._means, self._weights, strict=True):
+            mean.detach().lerp_(weight.detach(), 1 / (span + 1))
 
     @torch.no_grad()
     def _merit(self) -> float:
