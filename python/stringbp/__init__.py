@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from stringbp.tables.explanation import explain as explain
     from stringbp.tables.model import TableModel as TableModel
     from stringbp.tables.report import write_report as write_report
+    from stringbp.tables.streaming import TableStream as TableStream
     from stringbp.tables.suspects import check as check
     from stringbp.tables.table import Table as Table
 
@@ -80,6 +81,7 @@ _MODULES = {
     "StringBPError": "errors",
     "Table": "tables.table",
     "TableModel": "tables.model",
+    "TableStream": "tables.streaming",
     "Transducer": "automata",
     "UnsupportedError": "errors",
     "align": "tables.alignment",

@@ -1,5 +1,6 @@
 """Reading text, writing files whole or not at all, and the container of every saved model."""
 
+import codecs
 import io
 import json
 import os
@@ -9,6 +10,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -22,6 +24,7 @@ StrPath = str | os.PathLike[str]
 T = TypeVar("T")
 
 FORMAT_VERSION = 1
+_BLOCK_SIZE = 1 << 20
 _HEADER = "stringbp.json"
 _ZIP_MAGIC = b"PK\x03\x04"
 _SIGNS_OF_DAMAGE = (
@@ -32,28 +35,46 @@ _SIGNS_OF_DAMAGE = (
 
 def read_bytes(path: StrPath) -> bytes:
     """Returns a file's contents, or raises an InputError that says why it cannot."""
-    try:
+    with _explaining_read_errors(path):
         return Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
 
 
 def read_text(path: StrPath, encoding: str, remedy: str) -> str:
     """Returns a file's text. `remedy` ends the error message if it is not in this encoding."""
-    content = read_bytes(path)
+    return "".join(read_text_blocks(path, encoding, remedy))
+
+
+def read_text_blocks(path: StrPath, encoding: str, remedy: str) -> Iterator[str]:
+    """Like `read_text`, a piece at a time."""
     try:
-        text = content.decode(encoding)
-    except LookupError as error:
+        "".encode(encoding)
+    except (LookupError, UnicodeError) as error:
         raise InputError(
             f"{encoding!r} is not an encoding; give a name such as utf-16 or cp1252"
         ) from error
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: is not {error.encoding} text; {remedy}") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: holds a zero byte, so is not plain text; {remedy}")
-    return text
+    line = 1
+    try:
+        with _explaining_read_errors(path), Path(path).open("rb") as file:
+            for text in codecs.iterdecode(iter(partial(file.read, _BLOCK_SIZE), b""), encoding):
+                before, zero, _ = text.partition("\0")
+                line += before.count("\n")
+                if zero:
+                    raise InputError(
+                        f"{path}, line {line}: holds a zero byte, so is not plain text; {remedy}"
+                    )
+                yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line, encoding = line + error.object.count(b"\n", 0, error.start), error.encoding
+        raise InputError(f"{path}, line {line}: is not {encoding} text; {remedy}") from error
+
+
+@contextmanager
+def _explaining_read_errors(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from error
 
 
 def read_lines(path: StrPath) -> list[str]:

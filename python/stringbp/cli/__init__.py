@@ -19,7 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from stringbp.cli import commands  # Loads NumPy and the core, which --help can do without.
 
-        getattr(commands, args.command)(args)
+        with commands.cluster_client(args) as args.client:
+            getattr(commands, args.command)(args)
     except KeyboardInterrupt:
         return _ENDED_BY_SIGNAL + signal.SIGINT
     except BrokenPipeError:

@@ -200,6 +200,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         help="known words for a column, one a line with an optional tab and count (repeatable)",
     )
     add("--jobs", metavar="N", type=_whole_number(least=1), help="threads (default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="hand the work to this Dask scheduler's workers")
     add("--seed", metavar="N", type=_whole_number(least=0), help="for random choices (default: 0)")
 
 

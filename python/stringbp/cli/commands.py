@@ -1,14 +1,18 @@
 """One function for each command."""
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import stringbp as sbp
 from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
 from stringbp.cli.terminal import describe, progress_bar, report_holes, say, write_result
+from stringbp.cluster import Client, connect
 from stringbp.storage import check_outputs
+from stringbp.tables.formats import is_workbook
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.side_files import Predictions, best_forms, write_candidates
 from stringbp.tables.table import Table, read_tables
@@ -19,6 +23,10 @@ def complete(args: Namespace) -> None:
     by_products = [*filter(None, [args.candidates, args.report])]
     check_outputs(filter(None, [args.output, *by_products]), _sources(args))
     check_outputs(by_products, [args.table])
+    needs_whole_table = args.report or is_workbook(args.table) or is_workbook(args.output or "")
+    if args.model and not needs_whole_table:
+        _complete_as_stream(args)
+        return
     model, tables = _load(args)
     table = tables[0]
     table.to_bytes(args.output or "")  # Fails now if the output's format cannot hold the table.
@@ -38,7 +46,25 @@ def complete(args: Namespace) -> None:
         write_candidates(args.candidates, table, predictions)
     if args.report and model:
         sbp.write_report(args.report, table, model, predictions)
-    report_holes(table, completed)
+    report_holes(table, completed.unfilled())
+
+
+def _complete_as_stream(args: Namespace) -> None:
+    model = sbp.TableModel.load(args.model, args.jobs, args.client)
+    reading = {name: vars(args)[name] for name in (*vars(Options()), "encoding", "add_missing")}
+    with sbp.TableStream(args.table, **reading, like=model.reading) as table:
+        describe([table])
+        with progress_bar() as progress:
+            unfilled = table.complete(
+                model,
+                args.output or sys.stdout.buffer,
+                candidates=args.candidates,
+                nbest=args.nbest or DEFAULT_NBEST,
+                decode=args.decode,
+                inference=args.inference,
+                progress=progress,
+            )
+    report_holes(table, unfilled)
 
 
 def explain(args: Namespace) -> None:
@@ -134,6 +160,11 @@ def align(args: Namespace) -> None:
     write_result(lines, args.output)
 
 
+def cluster_client(args: Namespace) -> AbstractContextManager[Client | None]:
+    address = getattr(args, "scheduler", None)
+    return connect(address) if address else nullcontext()
+
+
 def _read(
     args: Namespace, paths: Sequence[str], like: Mapping[str, Any] | None = None
 ) -> list[Table]:
@@ -143,7 +174,7 @@ def _read(
 
 def _load(args: Namespace) -> tuple["sbp.TableModel | None", list[Table]]:
     """The saved model, if one is named; and TABLE, followed by the tables to learn from."""
-    model = sbp.TableModel.load(args.model, jobs=args.jobs) if args.model else None
+    model = sbp.TableModel.load(args.model, args.jobs, args.client) if args.model else None
     return model, _read(args, [args.table, *(args.train or ())], model.reading if model else None)
 
 
@@ -161,7 +192,7 @@ def _new_model(args: Namespace) -> "sbp.TableModel":
     options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
     options["hidden"] = [name.strip() for name in (args.hidden or "").split(",") if name.strip()]
     options["words"] = dict(args.words or ())
-    return sbp.TableModel(**options, jobs=args.jobs)
+    return sbp.TableModel(**options, jobs=args.jobs, client=args.client)
 
 
 def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":

@@ -3,10 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from stringbp.storage import atomic_write
+from stringbp.tables.counts import Unfilled
 from stringbp.tables.names import listed
-from stringbp.tables.table import Table
+
+if TYPE_CHECKING:
+    from stringbp import Table, TableStream
 
 
 def say(message: str) -> None:
@@ -23,21 +27,21 @@ def write_result(content: bytes, path: str | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
-def describe(tables: Sequence[Table]) -> None:
+def describe(tables: Sequence["Table | TableStream"]) -> None:
     for table in tables:
         say(table.summary())
         for warning in table.warnings():
             say(f"warning: {warning}")
 
 
-def report_holes(before: Table, after: Table) -> None:
-    if not before.hole_count:
-        hint = "--add-missing makes holes of absent lines" if before.root else "see --holes"
-        say(f"{before.name} has no holes to fill; {hint}")
+def report_holes(table: "Table | TableStream", unfilled: Unfilled) -> None:
+    if not (holes := table.hole_count):
+        hint = "--add-missing makes holes of absent lines" if table.root else "see --holes"
+        say(f"{table.name} has no holes to fill; {hint}")
         return
-    say(f"filled {before.hole_count - after.hole_count:,} of {before.hole_count:,} holes")
-    if left := [f"{hole} (line {row.line})" for row in after.rows for hole in row.holes]:
-        say(f"warning: could not fill {len(left):,}: {listed(left, most=5)}")
+    say(f"filled {holes - unfilled.count:,} of {holes:,} holes")
+    if first := [f"{column} (line {line})" for line, column in unfilled.first]:
+        say(f"warning: could not fill {unfilled.count:,}: {listed(first, count=unfilled.count)}")
 
 
 @contextmanager

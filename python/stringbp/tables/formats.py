@@ -22,23 +22,32 @@ Format = TextFormat | WorkbookFormat | InMemory
 
 
 def read_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, Format]:
-    if _suffix(path) == ".xlsx":
+    if is_workbook(path):
         return read_workbook_sheet(path)
     return read_text_sheet(path, encoding, only_tabs)
 
 
 def encode_sheet(sheet: Sheet, source: Format, path: StrPath) -> bytes:
     """Returns the contents for a file named `path`, as like the source as that name allows."""
-    suffix = _suffix(path)
-    if suffix == ".xlsx":
+    if is_workbook(path):
         return (source if isinstance(source, WorkbookFormat) else WorkbookFormat()).encode(sheet)
+    return b"".join(text_format_for(sheet.name, source, path).encode_all([sheet]))
+
+
+def text_format_for(name: str, source: Format, path: StrPath) -> TextFormat:
+    """Returns the format of a text file named `path`, for the table of this name and format."""
+    suffix = _suffix(path)
     text = source if isinstance(source, TextFormat) else TextFormat()
-    if suffix != Path(sheet.name).suffix.lower():
+    if suffix != Path(name).suffix.lower():
         if suffix == ".tsv":
-            text = replace(text, separator=TAB)
-        elif suffix == ".csv" and text.separator == TAB:
-            text = replace(text, separator=",")
-    return text.encode(sheet)
+            return replace(text, separator=TAB)
+        if suffix == ".csv" and text.separator == TAB:
+            return replace(text, separator=",")
+    return text
+
+
+def is_workbook(path: StrPath) -> bool:
+    return _suffix(path) == ".xlsx"
 
 
 def is_plain_tabs(sheet: Sheet, source: Format) -> bool:

@@ -21,9 +21,11 @@ def check_columns(name: str, columns: Collection[str]) -> None:
         )
 
 
-def check_forms(name: str, rows: Sequence[Row], segmented: Collection[str]) -> None:
+def check_forms(
+    name: str, rows: Sequence[Row], segmented: Collection[str], alphabet: set[str]
+) -> None:
+    """Adds the rows' symbols to `alphabet`, which has those of the table's other rows."""
     surely_short = MAX_SYMBOLS_IN_FORM // _LONGEST_DECOMPOSITION
-    alphabet: set[str] = set()
     for row in rows:
         for column, forms in row.forms.items():
             is_segmented = column in segmented

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from stringbp.automata.acceptor import require_count
+from stringbp.cluster import Client
 from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, load_model, reading_model, save_model
-from stringbp.tables.decoding import rank_answers
 from stringbp.tables.edges import DRAWN_SOURCES, draw_model
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item, find_column, require_shared_columns
 from stringbp.tables.networks import chosen_factors
-from stringbp.tables.options import DECODINGS, INFERENCES
+from stringbp.tables.predicting import Answers, Predictor
 from stringbp.tables.side_files import best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
 from stringbp.tables.training import Fold, Progress, Trainer
@@ -39,6 +39,7 @@ class TableModel(Drawable):
         hidden: Names for variables that no row shows, such as the ancestors in a family tree.
         words: For some columns, a file of words that they may hold, with optional counts.
         jobs: The number of threads; by default, every core. It does not change the results.
+        client: A `distributed.Client`, whose workers then do the work. Nor does this.
     """
 
     def __init__(
@@ -51,12 +52,14 @@ class TableModel(Drawable):
         words: Mapping[str, StrPath] | None = None,
         jobs: int | None = None,
         seed: int = 0,
+        client: Client | None = None,
     ) -> None:
         require_count("seed", seed, least=0)
         self._factors = chosen_factors(factor)
         self._graph, self._root, self._words = graph, root, dict(words or {})
         self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
         self._threads, self._seed = thread_count(jobs), seed
+        self.client = client
         self._fitted: Fitted | None = None
 
     def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
@@ -141,26 +144,14 @@ class TableModel(Drawable):
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
         With `inference` "anneal", each hole's first form is from its row's best joint assignment.
         """
-        require_count("nbest", nbest)
-        if decode not in DECODINGS:
-            raise InputError(f"decode must be one of {', '.join(DECODINGS)}, not {decode!r}")
-        if inference not in INFERENCES:
-            raise InputError(f"inference must be one of {', '.join(INFERENCES)}, not {inference!r}")
-        if inference == "anneal" and decode != "best":
-            raise InputError(f"annealing finds one assignment, so it cannot decode for {decode}")
-        fitted = self.fitted.including(table)
-        columns, predictions = fitted.columns, {}
-        solver = fitted.solver(self._threads, inference == "anneal")
-        for done, solutions in solver.solve(columns.items(table.rows)):
-            ranked = rank_answers(solutions, fitted.tempering, columns.kind, decode, nbest)
-            for (row, number, *_), answers in zip(solutions, ranked, strict=True):
-                column = columns.names[number]
-                sources = [form for forms in table.rows[row].forms.values() for form in forms]
-                predictions[row, column] = [
-                    (columns.spell(column, text, sources), chance) for text, chance in answers
-                ]
-            (progress or _ignore)("filling", done, len(table.rows))
-        return predictions
+        predictor = Predictor(self.fitted.including(table), nbest, decode, inference, self._threads)
+        asked = [index for index, row in enumerate(table.rows) if row.holes]
+        answers: list[Answers] = []
+        for batch in predictor.answer((table.rows[index] for index in asked), self.client):
+            answers += batch
+            (progress or _ignore)("filling", len(answers), len(asked))
+        rows = zip(asked, answers, strict=True)
+        return {(index, column): found[column] for index, found in rows for column in found}
 
     def complete(self, table: Table, *, decode: str = "best", inference: str = "bp") -> Table:
         """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
@@ -186,8 +177,8 @@ class TableModel(Drawable):
         save_model(path, _KIND, *self.fitted.state())
 
     @classmethod
-    def load(cls, path: StrPath, jobs: int | None = None) -> Self:
-        model, state = cls(jobs=jobs), load_model(path, _KIND)
+    def load(cls, path: StrPath, jobs: int | None = None, client: Client | None = None) -> Self:
+        model, state = cls(jobs=jobs, client=client), load_model(path, _KIND)
         with reading_model(path):
             model._fitted = Fitted.from_state(*state)
         return model

@@ -64,8 +64,9 @@ def _loosely(name: str) -> tuple[str, ...]:
     return tags_of(" ".join(nfc(name).split()))
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
-    """Returns the first names of a list that may be long, for a message."""
+def listed(names: Iterable[str], most: int = 12, count: int | None = None) -> str:
+    """Returns the first of many names, for a message. Give their `count` if some are left out."""
     names = list(names)
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    more = (count or len(names)) - len(names[:most])
+    rest = f" and {more:,} more" if more else ""
     return ", ".join(repr(name) if "," in name else name for name in names[:most]) + rest

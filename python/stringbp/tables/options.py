@@ -1,7 +1,8 @@
 """The choices that decide how a sheet is read."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from stringbp.errors import InputError
 
@@ -28,3 +29,7 @@ class Options:
         for name, choices in (("layout", LAYOUTS), ("holes", HOLE_MARKS)):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(choices)}")
+
+    def inheriting(self, like: Mapping[str, Any]) -> "Options":
+        """These options, with those left open taken from a table's `reading`."""
+        return replace(self, **{n: like.get(n) for n, value in vars(self).items() if value is None})

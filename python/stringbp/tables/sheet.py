@@ -43,6 +43,9 @@ class Sheet:
             records.append(cells)
         return cls(name, records, numbers)
 
+    def line(self, record: int) -> Line:
+        return self.lines[record], self.records[record]
+
     def text(self, record: int, field: int) -> str:
         """Returns a cell without the spaces at its edges. Cells past a record's end are empty."""
         cells = self.records[record]

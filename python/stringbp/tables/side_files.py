@@ -11,7 +11,8 @@ from stringbp.tables.names import nfc
 from stringbp.tables.table import Cell, Table
 from stringbp.tables.text_files import TAB
 
-Predictions = Mapping[Cell, Sequence[tuple[str, float]]]
+Candidates = Sequence[tuple[str, float]]
+Predictions = Mapping[Cell, Candidates]
 """The candidates for each hole with their probabilities, best first."""
 
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^\s*#.*")
@@ -90,14 +91,26 @@ def best_forms(predictions: Predictions) -> dict[Cell, str]:
 
 def write_candidates(path: StrPath, table: Table, predictions: Predictions) -> None:
     """Writes a line for each candidate, in the order of the table's holes."""
-    lines = [("row", "column", "rank", "form", "probability")]
-    for index, row in enumerate(table.rows):
-        key = row_label(table, row)
-        for column in row.holes:
-            for rank, (form, probability) in enumerate(predictions.get((index, column), ()), 1):
-                lines.append((key, column, str(rank), form, f"{probability:.6g}"))
+    rows = (
+        (row, {column: predictions.get((index, column), ()) for column in row.holes})
+        for index, row in enumerate(table.rows)
+    )
+    write_candidate_lines(path, [candidate_lines(table, rows)])
+
+
+def candidate_lines(table: Table, rows: Iterable[tuple[Row, Mapping[str, Candidates]]]) -> bytes:
+    return tab_separated(
+        (row_label(table, row), column, str(rank), form, f"{probability:.6g}")
+        for row, answers in rows
+        for column in row.holes
+        for rank, (form, probability) in enumerate(answers.get(column, ()), 1)
+    )
+
+
+def write_candidate_lines(path: StrPath, pieces: Iterable[bytes]) -> None:
     with atomic_write(path) as file:
-        file.write(tab_separated(lines))
+        file.write(tab_separated([("row", "column", "rank", "form", "probability")]))
+        file.writelines(pieces)
 
 
 def row_label(table: Table, row: Row) -> str:

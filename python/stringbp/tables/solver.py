@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from stringbp.graph import Name
 from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.graphs import Edge
+from stringbp.tables.groups import in_groups
 from stringbp.tables.items import Item
 from stringbp.tables.outcomes import Outcome
 from stringbp.tables.plans import EDGE_TRAITS, Planner
@@ -27,7 +28,7 @@ from stringbp.tables.tempering import TRAITS, Tempering
 if TYPE_CHECKING:
     from stringbp.neural.ensemble import Ensemble
 
-_HOLES_IN_BATCH = 1_000
+HOLES_IN_BATCH = 1_000
 _LEAST_PROPOSALS = 5
 _PROPOSALS_IN_ALL = 48
 _PROPOSALS_FOR_WORDS = 100
@@ -102,15 +103,13 @@ class Solver:
         Beliefs keep their factors alive, with all that those remember.
         """
         blueprint = lru_cache(1024)(self._blueprint)
-        holes_before = np.cumsum([0, *(len(item.holes) for item in items)])[:-1]
-        starts = np.unique(holes_before // _HOLES_IN_BATCH, return_index=True)[1].tolist()
 
-        def solve_rows(rows: range) -> tuple[int, list[Solution]]:
+        def solve_rows(rows: list[int]) -> tuple[int, list[Solution]]:
             asked = (row for row in rows if items[row].holes)
             batch = {row: blueprint(tuple(items[row].forms), items[row].holes) for row in asked}
-            return rows.stop, self._solve_batch(items, batch, with_beliefs)
+            return rows[-1] + 1, self._solve_batch(items, batch, with_beliefs)
 
-        batches = [range(*ends) for ends in pairwise([*starts, len(items)])]
+        batches = [*in_groups(range(len(items)), lambda row: len(items[row].holes), HOLES_IN_BATCH)]
         if len(batches) == 1 or self._threads == 1:
             yield from map(solve_rows, batches)
         else:  # While one batch is in Python, another keeps the core's threads busy.

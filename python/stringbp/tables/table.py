@@ -1,20 +1,22 @@
 """A table of related strings, with holes."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any
 
 from stringbp.errors import InputError
 from stringbp.extras import require
 from stringbp.storage import StrPath, atomic_write
 from stringbp.tables import limits
+from stringbp.tables.counts import Counts, Unfilled
 from stringbp.tables.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
 from stringbp.tables.layout import Layout, Row
 from stringbp.tables.names import Names, listed
 from stringbp.tables.options import ALL, HOLE_MARKS, Options
 from stringbp.tables.recognition import lay_out, undeclared_columns
-from stringbp.tables.sheet import Sheet
+from stringbp.tables.sheet import Line, Sheet
 from stringbp.tables.unimorph import Paradigms, attested_paradigms, require_unimorph
 
 if TYPE_CHECKING:
@@ -174,17 +176,31 @@ class Table:
         records = (record for name, record, _ in self._layout.cells(row) if name == column)
         return self._sheet.lines[next(records, self._layout.records[row][0])]
 
-    def summary(self) -> str:
-        """Says in a line what was read."""
+    def lines(self) -> Iterator[Line]:
+        """Yields each record with its line. One that was added has the line that it follows."""
+        sheet = self._sheet
+        return zip(accumulate(sheet.lines, max), sheet.records, strict=True)
+
+    def counts(self) -> Counts:
+        ignored = 0 if "" in self._hole_marks else self._layout.count_cells(self._sheet, "")
+        return Counts(len(self.rows), self.hole_count, ignored)
+
+    def unfilled(self) -> Unfilled:
+        holes = ((row.line, column) for row in self.rows for column in row.holes)
+        return Unfilled(self.hole_count, list(islice(holes, Unfilled.LISTED)))
+
+    def summary(self, counts: Counts | None = None) -> str:
+        """Says in a line what was read. `counts` are those of a file that this is a sample of."""
+        rows, holes, _ = counts or self.counts()
         return (
-            f"{self.name}: layout {self.layout}, rows {len(self.rows):,}, "
-            f"holes {self.hole_count:,}, columns {len(self.columns):,}: {listed(self.columns)}"
+            f"{self.name}: layout {self.layout}, rows {rows:,}, "
+            f"holes {holes:,}, columns {len(self.columns):,}: {listed(self.columns)}"
         )
 
-    def warnings(self) -> list[str]:
+    def warnings(self, counts: Counts | None = None) -> list[str]:
         """Returns what may have been read otherwise than the user meant."""
         doubts = list(undeclared_columns(self._layout, self.rows, self.segmented))
-        if "" not in self._hole_marks and (empty := self._layout.count_cells(self._sheet, "")):
+        if empty := (counts or self.counts()).left_alone:
             doubts.append(f"the holes are the cells with '?'; empty cells left alone: {empty:,}")
         return self._layout.notes + [f"{self.name}: {doubt}" for doubt in doubts]
 
@@ -251,15 +267,14 @@ def read_tables(
     first had. `add_missing` adds to the first table, preferring the others' paradigms.
     """
     like = like or {}
-    inherited = {name: like.get(name) for name, value in vars(options).items() if value is None}
-    chosen = replace(options, **inherited)
+    chosen = options.inheriting(like)
     known = list(like.get("columns", ()))
     tables = []
     for path in paths:
         sheet, source = read_sheet(path, encoding, only_tabs=chosen.layout == "pairs")
         tables.append(_from_sheet(sheet, source, chosen, known))
         known += tables[-1].columns
-    _check_declared_names(tables, options)
+    check_declared_names(tables, options)
     if add_missing:
         own, *others = (table._layout for table in tables)
         paradigms = {**attested_paradigms([own]), **like.get("paradigms", {})}
@@ -276,25 +291,31 @@ def _from_values(
     records = [[text(value) for value in record] for record in (names, *values)]
     sheet = Sheet("the table", records, range(1, len(records) + 1), has_header=True)
     table = _from_sheet(sheet, source, options)
-    _check_declared_names([table], options)
+    check_declared_names([table], options)
     return table
 
 
 def _from_sheet(sheet: Sheet, source: Format, options: Options, known: Sequence[str] = ()) -> Table:
     layout = lay_out(sheet, options, is_plain_tabs(sheet, source), Names(known))
     limits.check_columns(sheet.name, layout.columns)
-    holes = options.holes
-    if holes is None:
-        may_have_marks = any("?" in "".join(cells) for cells in sheet.records)
-        holes = "question" if may_have_marks and layout.count_cells(sheet, "?") else "empty"
+    table = make_table(sheet, source, layout, options)
+    limits.check_forms(sheet.name, table.rows, table.segmented, set())
+    return table
+
+
+def make_table(sheet: Sheet, source: Format, layout: Layout, options: Options) -> Table:
+    holes = options.holes or ("question" if has_question_marks(sheet, layout) else "empty")
     segmented = frozenset(layout.columns)
     if options.segmented != ALL:
         names = Names(layout.columns)
         segmented &= {names.find(name) for name in _segmented_names(options, layout.columns)}
     table = Table((), segmented, sheet, source, layout, options, HOLE_MARKS[holes])
-    table = table._with_sheet(sheet)
-    limits.check_forms(sheet.name, table.rows, segmented)
-    return table
+    return table._with_sheet(sheet)
+
+
+def has_question_marks(sheet: Sheet, layout: Layout) -> bool:
+    may_have = any("?" in "".join(cells) for cells in sheet.records)
+    return may_have and layout.count_cells(sheet, "?") > 0
 
 
 def _segmented_names(options: Options, columns: Sequence[str]) -> Collection[str]:
@@ -308,7 +329,7 @@ def _segmented_names(options: Options, columns: Sequence[str]) -> Collection[str
     return [*whole, *filter(str.strip, rest.split(","))]
 
 
-def _check_declared_names(tables: Sequence[Table], options: Options) -> None:
+def check_declared_names(tables: Sequence[Table], options: Options) -> None:
     if options.id and not any(table.id for table in tables):
         raise _no_such_column(tables[0], options.id)
     columns = [column for table in tables for column in table.columns]

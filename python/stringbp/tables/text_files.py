@@ -1,16 +1,18 @@
 """Sheets as text, with tabs, commas or semicolons between the cells."""
 
+import codecs
 import csv
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, read_text
-from stringbp.tables.sheet import SAMPLE_SIZE, Sheet
+from stringbp.storage import StrPath, read_text_blocks
+from stringbp.tables.sheet import SAMPLE_SIZE, Line, Sheet
 
 TAB = "\t"
 _BYTE_ORDER_MARK = "\ufeff"
@@ -25,21 +27,27 @@ class TextFormat:
     newline: str = "\n"
     byte_order_mark: str = ""
 
-    def encode(self, sheet: Sheet) -> bytes:
-        out = io.StringIO(newline="")
-        out.write(self.byte_order_mark)
+    def encode_all(self, sheets: Iterable[Sheet]) -> Iterator[bytes]:
+        """Yields the pieces of one file that holds the sheets one after another."""
+        encoder = codecs.getincrementalencoder(self.encoding)()
+        yield encoder.encode(self.byte_order_mark)
+        for sheet in sheets:
+            try:
+                yield encoder.encode(self._text(sheet))
+            except UnicodeEncodeError as error:
+                raise InputError(
+                    f"{sheet.name}: {error.object[error.start]!r} cannot be written in "
+                    f"{self.encoding}; save the table as UTF-8"
+                ) from error
+        yield encoder.encode("", final=True)
+
+    def _text(self, sheet: Sheet) -> str:
         if self.separator == TAB:
-            out.writelines(_join_by_tabs(sheet, self.newline))
-        else:
-            writer = csv.writer(out, delimiter=self.separator, lineterminator=self.newline)
-            writer.writerows(sheet.records)
-        try:
-            return out.getvalue().encode(self.encoding)
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{sheet.name}: {error.object[error.start]!r} cannot be written in "
-                f"{self.encoding}; save the table as UTF-8"
-            ) from error
+            return "".join(_join_by_tabs(sheet, self.newline))
+        out = io.StringIO(newline="")
+        writer = csv.writer(out, delimiter=self.separator, lineterminator=self.newline)
+        writer.writerows(sheet.records)
+        return out.getvalue()
 
 
 def _join_by_tabs(sheet: Sheet, newline: str) -> list[str]:
@@ -50,27 +58,45 @@ def _join_by_tabs(sheet: Sheet, newline: str) -> list[str]:
     return [line + newline for line in lines]
 
 
+class TextFile:
+    """Reads a file into `copy` and finds its separator. `only_tabs` has no effect on `.csv`."""
+
+    def __init__(self, path: StrPath, encoding: str, only_tabs: bool, copy: IO[str]) -> None:
+        self.name, self._copy = str(path), copy
+        blocks = read_text_blocks(path, encoding, remedy="name its encoding with --encoding")
+        start = next(blocks, "")
+        mark = _BYTE_ORDER_MARK if start.startswith(_BYTE_ORDER_MARK) else ""
+        copy.writelines(chain([start.removeprefix(mark)], blocks))
+        first = next(self._lines(), "")
+        newline = first[len(first.rstrip("\r\n")) :]
+
+        sample = list(islice(filter(str.strip, self._lines()), SAMPLE_SIZE))
+        if Path(path).suffix.lower() == ".csv":
+            separator = max((",", ";", TAB), key=lambda candidate: _fit(sample, candidate))
+        elif only_tabs or self._holds(TAB):
+            separator = TAB
+        else:
+            separator = _separator_without_tabs(sample)
+        self.format = TextFormat(separator, encoding, newline or "\n", mark)
+        self._is_spaced = separator != TAB and self._holds(f'{separator} "')
+
+    def _lines(self) -> Iterator[str]:
+        self._copy.seek(0)
+        return iter(self._copy)
+
+    def _holds(self, text: str) -> bool:
+        return any(text in line for line in self._lines())
+
+    def records(self) -> Iterator[Line]:
+        """Reads from the start again, which ends any earlier reading."""
+        if self.format.separator == TAB:
+            return enumerate((line.rstrip("\r\n").split(TAB) for line in self._lines()), 1)
+        return _parse_quoted(self.name, self._lines(), self.format.separator, self._is_spaced)
+
+
 def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, TextFormat]:
-    """Reads a file and finds its separator. `only_tabs` has no effect on a `.csv` file."""
-    text = read_text(path, encoding, remedy="name its encoding with --encoding")
-    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-    lines = io.StringIO(text.removeprefix(mark), newline="").readlines()
-    newline = lines[0][len(lines[0].rstrip("\r\n")) :] if lines else ""
-
-    sample = list(islice(filter(str.strip, lines), SAMPLE_SIZE))
-    if Path(path).suffix.lower() == ".csv":
-        separator = max((",", ";", TAB), key=lambda candidate: _fit(sample, candidate))
-    elif only_tabs or TAB in text:
-        separator = TAB
-    else:
-        separator = _separator_without_tabs(sample)
-
-    if separator == TAB:
-        records = [line.rstrip("\r\n").split(TAB) for line in lines]
-        sheet = Sheet(str(path), records, range(1, len(lines) + 1))
-    else:
-        sheet = _parse_quoted(str(path), lines, separator)
-    return sheet, TextFormat(separator, encoding, newline or "\n", mark)
+    file = TextFile(path, encoding, only_tabs, io.StringIO(newline=""))
+    return Sheet.of(file.name, file.records()), file.format
 
 
 def _fit(sample: Sequence[str], separator: str) -> tuple[int, int]:
@@ -87,18 +113,15 @@ def _separator_without_tabs(sample: Sequence[str]) -> str:
     return separator if alike >= max(2, 2 / 3 * len(sample)) else TAB
 
 
-def _parse_quoted(name: str, lines: Sequence[str], separator: str) -> Sheet:
-    spaced = any(f'{separator} "' in line for line in lines)
+def _parse_quoted(name: str, lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Line]:
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
-    records = []
-    starts = [1]
+    start = 1
     try:
         for cells in reader:
-            records.append(cells)
-            starts.append(reader.line_num + 1)
+            yield start, cells
+            start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{name}, line {starts[-1]}: a cell does not end where it should ({error}); "
+            f"{name}, line {start}: a cell does not end where it should ({error}); "
             'close its quotes, and write a quote inside it as ""'
         ) from error
-    return Sheet(name, records, starts[:-1])
