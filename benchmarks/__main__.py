@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchmarks import (
     combination,
     graphs,
+    mistakes,
     neural,
     patterns,
     scaling,
@@ -54,6 +55,7 @@ SUITES = {
     "learning-curve": Suite(neural.learning_curve, needs="celex"),
     "paradigm-trees": Suite(neural.paradigm_trees, needs="conll2017"),
     "products": Suite(neural.products, needs="conll2017"),
+    "mistakes": Suite(mistakes.run, needs="conll2017"),
     "combine": Suite(combination.run, needs="system-outputs"),
     "patterns": Suite(patterns.run, needs="news-text"),
     "g2p": Suite(sounds.g2p, needs="g2p"),

@@ -104,3 +104,19 @@ def test_a_small_table_needs_another_to_learn_from(run, make_file):
     assert "too few" in run(f"check {small}", status=1).err
     _, line = run(f"check {small} --train {other}").out.splitlines()
     assert line.split("\t")[:5] == ["5", STEMS[1], "N;GEN", rows[1]["of"], rows[1]["of"] + "m"]
+
+
+def test_a_difference_that_recurs_counts_for_less_than_a_lone_slip(monkeypatch):
+    """A gender that no other cell shows gives some nouns -t for -n."""
+    rows = nouns([stem + end for stem in STEMS for end in "dg"], {"many": "n", "of": "rum"})
+    for row in random.Random(1).sample(rows[6:], 15):
+        row["of"] = row["of"][:-1] + "t"
+    table, right = spoiled(rows, (5, "of", rows[5]["of"][:-1] + "k"))
+    slip, *others = sbp.check(table, threshold=0).suspects
+    assert {(slip.row, slip.column): slip.suggestion} == right
+    assert len(others) >= len(rows) // 10
+    monkeypatch.setattr("stringbp.tables.suspects._SAME_MISTAKES", float("inf"))
+    plain = {(s.row, s.column): s.doubt for s in sbp.check(table, threshold=0).suspects}
+    assert slip.doubt == plain[slip.row, slip.column]
+    assert others[0].form.endswith("t")
+    assert others[0].doubt < plain[others[0].row, others[0].column] / 3

@@ -50,7 +50,7 @@ class Changes:
             forms = dict(zip(row.columns, row.forms, strict=True))
             if source in forms and target in forms:
                 pair = forms[source], forms[target]
-                self._pairs[_change(*pair)].append(pair)
+                self._pairs[change(*pair)].append(pair)
                 self.count += 1
 
     def like(self, before: Text, after: Text) -> list[tuple[Text, Text]]:
@@ -59,10 +59,11 @@ class Changes:
         def shared_ending(pair: tuple[Text, Text]) -> int:
             return Postfix.similarity(pair[0], before) + Postfix.similarity(pair[1], after)
 
-        return sorted(self._pairs.get(_change(before, after), ()), key=shared_ending, reverse=True)
+        return sorted(self._pairs.get(change(before, after), ()), key=shared_ending, reverse=True)
 
 
-def _change(before: Text, after: Text) -> object:
+def change(before: Text, after: Text) -> object:
+    """A key for the symbols that come and go, wherever they are."""
     counts: Counter[object] = Counter(after)
     counts.subtract(before)
     return frozenset(each for each in counts.items() if each[1])

@@ -1,26 +1,27 @@
 """Finds the filled cells that the rest of their row contradicts.
 
 Each cell is hidden and predicted by learners that never saw its row. A wrong cell also spoils the
-predictions of its neighbours, so those are judged again without it.
+predictions of its neighbours, so those are judged again without it. A difference that recurs in a
+column is less a mistake than something that the model cannot predict, such as gender.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from stringbp.automata import Text
 from stringbp.errors import InputError
 from stringbp.tables.hearing import Hearing, unfloored_chances
 from stringbp.tables.items import Item
 from stringbp.tables.model import TableModel
+from stringbp.tables.names import nfc
 from stringbp.tables.options import DEFAULT_THRESHOLD
 from stringbp.tables.outcomes import Outcomes
-from stringbp.tables.precedents import already_learned
+from stringbp.tables.precedents import already_learned, change
 from stringbp.tables.side_files import row_label, tab_separated
 from stringbp.tables.solver import Solution
 from stringbp.tables.table import Table
@@ -43,6 +44,8 @@ The second tells an unheard-of change from a rare one, such as ablaut."""
 _ONE_SLIP, _COPIED = 1.8, 2.1
 """If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
 _LEAST = 1e-12
+_SAME_MISTAKES, _SAME_MISTAKE_RATE = 3, 0.002
+"""How often a column may have one and the same mistake: so many times, plus this share of it."""
 
 
 @dataclass(frozen=True)
@@ -116,15 +119,33 @@ def check(
 
     in_columns = Counter(cell for row in table.rows for cell in row.forms.items())
     suspects: list[Suspect] = []
+    differences: Counter[tuple[str, object]] = Counter()
     judged, done = 0, len(learned)
     for fold in folds:
         judge = _Judge(fold, table, in_columns, min(threshold, _WORTH_A_LOOK))
-        suspects += (suspect for suspect in judge.suspects() if suspect.doubt >= threshold)
+        suspects += judge.suspects()
+        differences.update(judge.differences.values())
         judged, done = judged + len(judge.judged), done + len(fold.items)
         if progress:
             progress("checking", done, len(table.rows))
+    suspects = [s for s in _discounted(suspects, differences, table) if s.doubt >= threshold]
     suspects.sort(key=lambda suspect: (-suspect.doubt, suspect.row, suspect.column))
     return Findings(suspects, judged, len(learned))
+
+
+def _discounted(
+    suspects: Iterable[Suspect], differences: Mapping[tuple[str, object], int], table: Table
+) -> Iterator[Suspect]:
+    """Divides each one's odds by how much too common its difference is, for a mistake."""
+    sizes = Counter(column for row in table.rows for column in row.forms)
+    for each in suspects:
+        others = max(differences[_difference(each.column, each.form, each.suggestion)] - 1, 0)
+        excess = others / (_SAME_MISTAKES + _SAME_MISTAKE_RATE * sizes[each.column])
+        yield replace(each, doubt=each.doubt / (1 + excess * (1 - each.doubt)))
+
+
+def _difference(column: str, form: str, suggestion: str) -> tuple[str, object]:
+    return column, change(nfc(form), nfc(suggestion))
 
 
 def suspect_lines(table: Table, suspects: Iterable[Suspect]) -> bytes:
@@ -153,7 +174,7 @@ class _Question(NamedTuple):
 class _Verdict(NamedTuple):
     log_odds: float
     form: str
-    suggestion: Text
+    suggestion: str
     probability: float
 
     @property
@@ -166,7 +187,12 @@ _Verdicts = dict[int, _Verdict]
 
 
 class _Judge:
-    """Judges the rows of one fold."""
+    """Judges the rows of one fold.
+
+    Attributes:
+        judged: The row and column of each cell that was predicted.
+        differences: For each of those that was predicted otherwise, the first such difference.
+    """
 
     def __init__(
         self,
@@ -178,6 +204,7 @@ class _Judge:
         self._fold, self._table, self._in_columns = fold, table, in_columns
         self._columns, self._threshold = fold.fitted.columns, threshold
         self.judged: set[tuple[int, int]] = set()
+        self.differences: dict[tuple[int, int], tuple[str, object]] = {}
 
     def suspects(self) -> Iterator[Suspect]:
         turns = [
@@ -251,31 +278,23 @@ class _Judge:
 
         name, cells = self._columns.names[column], self._table.rows[row].forms
         form = cells[name][texts.index(hearing.texts[given])]
-        in_row = any(form in forms for other, forms in cells.items() if other != name)
+        neighbours = [each for other, forms in cells.items() if other != name for each in forms]
         log_odds = (
             _BIAS
             + _SURENESS * math.log(chances[best] / max(1 - chances[best], _LEAST))
             + _LOG_BELIEF * math.log(max(chances[given], _LEAST))
             + _LOG_CHANCE * float(np.average(np.log(by_edge), weights=edge_weights))
             + _ONE_SLIP * (OSA.distance(hearing.texts[given], hearing.texts[best]) == 1)
-            + _COPIED * (in_row or self._in_columns[name, cells[name]] > 1)
+            + _COPIED * (form in neighbours or self._in_columns[name, cells[name]] > 1)
         )
-        return _Verdict(log_odds, form, hearing.texts[best], float(chances[best]))
+        suggestion = self._columns.spell(name, hearing.texts[best], neighbours)
+        self.differences.setdefault((row, column), _difference(name, form, suggestion))
+        return _Verdict(log_odds, form, suggestion, float(chances[best]))
 
     def _suspect(self, row: int, column: int, verdict: _Verdict, cleared: Iterable[int]) -> Suspect:
-        names, cells = self._columns.names, self._table.rows[row].forms
-        sources = [form for name in cells if name != names[column] for form in cells[name]]
-        suggestion = self._columns.spell(names[column], verdict.suggestion, sources)
-        clashes = tuple(names[other] for other in sorted(cleared))
-        return Suspect(
-            row,
-            names[column],
-            verdict.form,
-            suggestion,
-            verdict.probability,
-            verdict.doubt,
-            clashes,
-        )
+        _, form, suggestion, probability = verdict
+        name, *clashes = (self._columns.names[each] for each in (column, *sorted(cleared)))
+        return Suspect(row, name, form, suggestion, probability, verdict.doubt, tuple(clashes))
 
 
 def _best_culprit(verdicts: _Verdicts, left: Mapping[int, _Verdicts]) -> int:
