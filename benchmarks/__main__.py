@@ -17,6 +17,7 @@ from benchmarks import (
     patterns,
     scaling,
     sounds,
+    streaming,
     tables,
     tagging,
     tagging_experiments,
@@ -63,6 +64,8 @@ SUITES = {
     "cognates": Suite(sounds.cognates, needs="cognates"),
     "romance": Suite(sounds.romance, needs="romance"),
     "scaling": Suite(scaling.run, needs="german-8k"),
+    "streaming": Suite(streaming.run),
+    "freak-cell": Suite(streaming.freak_cell),
     "tagging": Suite(tagging.run, needs="tagging"),
     "tagging-experiments": Suite(tagging_experiments.run, needs="tagging"),
 }
