@@ -13,7 +13,8 @@ from stringbp.automata.weights import Floats
 from stringbp.factors.edit_data import EditData
 from stringbp.neural.repertoire import FOLDS, Example, Query
 
-_SMALL_BATCH, _LARGE_BATCH, _LARGE_DATA = 16, 32, 2_000
+LARGE_DATA = 2_000
+_SMALL_BATCH, _LARGE_BATCH = 16, 32
 _BATCHES_SORTED_TOGETHER = 8
 _MAX_HELD_OUT = 600
 
@@ -33,23 +34,25 @@ class Batches:
 
     Attributes:
         training: Endless passes over those outside its fold, each in a new order.
-        held_out: Some of those in its fold.
+        held_out: Some of those in its fold that are in full demand.
     """
 
     def __init__(
         self, data: EditData, examples: Sequence[Example], fold: int, random: np.random.Generator
     ) -> None:
-        self.size = _LARGE_BATCH if len(examples) >= _LARGE_DATA else _SMALL_BATCH
+        self.size = _LARGE_BATCH if len(examples) >= LARGE_DATA else _SMALL_BATCH
         self._random = random
         self._pairs = [example.pair(data) for example in examples]
         self._sizes = np.array([pair_size(*pair) for pair in self._pairs])
         rows = [data.rows[example.row] for example in examples]
-        weights = torch.tensor([row.weight for row in rows], dtype=torch.float64)
-        self._weights = weights / weights.mean()
         demands = np.array([example.demand for example in examples])
+        weights = np.array([row.weight for row in rows])
+        self._weights = torch.from_numpy(demands * (weights / weights.mean()))
         is_held_out = np.array([row.item for row in rows]) % FOLDS == fold
         is_held_out &= not is_held_out.all()
-        self.held_out = self._of_like_size(self._drawn(demands * is_held_out)[:_MAX_HELD_OUT])
+        self.held_out = self._of_like_size(
+            self._drawn(1.0 * is_held_out * (demands == 1))[:_MAX_HELD_OUT]
+        )
         self.training = self._passes(demands * ~is_held_out)
 
     def _drawn(self, chances: Floats) -> NDArray[np.intp]:

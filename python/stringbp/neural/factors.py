@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
@@ -19,7 +19,6 @@ from stringbp.factors.edit_data import NO_PAIRS, EditData
 from stringbp.factors.scorers import PairScorer, Request
 from stringbp.neural.bilstm import BiLSTM
 from stringbp.neural.ensemble import Ensemble
-from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import Example, Query
 from stringbp.neural.seq2seq import Seq2Seq
 from stringbp.neural.training import Lesson
@@ -141,7 +140,7 @@ class NeuralFactor(NeuralEdge, Conditional):
             Each leaves out a different eighth of the inputs, and stops early on it.
         layers: How many BiLSTMs the encoder stacks.
         width: The size of each LSTM's state.
-        dropout: The share of units that training drops.
+        dropout: The share of units that training drops; by default, less on large data.
     """
 
     DESIGN: ClassVar[type[Ensemble]]
@@ -160,15 +159,15 @@ class NeuralFactor(NeuralEdge, Conditional):
             require_count("members", members)
         require_count("seed", seed, least=0)
         given = {"layers": layers, "width": width, "dropout": dropout}
-        chosen: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
-        self._shape = replace(self.DESIGN.DEFAULT_SHAPE, **chosen)
+        self._choices: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        replace(self.DESIGN.DEFAULT_SHAPE, **self._choices)  # Checks them.
         self._members, self._seed, self._threads = members, seed, thread_count(threads)
         self._ensemble: Ensemble | None = None
 
     def fit(self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None = None) -> Self:
         data = NO_PAIRS.with_pairs(pairs, weights, self._seed)
         examples = [Example(row, 0, 1) for row in range(len(data.rows))]
-        lesson = Lesson.of(self.DESIGN, data, examples, self._seed, self._threads, self._shape)
+        lesson = Lesson.of(self.DESIGN, data, examples, self._seed, self._threads, **self._choices)
         self._adopt(lesson.train(self._threads, self._members))
         return self
 
@@ -182,7 +181,7 @@ class NeuralFactor(NeuralEdge, Conditional):
         return Link(self._ensemble, 0, 1)
 
     def __getstate__(self) -> State:
-        meta = {"shape": asdict(self._shape), "members": self._members, "seed": self._seed}
+        meta = {"choices": self._choices, "members": self._members, "seed": self._seed}
         if self._ensemble is None:
             return meta, {}
         ensemble, arrays = self._ensemble.state()
@@ -191,7 +190,7 @@ class NeuralFactor(NeuralEdge, Conditional):
 
     def __setstate__(self, state: State) -> None:
         meta, arrays = state
-        self._shape, self._members = Shape(**meta["shape"]), meta["members"]
+        self._choices, self._members = meta["choices"], meta["members"]
         self._seed, self._threads, self._ensemble = meta["seed"], thread_count(None), None
         if arrays:
             data = EditData.from_json(meta["data"])

@@ -28,7 +28,7 @@ class Query(NamedTuple):
 
 
 class Example(NamedTuple):
-    """Two cells of a training row, and the share of the passes over the data that visit them."""
+    """Two cells of a training row. `demand` is both their weight, and their chance in each pass."""
 
     row: int
     source: int

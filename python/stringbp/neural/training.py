@@ -5,14 +5,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import nn
 
 from stringbp.factors.edit_data import EditData
-from stringbp.neural.batches import Batch, Batches, pair_size
+from stringbp.neural.batches import LARGE_DATA, Batch, Batches, pair_size
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import FOLDS, NO_FOLD, Example, Repertoire
@@ -46,9 +46,12 @@ class Lesson:
         wanted: Sequence[Example],
         seed: int,
         threads: int,
-        shape: Shape | None = None,
+        **choices: Any,
     ) -> Self:
-        """A lesson on the wanted examples, and a little on their reverses, which only propose."""
+        """A lesson on the wanted examples, and a little on their reverses, which only propose.
+
+        The `choices` replace parts of the default shape.
+        """
         design.require_short(max(len(form) for row in data.rows for form in row.forms))
         demands = {(row, target, source): _REVERSE_DEMAND for row, source, target, _ in wanted}
         demands |= {(row, source, target): demand for row, source, target, demand in wanted}
@@ -56,7 +59,10 @@ class Lesson:
         examples = [examples[i] for i in np.random.default_rng(seed).permutation(len(examples))]
         examples = [e for e in examples if pair_size(*e.pair(data)) <= _MAX_SIZE] or examples
         repertoire = Repertoire.learn(data, examples if design.USES_REWRITES else [], threads)
-        return cls(design, repertoire, examples, shape or design.DEFAULT_SHAPE, seed)
+        shape = design.DEFAULT_SHAPE
+        if len(wanted) >= LARGE_DATA:
+            shape = replace(shape, dropout=shape.dropout / 2)
+        return cls(design, repertoire, examples, replace(shape, **choices), seed)
 
     @property
     def visits(self) -> int:
