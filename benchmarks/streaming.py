@@ -62,15 +62,16 @@ def run(settings: Settings) -> None:
 def freak_cell(settings: Settings) -> None:
     """Times one thread with and without one row whose forms have the most symbols allowed."""
     freak = "".join(words(MAX_SYMBOLS_IN_FORM, seed=2))[: MAX_SYMBOLS_IN_FORM - 2]
-    known = [{"one": word, "many": plural(word)} for word in words(TRAINING_ROWS, seed=0)]
+    # In a small table every row is a model for every other.
+    known = [{"one": word, "many": plural(word)} for word in words(10, seed=0)]
     asked = [{"one": word, "many": None} for word in words(2_000, seed=1)]
     print(f"{'CPU seconds':36}{'training':>10}{'completing':>12}")
-    TableModel(jobs=1).fit(Table.from_records(known[:20]))  # Leaves the imports out of the times.
+    TableModel(jobs=1).fit(Table.from_records(known))  # Leaves the imports out of the times.
     for label, in_known, in_asked in (
         ("no freak cell", [], []),
         ("one beside a hole", [], [{"one": freak}]),
-        ("one in training, beside a short form", [{"one": freak, "many": "bas"}], []),
-        ("two in a row of training", [{"one": freak, "many": plural(freak)}], []),
+        ("one in training, beside a short form", [{"one": "ba", "many": freak}], []),
+        ("two unlike ones in a training row", [{"one": freak, "many": freak[::-1]}], []),
     ):
         start = time.process_time()
         model = TableModel(jobs=1).fit(Table.from_records(in_known + known))

@@ -51,6 +51,9 @@ constexpr size_t kEnoughModels = 24;  // With fewer, parallel columns lend their
 constexpr size_t kMaxBorrowed = 96;
 constexpr size_t kMaxScripts = 16;
 constexpr double kScriptBeam = 1e-3;
+// A model with a form longer than this, and several times as long as the input, is passed over. It
+// would have to be aligned again for every input, and is like none of them.
+constexpr size_t kLongForm = 200, kMaxLengthRatio = 4;
 
 // A known pair of forms that the input might follow.
 struct Model {
@@ -212,6 +215,8 @@ class ModelFinder {
 
   void Add(const Form& x, const Form& y, int origin, int row) {
     const String &a = task_.input.symbols, &b = x.symbols;
+    const size_t longest = std::max(b.size(), y.symbols.size());
+    if (longest > std::max(kLongForm, kMaxLengthRatio * a.size())) return;
     const int common = std::min(a.size(), b.size());
     const int suffix = SharedSuffix(a, b, 7);
     const int prefix = std::mismatch(a.begin(), a.begin() + common, b.begin()).first - a.begin();

@@ -210,6 +210,14 @@ def test_a_freak_cell_does_not_spoil_the_other_rows():
     assert [row["many"] for row in completed(rows)[-2:]] == ["ta" * 999 + "s", "fobars"]
 
 
+def test_a_freak_cell_is_no_model_for_a_short_word():
+    rows = [{"one": stem, "many": stem + "s"} for stem in stems(10)]
+    rows += [{"one": "fobar", "many": "fobar" + "ki" * 500}, {"one": "tofobar"}]
+    table = sbp.Table.from_records(rows)
+    (candidates,) = sbp.TableModel().fit(table).predict(table, nbest=50).values()
+    assert max(len(form) for form, _ in candidates) < 20
+
+
 def test_hidden_ancestors_join_their_daughters():
     shifts = {"north": str.maketrans("pt", "fs"), "south": str.maketrans("ai", "oe")}
     rows = [{"west": w} | {name: w.translate(s) for name, s in shifts.items()} for w in stems(40)]
