@@ -188,6 +188,7 @@ def test_a_third_cell_in_pairs_is_an_error(make_file):
         ("Verbs\t\n\nsing\tsang\n", "line 1: is read as a row with holes"),
         ('"sing"\t"sang"\n', "line 1: between tabs, quotes are part of the text"),
         ("Verbs\na\tb\tc\nx\ty\tz\n", "line 2: the table starts here"),
+        ("walk,walked\ntalk,talked\n", "line 1: is read as the header"),
     ],
 )
 def test_what_may_be_misread_is_warned_of(make_file, text, warning):
@@ -204,6 +205,7 @@ def test_what_may_be_misread_is_warned_of(make_file, text, warning):
         "(2 rows)\n\n",
         "Total,2,1\n",
         "# to be checked\n",
+        "```\n",
     ],
 )
 @pytest.mark.parametrize(

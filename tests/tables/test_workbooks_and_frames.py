@@ -72,7 +72,7 @@ def test_unreadable_workbooks(make_file):
 
 
 def test_records():
-    table = Table.from_records([{"a": "nan", "b": float("nan")}, {}, {"b": "y"}])
+    table = Table.from_records([{"a": "nan", "b": float("nan")}, {}, {"a": pd.NA, "b": "y"}])
     assert [row.holes for row in table.rows] == [("b",), ("a",)]
     assert table.filled({(0, "b"): "x"}).to_records() == [
         {"a": "nan", "b": "x"},

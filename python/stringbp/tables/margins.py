@@ -20,7 +20,8 @@ _SIGNS_OF_PROSE: dict[_Sign, int] = {
     lambda text: text[-1] in ".)": 1,
     re.compile(r"(^|[\s(])\d").search: 2,
     re.compile(r"\w{3}:(\s|$)").search: 2,
-    re.compile(r"[#*©]+\s|```").match: 2,
+    re.compile(r"[#*©]+\s").match: 2,
+    re.compile("```").match: 3,
 }
 _DOUBTFUL, _SURE = 2, 3
 

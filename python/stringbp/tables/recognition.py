@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from os.path import commonprefix
 
 from stringbp.errors import InputError
 from stringbp.tables.layout import Layout, Row, first_line_of_cells
@@ -30,6 +31,9 @@ def lay_out(sheet: Sheet, options: Options, plain_tabs: bool, known: Names) -> L
         if not options.layout and find_features(sheet, start + 1) is not None:
             hint = "a column looks like UniMorph features; if so, use --layout unimorph"
             layout.notes.append(f"{sheet.name}: {hint}")
+        elif not options.layout and name == "wide" and _header_looks_like_a_row(sheet, layout):
+            hint = "is read as the header; if it is a row, add a header, or use --layout pairs"
+            layout.notes.append(sheet.about(layout.body.start - 1, hint))
     if plain_tabs and _looks_quoted(sheet, start):
         hint = "between tabs, quotes are part of the text; save the file without them, or as .csv"
         layout.notes.append(sheet.about(start, hint))
@@ -50,6 +54,19 @@ def _recognize(sheet: Sheet, start: int, plain_tabs: bool) -> str:
         return "unimorph"
     is_narrow = all(sheet.filled_fields(record)[-1] < 2 for record in sample)
     return "pairs" if plain_tabs and is_narrow else "wide"
+
+
+def _header_looks_like_a_row(sheet: Sheet, layout: Layout) -> bool:
+    """Tells whether the first two names differ by an ending, just as some row's forms do."""
+
+    def endings(record: int) -> list[str] | None:
+        texts = [sheet.text(record, layout.fields[column]) for column in layout.columns[:2]]
+        stem = commonprefix(texts)  # noqa: RUF071
+        return [text.removeprefix(stem) for text in texts] if stem else None
+
+    header = layout.body.start - 1
+    own = None if sheet.has_header else endings(header)
+    return own is not None and own in (endings(row[0]) for row in layout.records[:SAMPLE_SIZE])
 
 
 def _looks_quoted(sheet: Sheet, record: int) -> bool:

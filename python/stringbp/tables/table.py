@@ -286,7 +286,8 @@ def _from_values(
     names: Sequence[object], values: Iterable[Iterable[object]], source: InMemory, options: Options
 ) -> Table:
     def text(value: object) -> str:
-        return "" if value is None or value != value else str(value)
+        is_missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
+        return "" if is_missing else str(value)
 
     records = [[text(value) for value in record] for record in (names, *values)]
     sheet = Sheet("the table", records, range(1, len(records) + 1), has_header=True)
