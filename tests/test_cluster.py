@@ -109,6 +109,22 @@ def test_the_command_streams_through_a_scheduler(client, saved, run, tmp_path, m
     assert Path("shared.tsv").read_bytes() == Path("alone.tsv").read_bytes()
 
 
+def shorten_training():
+    from stringbp.neural import training
+
+    training._MOST_VISITS = 200
+
+
+def test_the_members_of_an_ensemble_learn_the_same(client, tmp_path, monkeypatch):
+    client.run(shorten_training)
+    monkeypatch.setattr("stringbp.neural.training._MOST_VISITS", 200)
+    table = sbp.Table.from_records(KNOWN[:10], segmented="all")
+    sbp.TableModel(factor="bilstm", jobs=1).fit(table).save(tmp_path / "alone")
+    monkeypatch.delattr("stringbp.neural.training.Learner")  # So none can train in this process.
+    sbp.TableModel(factor="bilstm", jobs=1, client=client).fit(table).save(tmp_path / "shared")
+    assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
+
+
 def test_an_error_on_a_worker_is_raised_here(client):
     with pytest.raises(sbp.InputError, match="threads must be a positive integer, not 0"):
         list(map_on(client, sbp.threads.thread_count, [1, 0]))

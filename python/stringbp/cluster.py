@@ -2,7 +2,7 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Lock
@@ -61,6 +61,21 @@ def map_on(
     finally:
         for future in (*pending, parcel):
             future.release()
+
+
+def gather(
+    client: Client,
+    work: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    progress: Callable[[int, int], None] | None,
+) -> list[_Result]:
+    """All the results of `map_on`. `progress` is told how many there are so far, and in all."""
+    results = []
+    for result in map_on(client, work, items):
+        results.append(result)
+        if progress:
+            progress(len(results), len(items))
+    return results
 
 
 class _Parcel:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from stringbp.cluster import Client, gather
 from stringbp.factors.edit_data import EditData
 from stringbp.neural.batches import LARGE_DATA, Batch, Batches, pair_size
 from stringbp.neural.ensemble import Ensemble
@@ -79,13 +80,28 @@ class Lesson:
         threads: int,
         members: int | None = None,
         progress: Callable[[int, int], None] | None = None,
+        client: Client | None = None,
     ) -> Ensemble:
-        learners = [Learner(self, number) for number in range(members or self.default_members())]
+        """With a `client`, each member trains on one of its workers."""
+        numbers = range(members or self.default_members())
+        if client is None:
+            networks = self._train_members(numbers, threads, progress)
+        else:
+            networks = gather(client, self._train_member, numbers, progress)
+        return self.design(self.repertoire, self.shape, networks)
+
+    def _train_member(self, number: int) -> nn.Module:
+        return self._train_members([number], threads=1, progress=None)[0]
+
+    def _train_members(
+        self, numbers: Sequence[int], threads: int, progress: Callable[[int, int], None] | None
+    ) -> list[nn.Module]:
+        learners = [Learner(self, number) for number in numbers]
         for done in range(1, _ROUNDS + 1):
             in_parallel(Learner.train_round, [x for x in learners if not x.has_stopped], threads)
             if progress:
                 progress(done, _ROUNDS)
-        return self.design(self.repertoire, self.shape, [learner.best for learner in learners])
+        return [learner.best for learner in learners]
 
 
 class Learner:

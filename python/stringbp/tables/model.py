@@ -98,6 +98,7 @@ class TableModel(Drawable):
             self._threads,
             progress or _ignore,
             self._factors,
+            self.client,
         )
         return trainer, items
 

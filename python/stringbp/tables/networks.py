@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from stringbp.cluster import Client
 from stringbp.errors import InputError
 from stringbp.extras import require
 from stringbp.factors.conditional import State
@@ -52,6 +53,7 @@ class NetworkTrainer:
     needs: Needs
     seed: int
     threads: int
+    client: Client | None
 
     def train(
         self, names: Sequence[str], items: Sequence[Item], progress: Callable[[str, int, int], None]
@@ -66,7 +68,7 @@ class NetworkTrainer:
         examples = [Example(*each) for each in self._examples(items)]
         for name in neural:
             lesson = Lesson.of(DESIGNS[name], self.data, examples, self.seed, self.threads)
-            factors[name] = lesson.train(self.threads, progress=partial(progress, name))
+            factors[name] = lesson.train(self.threads, None, partial(progress, name), self.client)
         return factors
 
     def _examples(self, items: Sequence[Item]) -> list[tuple[int, int, int]]:

@@ -13,6 +13,7 @@ from rapidfuzz.process import cdist
 
 from stringbp import _core
 from stringbp.automata import Text
+from stringbp.cluster import Client
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditData
 from stringbp.tables.fitted import Fitted
@@ -52,6 +53,7 @@ class Trainer:
     threads: int
     progress: Progress
     factors: Sequence[str] = ("edit",)
+    client: Client | None = None
 
     def train(self, rows: Sequence[Item]) -> Fitted:
         return self._train(rows)[0]
@@ -99,7 +101,9 @@ class Trainer:
         fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], needs)
         for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
             fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), needs)
-        trainer = NetworkTrainer(fitted.data, fitted.planner(), needs, self.seed, self.threads)
+        trainer = NetworkTrainer(
+            fitted.data, fitted.planner(), needs, self.seed, self.threads, self.client
+        )
         return replace(fitted, factors=trainer.train(self.factors, items, self.progress)), training
 
     def _fit_factor(self, items: Sequence[Item], needs: Needs) -> tuple[Fitted, _core.EditTraining]:
