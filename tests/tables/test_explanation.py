@@ -157,3 +157,13 @@ def test_cells_that_cannot_be_filled_or_aligned_are_still_explained(model):
     long = sbp.explain(table({"one": "pal" * 80}), len(STEMS), "many", model)
     assert long.candidates[0].form.startswith("pal" * 80)
     assert not long.alignment
+
+
+def test_a_long_chain_of_holes_is_followed_to_its_filled_cell():
+    names = "abcdefg"
+    rows = [{name: stem + name for name in names} for stem in STEMS[:12]]
+    given = sbp.Table.from_records([*rows, {"a": "sula"}])
+    found = sbp.explain(given, "sula", "g", sbp.TableModel([*itertools.pairwise(names)]))
+    assert found.candidates[0].form == "sulg"
+    assert [*vote(found.candidates[0], "f").cells()] == ["a"]
+    assert "guessed as sule, from a" in str(found)

@@ -120,3 +120,9 @@ def test_a_difference_that_recurs_counts_for_less_than_a_lone_slip(monkeypatch):
     assert slip.doubt == plain[slip.row, slip.column]
     assert others[0].form.endswith("t")
     assert others[0].doubt < plain[others[0].row, others[0].column] / 3
+
+
+def test_a_mistake_that_was_copied_does_not_vouch_for_itself():
+    rows = [row | {"twin": row["many"]} for row in nouns()]
+    table, right = spoiled(rows, (7, "many", "te"), (7, "twin", "te"))
+    assert suggestions(sbp.check(table)) == right

@@ -33,7 +33,8 @@ from stringbp.tables.solver import Solution
 from stringbp.tables.table import Cell, Table
 from stringbp.tables.training import Progress
 
-_MAX_HOLES_ON_PATH = 3
+_BRANCHING_HOLES, _MAX_HOLES = 2, 20
+"""Past the first few holes on a path, the strongest alone is followed, until a filled cell speaks."""
 _MAX_CELLS = 12
 """How many of the cells that spoke are aligned, and tried as pivots."""
 
@@ -191,6 +192,12 @@ class _Inquiry:
                 votes.append(Vote("opinion", opinion, float(ratios[number])))
             elif neighbour not in path:
                 factors[neighbour].append(number)
+        holes = sorted(
+            factors.keys() - self._item.forms, key=lambda h: abs(ratios[factors[h]].sum())
+        )
+        followed = holes
+        if len(path) > _BRANCHING_HOLES:
+            followed = holes[-1:] if len(holes) == len(factors) else []
         for neighbour, numbers in factors.items():
             edge = hearing.edges[max(numbers, key=lambda number: abs(ratios[number]))]
             source = hearing.main_source(edge, text)
@@ -202,7 +209,7 @@ class _Inquiry:
                 None if source is None else self._spell(neighbour, source),
                 chance=float(np.mean(forward)) if forward else None,
             )
-            if source is not None and vote.kind == "hole":
+            if source is not None and neighbour in followed:
                 counter = None if rival is None else hearing.main_source(edge, rival)
                 vote = self._follow(vote, source, counter, (*path, neighbour))
             elif source is not None and len(path) == 1:
@@ -214,7 +221,7 @@ class _Inquiry:
         """Adds why the last hole of `path` is `guess`, and not `rival` or else its next best."""
         assert self._solution
         beliefs, hole = self._solution.beliefs, path[-1]
-        if beliefs is None or hole not in beliefs or len(path) > _MAX_HOLES_ON_PATH + 1:
+        if beliefs is None or hole not in beliefs or len(path) > _MAX_HOLES:
             return vote
         hearing = Hearing(beliefs, hole)
         if rival in (None, guess):

@@ -8,7 +8,7 @@ from typing import Any
 from wcwidth import wcswidth
 
 from stringbp.tables.alignment import AlignedForm
-from stringbp.tables.names import nfc
+from stringbp.tables.names import listed, nfc
 from stringbp.tables.side_files import percent
 
 _OPINIONS = {
@@ -19,7 +19,7 @@ _OPINIONS = {
     "words": "the column's word list",
 }
 _SLIGHT = math.log(1.15)
-_INDIRECT_VOTES_SHOWN = 3
+_INDIRECT_VOTES_SHOWN = 2
 _GAP = "·"
 
 
@@ -128,12 +128,12 @@ class Explanation:
             yield f"{heading}  (given)" if nfc(each.form) in map(nfc, self.given) else heading
             if each.rival is not None:
                 yield f"   compared with {each.rival}:"
-            yield from _table(list(_vote_rows(each.votes, each.rival is not None)), indent=3)
+            yield from _table([*_vote_rows(each)], indent=3)
         if self.pivots:
             yield ""
         for pivot in self.pivots:
-            other = f"{pivot.answer} ({percent(pivot.probability)})" if pivot.answer else "unknown"
-            yield f"Without {pivot.column}, the answer would be {other}."
+            other = f"the answer would be {pivot.answer} ({percent(pivot.probability)})"
+            yield f"Without {pivot.column}, {other if pivot.answer else 'there would be no answer'}."
         if self.alignment:
             yield from ("", "Alignment")
             titles = iter(
@@ -146,14 +146,21 @@ class Explanation:
             yield from _table(rows, indent=3, space=1)
 
 
-def _vote_rows(votes: Sequence[Vote], has_rival: bool, depth: int = 0) -> Iterator[list[str]]:
-    heard = [vote for vote in votes if vote.kind != "opinion" or abs(vote.log_ratio) >= _SLIGHT]
-    if depth:
-        heard = sorted(heard, key=lambda vote: -abs(vote.log_ratio))[:_INDIRECT_VOTES_SHOWN]
-    for vote in heard:
-        stand = _stand(vote.log_ratio) if has_rival else "for"
-        yield ["", f"{'  ' * depth}{stand}: {_voice(vote)}"] if depth else [stand, _voice(vote)]
-        yield from _vote_rows(vote.behind, vote.rival is not None, depth + 1)
+def _vote_rows(candidate: Candidate) -> Iterator[list[str]]:
+    for vote in candidate.votes:
+        if vote.kind != "opinion" or abs(vote.log_ratio) >= _SLIGHT:
+            yield ["for" if candidate.rival is None else _stand(vote.log_ratio), _voice(vote)]
+            yield from (["", line] for line in _behind(vote))
+
+
+def _behind(hole: Vote) -> Iterator[str]:
+    """The strongest votes on a hole's guess, from its neighbours if any has one."""
+    votes = sorted(hole.behind, key=lambda vote: (vote.kind == "opinion", -abs(vote.log_ratio)))
+    heard = [vote for vote in votes if abs(vote.log_ratio) >= _SLIGHT][:_INDIRECT_VOTES_SHOWN]
+    for vote in heard or [vote for vote in votes if any(vote.cells())][:1]:
+        stand = _stand(vote.log_ratio, f" {hole.form}") if heard else "from"
+        origins = listed(dict.fromkeys(vote.cells()), most=3) if vote.kind == "hole" else ""
+        yield f"  {stand}: {_voice(vote)}" + (origins and f", from {origins}")
 
 
 def _voice(vote: Vote) -> str:
@@ -171,11 +178,15 @@ def _voice(vote: Vote) -> str:
     return text
 
 
-def _stand(log_ratio: float) -> str:
+def _stand(log_ratio: float, form: str = "") -> str:
     if abs(log_ratio) < _SLIGHT:
         return "neither"
     side, size = "for" if log_ratio > 0 else "against", abs(log_ratio) / math.log(10)
-    return f"{side} ×10^{size:.0f}" if size > 5 else f"{side} ×{10**size:,.{int(size < 1)}f}"
+    return (
+        f"{side}{form} ×10^{size:.0f}"
+        if size > 5
+        else f"{side}{form} ×{10**size:,.{int(size < 1)}f}"
+    )
 
 
 def _visible(symbol: str | None) -> str:

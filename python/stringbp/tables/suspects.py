@@ -1,6 +1,7 @@
 """Finds the filled cells that the rest of their row contradicts.
 
-Each cell is hidden and predicted by learners that never saw its row. A wrong cell also spoils the
+Each cell is hidden and predicted by learners that never saw its row. Cells with one form are hidden
+together, or a mistake that was copied would vouch for itself. A wrong cell also spoils the
 predictions of its neighbours, so those are judged again without it. A difference that recurs in a
 column is less a mistake than something that the model cannot predict, such as gender.
 """
@@ -9,6 +10,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +30,7 @@ from stringbp.tables.table import Table
 from stringbp.tables.training import Fold, Progress
 
 _TURNS = 12
-"""In a row with more cells than this, several are hidden at once."""
+"""In a row with more different forms than this, several are hidden at once."""
 _CULPRITS_TRIED, _ROUNDS = 3, 3
 _WORTH_A_LOOK = 0.02
 """A cell with this much doubt may be what makes its neighbour look wrong."""
@@ -43,6 +45,8 @@ _LOG_BELIEF, _LOG_CHANCE = -0.1, -0.15
 The second tells an unheard-of change from a rare one, such as ablaut."""
 _ONE_SLIP, _COPIED = 1.8, 2.1
 """If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
+_SHARED = -3.0
+"""If another cell has the same form and is contradicted too, as when both are irregular."""
 _LEAST = 1e-12
 _SAME_MISTAKES, _SAME_MISTAKE_RATE = 3, 0.002
 """How often a column may have one and the same mistake: so many times, plus this share of it."""
@@ -207,10 +211,11 @@ class _Judge:
         self.differences: dict[tuple[int, int], tuple[str, object]] = {}
 
     def suspects(self) -> Iterator[Suspect]:
+        twins = {row: _twins(item) for row, item in self._fold.items.items()}
         turns = [
-            _Question(row, tuple(item.forms)[turn::_TURNS])
-            for row, item in self._fold.items.items()
-            for turn in range(min(len(item.forms), _TURNS))
+            _Question(row, tuple(sorted(chain(*groups[turn::_TURNS]))))
+            for row, groups in twins.items()
+            for turn in range(min(len(groups), _TURNS))
         ]
         accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
         barred: dict[int, tuple[int, ...]] = defaultdict(tuple)
@@ -221,11 +226,12 @@ class _Judge:
             }
             retried = self._ask(
                 [
-                    _Question(row, (column,), (*barred[row], culprit))
+                    question
                     for row, culprits in worst.items()
                     for culprit in culprits
-                    for column in accused[row]
-                    if column != culprit
+                    for question in _retrials(
+                        row, twins[row], accused[row], (*barred[row], culprit)
+                    )
                 ]
             )
             for row, culprits in worst.items():
@@ -249,12 +255,17 @@ class _Judge:
             items.append(Item(forms, columns, item.number))
         found: dict[tuple[int, tuple[int, ...]], _Verdicts] = defaultdict(dict)
         for _, solutions in self._fold.solver.solve(items, with_beliefs=True):
-            for solution in solutions:
-                row, _, barred = questions[solution.row]
-                self.judged.add((row, solution.column))
-                verdict = self._verdict(row, solution)
-                if verdict and verdict.doubt >= self._threshold:
-                    found[row, barred][solution.column] = verdict
+            for index, answers in groupby(solutions, lambda solution: solution.row):
+                row, _, barred = questions[index]
+                verdicts = {s.column: self._verdict(row, s) for s in answers}
+                self.judged.update((row, column) for column in verdicts)
+                given = self._fold.items[row].forms
+                doubted = [given[c] for c in (*barred, *filter(verdicts.get, verdicts))]
+                for column, verdict in verdicts.items():
+                    if verdict and doubted.count(given[column]) > 1:
+                        verdict = verdict._replace(log_odds=verdict.log_odds + _SHARED)
+                    if verdict and verdict.doubt >= self._threshold:
+                        found[row, barred][column] = verdict
         return found
 
     def _verdict(self, row: int, solution: Solution) -> _Verdict | None:
@@ -295,6 +306,23 @@ class _Judge:
         _, form, suggestion, probability = verdict
         name, *clashes = (self._columns.names[each] for each in (column, *sorted(cleared)))
         return Suspect(row, name, form, suggestion, probability, verdict.doubt, tuple(clashes))
+
+
+def _twins(item: Item) -> list[list[int]]:
+    """Groups the columns by their forms, unless that would leave nothing to predict them from."""
+    groups = defaultdict(list)
+    for column, forms in item.forms.items():
+        groups[tuple(forms)].append(column)
+    return [*groups.values()] if len(groups) > 1 else [[column] for column in item.forms]
+
+
+def _retrials(
+    row: int, twins: Iterable[Sequence[int]], accused: _Verdicts, barred: tuple[int, ...]
+) -> Iterator[_Question]:
+    for group in twins:
+        columns = tuple(column for column in group if column not in barred)
+        if accused.keys() & columns:
+            yield _Question(row, columns, barred)
 
 
 def _best_culprit(verdicts: _Verdicts, left: Mapping[int, _Verdicts]) -> int:
