@@ -34,7 +34,7 @@ from stringbp.tables.table import Cell, Table
 from stringbp.tables.training import Progress
 
 _BRANCHING_HOLES, _MAX_HOLES = 2, 20
-"""Past the first few holes on a path, the strongest alone is followed, until a filled cell speaks."""
+"""Past the first few holes on a path, only the strongest is followed, until a cell speaks."""
 _MAX_CELLS = 12
 """How many of the cells that spoke are aligned, and tried as pivots."""
 

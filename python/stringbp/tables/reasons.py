@@ -133,7 +133,7 @@ class Explanation:
             yield ""
         for pivot in self.pivots:
             other = f"the answer would be {pivot.answer} ({percent(pivot.probability)})"
-            yield f"Without {pivot.column}, {other if pivot.answer else 'there would be no answer'}."
+            yield f"Without {pivot.column}, {other if pivot.answer else 'there is no answer'}."
         if self.alignment:
             yield from ("", "Alignment")
             titles = iter(
