@@ -218,6 +218,10 @@ class _Judge:
             for turn in range(min(len(groups), _TURNS))
         ]
         accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
+        # A cell that was hidden along with others gets a hearing of its own.
+        crowded = {row: accused.pop(row) for row in [*accused] if len(twins[row]) > _TURNS}
+        alone = [q for row in crowded for q in _retrials(row, twins[row], crowded[row], ())]
+        accused |= {row: verdicts for (row, _), verdicts in self._ask(alone).items()}
         barred: dict[int, tuple[int, ...]] = defaultdict(tuple)
         for _ in range(_ROUNDS):
             worst = {
