@@ -100,7 +100,7 @@ def test_text_stays_text_and_nothing_is_fetched(report, extra_columns):
     ]
     assert "<i>sul'\"1" in last[2].get("title")
     assert [text(row[0]) for row in body(page, "columns")] == names
-    labels = {label.text for label in svg(page, "text")}
+    labels = {label.text.strip("\u2068\u2069") for label in svg(page, "text")}
     assert len(labels) == min(len(names), 40)
     assert names[0] in labels <= set(names)
     assert not page.findall(".//b") + page.findall(".//i")
