@@ -16,7 +16,7 @@ namespace edit {
 namespace {
 
 using RowTuple = std::tuple<std::vector<int>, std::vector<String>, int, double>;
-using TemplateTuple = std::pair<std::vector<std::array<int, 3>>, int>;
+using TemplateTuple = std::tuple<std::vector<std::array<int, 3>>, int, bool>;
 using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
 // A channel, whether the message goes to its output, and the message that comes in.
 using ChannelJob = std::tuple<const Channel*, bool, const StringList*>;
@@ -32,8 +32,8 @@ Specification Specify(std::vector<Tags> columns, std::vector<RowTuple> rows,
                       bool uses_analogy, bool copies) {
   Specification specification{std::move(columns), {}, {}, {}, uses_analogy, copies};
   for (RowTuple& row : rows) specification.rows.push_back(ToRow(std::move(row)));
-  for (const auto& [atoms, sharing] : templates) {
-    Template& added = specification.templates.emplace_back(Template{{}, sharing});
+  for (const auto& [atoms, sharing, hidden] : templates) {
+    Template& added = specification.templates.emplace_back(Template{{}, sharing, hidden});
     for (const auto& [kind, offset, view] : atoms)
       added.atoms.push_back({Atom::Kind(kind), offset, view});
   }
@@ -62,15 +62,18 @@ Model Restore(const Specification& specification, const py::dict& arrays) {
   return Model::Restore(specification, std::move(learned));
 }
 
-// The loss that training descends, and its derivative by each weight.
+// The loss that training descends, and its derivative by each weight of the table.
 py::tuple LossAndGradient(const Model& model, const String& input, const String& output) {
   const LogLinear& log_linear = model.basis().log_linear;
   const Form x = model.corpus().Encode(input), y = model.corpus().Encode(output);
-  auto scored = log_linear.Score({x, 0, 1}, model.weights(), model.fold());
-  std::vector<LogLinear::Derivative> terms;
-  const double loss = log_linear.Loss(scored, y.symbols, model.weights().size(), 0, terms);
-  std::vector<double> gradient(model.weights().size());
-  for (const auto& term : terms) gradient[term.index] += term.value;
+  const Weights& weights = model.weights();
+  auto scored =
+      log_linear.Score({x, 0, 1}, weights, model.fold(), Guidance::ForPredicting(weights));
+  LogLinear::Gradient terms;
+  const double loss = log_linear.Loss(scored, y.symbols, 0, terms);
+  std::vector<double> gradient(weights.table.size());
+  terms.ForEachWeight(scored, gradient.size(),
+                      [&](size_t i, float value, bool) { gradient[i] += value; });
   return py::make_tuple(loss, ToArray(gradient));
 }
 

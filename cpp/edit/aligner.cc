@@ -6,12 +6,10 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "edit/vocabulary.h"
 
 namespace stringbp::edit {
 namespace {
 
-constexpr size_t kMaxPlaces = 1 << 20;
 constexpr int kIterations = 6;
 constexpr size_t kMaxTrainingLength = 40;  // Keeps unscaled probabilities within a double.
 constexpr float kBreakCost = 2;
@@ -19,10 +17,6 @@ constexpr float kPlainCost = 4;
 constexpr float kImpossible = -1e30f;
 
 }  // namespace
-
-size_t Aligner::Place(Symbol from, Symbol to) const {
-  return (Vocabulary::Known(from) * stride_ + Vocabulary::Known(to)) % kMaxPlaces;
-}
 
 template <typename Real, typename Weight, typename Visit>
 void Aligner::ForEachEdit(WordPair pair, Weight weight, Visit visit) const {
@@ -93,6 +87,13 @@ Aligner::Aligner(std::vector<float> log_weights, size_t symbols) : stride_(symbo
 
 void Aligner::SetWeights(std::vector<float> log_weights, size_t symbols) {
   log_weights_ = std::move(log_weights);
+  chances_.resize(log_weights_.size());
+  for (size_t begin = 0; begin < chances_.size(); begin += stride_) {
+    const size_t end = std::min(begin + stride_, chances_.size());
+    float total = 0;
+    for (size_t i = begin; i < end; ++i) total += chances_[i] = std::exp(log_weights_[i]);
+    for (size_t i = begin; begin > 0 && i < end; ++i) chances_[i] /= total;
+  }
   copy_rate_ = 0;
   for (Symbol symbol = kUnknown; symbol < symbols; ++symbol) {
     copy_rate_ += std::exp(log_weights_[Place(symbol, symbol)]);

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/strings.h"
+#include "edit/vocabulary.h"
 
 namespace stringbp::edit {
 
@@ -32,23 +32,31 @@ class Aligner {
   std::vector<float> MatchPosteriors(StringView x, StringView y) const;
   static constexpr size_t kMaxPosteriorLength = 200;
 
+  // The probability that `from` becomes `to`, where 0 stands for nothing. For an insertion it is
+  // that of any one edit being this one.
+  float Chance(Symbol from, Symbol to) const { return chances_[Place(from, to)]; }
+
   // Whether the training pairs have much in common, symbol for symbol.
   bool copies_often() const { return copy_rate_ > 0.3; }
 
   const std::vector<float>& log_weights() const { return log_weights_; }
 
  private:
+  static constexpr size_t kMaxPlaces = 1 << 20;
+
   void SetWeights(std::vector<float> log_weights, size_t symbols);
   // Where the weight of rewriting `from` as `to` is kept; 0 stands for nothing. Large vocabularies
   // share places.
-  size_t Place(Symbol from, Symbol to) const;
+  size_t Place(Symbol from, Symbol to) const {
+    return (Vocabulary::Known(from) * stride_ + Vocabulary::Known(to)) % kMaxPlaces;
+  }
   // Forward-backward, unscaled, under weight(place). Calls visit(i, j, faces, place, posterior) for
   // each edit that ends after x[0, i) and y[0, j); it `faces` if it takes a symbol from each.
   template <typename Real, typename Weight, typename Visit>
   void ForEachEdit(WordPair pair, Weight weight, Visit visit) const;
 
   size_t stride_;
-  std::vector<float> log_weights_;
+  std::vector<float> log_weights_, chances_;
   double copy_rate_ = 1;  // The share of the training pairs' edits that are copies.
 };
 

@@ -41,7 +41,7 @@ void AddOutputs(const Prediction& prediction, double log_weight, const Vocabular
   for (size_t state = 0; state + 1 < lattice.first_arc.size(); ++state) {
     for (int i = lattice.first_arc[state]; i < lattice.first_arc[state + 1]; ++i) {
       const auto& [to, label, weight] = lattice.arcs[i];
-      add(first + state, first + to, lattice.outputs[label], std::log(weight));
+      if (weight > 0) add(first + state, first + to, lattice.outputs[label], std::log(weight));
     }
   }
   const auto& [outputs, probabilities, none] = prediction.analogies;
@@ -102,7 +102,7 @@ Machine ToTransducer(const Model& model, int source, int target) {
 }
 
 double UnnormalizedLogWeight(const Model& model, const Task& task, StringView output) {
-  const auto scored = model.basis().log_linear.Score(task, model.weights(), model.fold());
+  const auto scored = model.basis().log_linear.Score(task, model.weights(), model.fold(), {});
   return scored.log_shift + LogProbability(scored.lattice, output);
 }
 

@@ -49,6 +49,10 @@ uint64_t ValueKey(int column, StringView word) {
 Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
     : model_(std::move(model)), strangeness_(1 << kPlaceBits) {
   std::vector<const Row*> last_row(strangeness_.size());
+  const auto count_of = [&](uint64_t key) -> Count& {
+    const uint32_t place = places_.Insert(key, counts_.size());
+    return place < counts_.size() ? counts_[place] : counts_.emplace_back();
+  };
   for (const Row& row : model_->corpus().rows()) {
     if (model_->basis().folds.Hides(model_->fold(), row.item)) continue;
     for (const auto& [column, form] : row.cells) {
@@ -58,8 +62,8 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
       });
       if (!sequences) continue;
       ForEachEvent(column, form.symbols, [&](size_t, uint64_t history, uint64_t event) {
-        const bool is_new = counts_[event].as_event++ == 0;
-        Count& count = counts_[history];
+        const bool is_new = count_of(event).as_event++ == 0;
+        Count& count = count_of(history);
         ++count.as_history, count.followers += is_new;
       });
     }
@@ -70,8 +74,8 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
 // Interpolates as Witten and Bell do, with more in reserve.
 double Familiarity::ScoreSequence(int column, StringView word, bool over_bigram) const {
   const auto count = [&](uint64_t key) {
-    const auto found = counts_.find(key);
-    return found == counts_.end() ? Count() : found->second;
+    const uint32_t* place = places_.Get(key);
+    return place ? counts_[*place] : Count();
   };
   double score = 0, chance = 0, by_bigram = 1;
   ForEachEvent(column, word, [&](size_t order, uint64_t history, uint64_t event) {

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <memory>
-#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "edit/model.h"
+#include "kernels/index_map.h"
 
 namespace stringbp::edit {
 
@@ -44,7 +44,8 @@ class Familiarity {
   std::shared_ptr<const Model> model_;
   std::vector<float> strangeness_;  // By hashed n-gram.
   std::unordered_set<uint64_t> values_;
-  std::unordered_map<uint64_t, Count> counts_;
+  IndexMap places_;  // Of histories and events, in counts_.
+  std::vector<Count> counts_;
 };
 
 }  // namespace stringbp::edit

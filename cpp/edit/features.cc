@@ -31,25 +31,34 @@ FeatureSet::FeatureSet(const Corpus& corpus, std::vector<Template> templates,
     }
   }
 
-  for (const Template& given : templates) {
-    // With two columns every kind of sharing names the pair, and one copy is enough.
-    Compiled compiled{{}, {}, corpus.columns() > 2 ? given.sharing : kPair};
+  for (size_t index = 0; index < templates.size(); ++index) {
+    const Template& given = templates[index];
+    std::vector<int> operands, histories;
     for (const Atom& atom : given.atoms) {
       if (size_t(atom.view) >= views_.size()) throw InputError("a template has an unknown class");
       used_kinds_ |= 1 << atom.kind;
       if (atom.kind >= Atom::kPrevious) {
-        compiled.histories.push_back(atom.kind - Atom::kPrevious);
+        histories.push_back(atom.kind - Atom::kPrevious);
         continue;
       }
       const auto found = std::find_if(atoms_.begin(), atoms_.end(), [&](const Atom& other) {
         return std::tie(atom.kind, atom.offset, atom.view) ==
                std::tie(other.kind, other.offset, other.view);
       });
-      compiled.atoms.push_back(found - atoms_.begin());
+      operands.push_back(Atom::kHistories + (found - atoms_.begin()));
       if (found == atoms_.end()) atoms_.push_back(atom);
     }
-    if (!compiled.histories.empty()) path_templates_.push_back(templates_.size());
-    templates_.push_back(std::move(compiled));
+    operands.insert(operands.end(), histories.begin(), histories.end());
+
+    Program& program = groups_[!histories.empty() ? kPath : given.hidden ? kHidden : kInput];
+    const int hash = program.seeds.size();
+    program.seeds.push_back(Mix(0, index));
+    for (const int operand : operands) program.mixes.push_back({hash, operand});
+    // With two columns every kind of sharing names the pair, and one copy is enough.
+    const int sharing = corpus.columns() > 2 ? given.sharing : kPair;
+    for (int kind = 0; kind < kSharings; ++kind) {
+      if (sharing >> kind & 1) program.features.push_back({hash, kind});
+    }
   }
 }
 
@@ -67,31 +76,21 @@ FeatureSet::Extractor::Extractor(const FeatureSet& set, StringView padded, int s
       padded_(padded),
       source_(source),
       target_(target),
-      first_condition_{0},
-      observed_(set.atoms_.size()),
-      input_parts_(set.templates_.size()) {
+      trained_((1 << kSharings) - 1),
+      observed_(Atom::kHistories + set.atoms_.size()) {
   const Corpus& corpus = set.corpus_;
+  vowels_.reserve(padded.size());
   for (size_t i = 0; i < padded.size(); ++i) {
     if (corpus.BroadClass(padded[i]) == kVowel) vowels_.push_back(i);
   }
   // A column without cells has no weights of its own, only those that collide with others'.
-  int trained = kPair | kTarget | kSource | kParallels | kAll;
-  if (corpus.by_suffix(source).empty()) trained &= ~(kPair | kSource);
-  if (corpus.by_suffix(target).empty()) trained = kParallels | kAll;
-  conditions_.reserve(4 * set.templates_.size());
-  first_condition_.reserve(set.templates_.size() + 1);
-  for (const Compiled& compiled : set.templates_) {
-    const auto add = [&](Sharing sharing, uint64_t value) {
-      if (!(compiled.sharing & trained & sharing)) return;
-      const uint32_t hash = Mix(sharing, 0, value) & ~kSharedFeature;
-      conditions_.push_back(sharing == kPair ? hash : hash | kSharedFeature);
-    };
-    add(kPair, Mix(0, source, target));
-    add(kTarget, target);
-    add(kSource, source);
-    add(kParallels, corpus.TagChange(source, target));
-    add(kAll, 0);
-    first_condition_.push_back(conditions_.size());
+  if (corpus.by_suffix(source).empty()) trained_ &= ~(kPair | kSource);
+  if (corpus.by_suffix(target).empty()) trained_ = kParallels | kAll;
+  const uint64_t values[kSharings] = {Mix(0, source, target), uint64_t(target), uint64_t(source),
+                                      corpus.TagChange(source, target), 0};
+  for (int kind = 0; kind < kSharings; ++kind) {
+    const uint32_t hash = Mix(1 << kind, 0, values[kind]) & ~kSharedFeature;
+    conditions_[kind] = 1 << kind == kPair ? hash : hash | kSharedFeature;
   }
 }
 
@@ -134,39 +133,33 @@ inline uint32_t FeatureSet::Extractor::Observe(const Atom& atom, int position) c
   }
 }
 
-inline void FeatureSet::Extractor::AddShared(size_t index, uint64_t hash,
-                                             std::vector<uint32_t>& features) const {
-  const uint32_t observation = (hash >> 32) & ~kSharedFeature;
-  for (int i = first_condition_[index]; i < first_condition_[index + 1]; ++i) {
-    features.push_back(observation ^ conditions_[i]);
-  }
-}
-
-inline uint64_t FeatureSet::Extractor::HashInput(size_t index) const {
-  uint64_t hash = Mix(0, index);
-  for (const int atom : set_.templates_[index].atoms) hash = Mix(hash, observed_[atom]);
-  return hash;
-}
-
 void FeatureSet::Extractor::MoveTo(int position) {
   vowels_before_ = std::lower_bound(vowels_.begin(), vowels_.end(), position) - vowels_.begin();
-  for (size_t i = 0; i < observed_.size(); ++i) observed_[i] = Observe(set_.atoms_[i], position);
-  for (const size_t i : set_.path_templates_) input_parts_[i] = HashInput(i);
+  uint32_t* observed = &observed_[0] + Atom::kHistories;
+  for (const Atom& atom : set_.atoms_) *observed++ = Observe(atom, position);
 }
 
-void FeatureSet::Extractor::AddInputFeatures(std::vector<uint32_t>& features) const {
-  for (size_t i = 0; i < set_.templates_.size(); ++i) {
-    if (set_.templates_[i].histories.empty()) AddShared(i, HashInput(i), features);
+void FeatureSet::Extractor::AddFeatures(Group group, std::vector<uint32_t>& features) {
+  const Program& program = set_.groups_[group];
+  if (hashes_.size() < program.seeds.size()) hashes_.resize(program.seeds.size());
+  uint64_t* hashes = hashes_.data();
+  std::copy(program.seeds.begin(), program.seeds.end(), hashes);
+  for (const auto [i, operand] : program.mixes) hashes[i] = Mix(hashes[i], observed_[operand]);
+  const size_t begin = features.size();
+  features.resize(begin + program.features.size());
+  uint32_t* next = features.data() + begin;
+  const int trained = trained_;
+  for (const auto [i, kind] : program.features) {
+    *next = (hashes[i] >> 32 & ~kSharedFeature) ^ conditions_[kind];
+    next += trained >> kind & 1;
   }
+  features.resize(next - features.data());
 }
 
 void FeatureSet::Extractor::AddPathFeatures(const History& history,
-                                            std::vector<uint32_t>& features) const {
-  for (const size_t i : set_.path_templates_) {
-    uint64_t hash = input_parts_[i];
-    for (const int part : set_.templates_[i].histories) hash = Mix(hash, history[part]);
-    AddShared(i, hash, features);
-  }
+                                            std::vector<uint32_t>& features) {
+  std::copy(history.begin(), history.end(), observed_.begin());
+  AddFeatures(kPath, features);
 }
 
 }  // namespace stringbp::edit

@@ -45,10 +45,12 @@ enum Sharing {
   kParallels = 8,
   kAll = 16,
 };
+inline constexpr int kSharings = 5;
 
 struct Template {
   std::vector<Atom> atoms;
   int sharing = kPair;  // A union of the above.
+  bool hidden = false;  // Whether it feeds the hidden layer, in which case it cannot see the path.
 };
 
 // Set in the hash of a feature whose weights serve more than one pair of columns.
@@ -67,20 +69,25 @@ class FeatureSet {
 
   bool Uses(Atom::Kind kind) const { return used_kinds_ >> kind & 1; }
 
+  bool HasHidden() const { return !groups_[kHidden].features.empty(); }
+
   // How far the templates look to either side, at least 1; or nothing if any sees the whole word.
   struct Window {
     int left, right;
   };
   std::optional<Window> LocalWindow() const;
 
+  // The templates that see only the input, those of the hidden layer, and those that see the path.
+  enum Group { kInput, kHidden, kPath, kGroups };
+
   // Hashes the features of one padded input, a position at a time.
   class Extractor {
    public:
     Extractor(const FeatureSet& set, StringView padded, int source, int target);
     void MoveTo(int position);
-    // These append the position's features that see only the input, and those that see the path.
-    void AddInputFeatures(std::vector<uint32_t>& features) const;
-    void AddPathFeatures(const History& history, std::vector<uint32_t>& features) const;
+    // Appends the position's features of kInput or kHidden.
+    void AddFeatures(Group group, std::vector<uint32_t>& features);
+    void AddPathFeatures(const History& history, std::vector<uint32_t>& features);
 
     StringView padded() const { return padded_; }
     int source() const { return source_; }
@@ -88,32 +95,33 @@ class FeatureSet {
 
    private:
     uint32_t Observe(const Atom& atom, int position) const;
-    uint64_t HashInput(size_t index) const;
-    void AddShared(size_t index, uint64_t hash, std::vector<uint32_t>& features) const;
 
     const FeatureSet& set_;
     StringView padded_;
     int source_, target_;
-    std::vector<int> vowels_;            // Their positions.
-    int vowels_before_ = 0;              // Of the current position.
-    std::vector<uint32_t> conditions_;   // A stretch for each template.
-    std::vector<int> first_condition_;   // By template, with an end mark.
-    std::vector<uint32_t> observed_;     // By distinct atom.
-    std::vector<uint64_t> input_parts_;  // By template that sees the path.
+    std::vector<int> vowels_;  // Their positions.
+    int vowels_before_ = 0;    // Of the current position.
+    int trained_;              // The kinds of sharing that have weights for this pair.
+    uint32_t conditions_[kSharings];
+    std::vector<uint32_t> observed_;  // The history, then the distinct atoms.
+    std::vector<uint64_t> hashes_;    // By template of a group.
   };
 
  private:
-  struct Compiled {
-    std::vector<int> atoms;      // Indices into atoms_.
-    std::vector<int> histories;  // Indices into a History.
-    int sharing;
+  // A group's hashing as flat lists, since a loop for each template would cost more than its work.
+  struct Program {
+    struct Step {
+      int hash, operand;
+    };
+    std::vector<uint64_t> seeds;  // By template.
+    std::vector<Step> mixes;      // Each mixes an observation into a template's hash.
+    std::vector<Step> features;   // Each joins a finished hash with a kind of sharing.
   };
 
   const Corpus& corpus_;
   std::vector<SymbolClasses> views_;
   std::vector<Atom> atoms_;
-  std::vector<Compiled> templates_;
-  std::vector<size_t> path_templates_;
+  Program groups_[kGroups];
   uint32_t used_kinds_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -13,29 +14,8 @@ namespace {
 // The rewrites that a context lists. One that does not name the symbol must not list substitutions.
 enum class Offers { kAny, kInsertions, kDeletion };
 
-// A rewrite as a string: whether it keeps its symbol, then what it inserts.
-using RewriteKey = String;
-
-std::vector<RewriteKey> RewritesOf(const std::vector<Edit>& edits, StringView x, StringView y,
-                                   bool affixes) {
-  std::vector<RewriteKey> keys(x.size() + 2, RewriteKey(1, true));
-  size_t stem_begin = 0, stem_end = edits.size();
-  if (affixes) {
-    stem_begin = std::find(edits.begin(), edits.end(), Edit::kCopy) - edits.begin();
-    stem_end = edits.rend() - std::find(edits.rbegin(), edits.rend(), Edit::kCopy);
-  }
-  size_t read = 0, written = 0;
-  for (size_t i = 0; i < edits.size(); ++i) {
-    const Edit edit = edits[i];
-    const bool in_suffix = i >= stem_end || read == x.size();
-    if (edit != Edit::kInsert) keys[++read][0] = edit == Edit::kCopy;
-    if (edit == Edit::kSubstitute || edit == Edit::kInsert) {
-      keys[in_suffix ? x.size() + 1 : i < stem_begin ? 0 : read] += y[written];
-    }
-    written += edit != Edit::kDelete;
-  }
-  return keys;
-}
+// So many rewrites, with the weights of their kinds, fill a feature's first cache line or two.
+constexpr int kCommonRewrites = 8;
 
 }  // namespace
 
@@ -65,44 +45,48 @@ void Inventory::ForEachContext(StringView padded, int position, int source, int 
   if (position <= 3) visit(Mix(pair, 8, position), Offers::kDeletion, 1);
 }
 
-std::vector<Inventory::Path> Inventory::NumberRewrites(const Aligner& aligner,
-                                                       const std::vector<Example>& examples,
-                                                       const HasAffixes& has_affixes, int threads) {
+std::vector<Inventory::Path> Inventory::NumberRewrites(const std::vector<Example>& examples,
+                                                       const std::vector<Cuts>& alignments) {
+  struct Tally {
+    Rewrite rewrite;
+    int uses, target;
+    Symbol symbol;  // With the target, where it was first used.
+  };
+  std::vector<Tally> tallies{{{true, {}}, 0, 0, 0}, {{false, {}}, 0, 0, 0}};
+  std::unordered_map<StringView, int> numbers[2] = {{{{}, kDelete}}, {{{}, kCopy}}};
   std::vector<Path> paths(examples.size());
-  const RewriteKey copy(1, true);
-  std::unordered_map<RewriteKey, int> numbers{{copy, kCopy}, {RewriteKey(1, false), kDelete}};
-  std::vector<int> uses(2);
-  constexpr size_t kBlock = 4096;  // Bounds the memory that spelled-out rewrites take.
-  std::vector<std::vector<RewriteKey>> block(kBlock);
-  for (size_t begin = 0; begin < examples.size(); begin += kBlock) {
-    const size_t size = std::min(kBlock, examples.size() - begin);
-    ParallelFor(size, threads, [&](size_t i) {
-      const auto [row, source, target] = examples[begin + i];
-      const StringView x = corpus_.form(row, source)->symbols,
-                       y = corpus_.form(row, target)->symbols;
-      const std::vector<Edit> edits = aligner.Align(x, y);
-      const bool copies = std::count(edits.begin(), edits.end(), Edit::kCopy) > 0;
-      block[i] = RewritesOf(edits, x, y, has_affixes(examples[begin + i], copies));
-    });
-    for (size_t i = 0; i < size; ++i) {
-      for (const RewriteKey& key : block[i]) {
-        const int number =
-            key == copy ? kCopy : numbers.try_emplace(key, uses.size()).first->second;
-        uses.resize(numbers.size());
-        ++uses[number];
-        paths[begin + i].push_back(number);
-      }
+  for (size_t i = 0; i < examples.size(); ++i) {
+    CheckInterrupt();
+    const auto [row, source, target] = examples[i];
+    const String padded = Padded(corpus_.form(row, source)->symbols);
+    const StringView output = corpus_.form(row, target)->symbols;
+    paths[i].reserve(padded.size());
+    for (size_t position = 0; position < padded.size(); ++position) {
+      const int begin = position ? alignments[i][position - 1] : 0;
+      const StringView written = output.substr(begin, alignments[i][position] - begin);
+      const Symbol symbol = padded[position];
+      const bool copies = !written.empty() && written[0] == symbol;
+      const bool keeps = copies || symbol < kUnknown;
+      const StringView inserted = written.substr(copies);
+      const auto [found, is_new] = numbers[keeps].try_emplace(inserted, tallies.size());
+      if (is_new) tallies.push_back({{keeps, String(inserted)}, 0, target, symbol});
+      ++tallies[found->second].uses;
+      paths[i].push_back(found->second);
     }
   }
 
-  // Frequent rewrites get low numbers, which puts their weights in one cache line.
-  std::vector<int> order(uses.size()), renumbered(uses.size());
+  // Weights lie in the order of their rewrites. The commonest come first, and then those of one
+  // symbol lie together, so that scoring a position touches few cache lines.
+  std::vector<int> order(tallies.size()), renumbered(tallies.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin() + 2, order.end(), [&](int a, int b) { return uses[a] > uses[b]; });
-  for (size_t i = 0; i < order.size(); ++i) renumbered[order[i]] = i;
-  rewrites_.resize(order.size());
-  for (const auto& [key, number] : numbers) {
-    rewrites_[renumbered[number]] = {key[0] != 0, key.substr(1)};
+  std::stable_sort(order.begin() + 2, order.end(),
+                   [&](int a, int b) { return tallies[a].uses > tallies[b].uses; });
+  const auto place = [&](int i) { return std::tie(tallies[i].target, tallies[i].symbol); };
+  std::stable_sort(order.begin() + std::min<size_t>(kCommonRewrites, order.size()), order.end(),
+                   [&](int a, int b) { return place(a) < place(b); });
+  for (const int number : order) {
+    renumbered[number] = rewrites_.size();
+    rewrites_.push_back(std::move(tallies[number].rewrite));
   }
   for (Path& path : paths) {
     for (int& rewrite : path) rewrite = renumbered[rewrite];
@@ -110,11 +94,9 @@ std::vector<Inventory::Path> Inventory::NumberRewrites(const Aligner& aligner,
   return paths;
 }
 
-std::vector<Inventory::Path> Inventory::Learn(const Aligner& aligner,
-                                              const std::vector<Example>& examples,
-                                              const HasAffixes& has_affixes, Folds folds,
-                                              int threads) {
-  const std::vector<Path> paths = NumberRewrites(aligner, examples, has_affixes, threads);
+std::vector<Inventory::Path> Inventory::Learn(const std::vector<Example>& examples,
+                                              const std::vector<Cuts>& alignments, Folds folds) {
+  const std::vector<Path> paths = NumberRewrites(examples, alignments);
   Lists lists;
   for (size_t i = 0; i < examples.size(); ++i) {
     const auto [row, source, target] = examples[i];

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <unordered_map>
 #include <vector>
 
-#include "edit/aligner.h"
 #include "edit/corpus.h"
 #include "edit/folds.h"
 
@@ -29,27 +27,25 @@ inline constexpr int kDelete = 1;
 
 String Padded(StringView word);
 
+// An alignment: for each position of a padded input, the length of the output once it has written.
+using Cuts = std::vector<int>;
+
 class Inventory {
  public:
   // The rewrites, one a position, by which an example's source became its target.
   using Path = std::vector<int>;
 
-  // Whether a changed edge of an example's word is one affix replacing another, not several edits.
-  // It is told whether anything at all was copied.
-  using HasAffixes = std::function<bool(const Example&, bool)>;
-
   // A `local` inventory lets a position's choices depend on its neighbours alone.
   Inventory(const Corpus& corpus, bool local) : corpus_(corpus), local_(local) {}
 
-  // Aligns each example, lists its rewrites by context, and returns their paths. Call it once.
-  std::vector<Path> Learn(const Aligner& aligner, const std::vector<Example>& examples,
-                          const HasAffixes& has_affixes, Folds folds, int threads);
+  // Lists the aligned examples' rewrites by context, and returns their paths. Call it once.
+  std::vector<Path> Learn(const std::vector<Example>& examples, const std::vector<Cuts>& alignments,
+                          Folds folds);
 
   // All that Options needs without a fold, as numbers.
   std::vector<uint64_t> Store() const;
   void Restore(const std::vector<uint64_t>& stored);
 
-  // Rewrites are numbered by falling frequency, after kCopy and kDelete.
   const Rewrite& operator[](int index) const { return rewrites_[index]; }
   size_t size() const { return rewrites_.size(); }
 
@@ -77,8 +73,8 @@ class Inventory {
   template <typename Visit>
   void ForEachContext(StringView padded, int position, int source, int target, Visit visit) const;
 
-  std::vector<Path> NumberRewrites(const Aligner& aligner, const std::vector<Example>& examples,
-                                   const HasAffixes& has_affixes, int threads);
+  std::vector<Path> NumberRewrites(const std::vector<Example>& examples,
+                                   const std::vector<Cuts>& alignments);
 
   const Corpus& corpus_;
   bool local_;

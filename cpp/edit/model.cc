@@ -19,10 +19,22 @@ Basis::Basis(const Specification& specification, SymbolClasses broad_classes,
       log_linear(features, inventory, specification.copies),
       uses_analogy(specification.uses_analogy) {}
 
+Lattice Basis::Transduce(const Task& task, const Weights& weights, int fold) const {
+  Lattice lattice = log_linear.Score(task, weights, fold, Guidance::ForPredicting(weights)).lattice;
+  Normalize(lattice);
+  return lattice;
+}
+
 Basis::Traits Basis::MixingTraits(int source, int target, const Reliability& reliability) const {
   const auto found = trained_pairs.find(PairKey(source, target));
   const double examples = found == trained_pairs.end() ? 0 : found->second;
-  return {1, std::log1p(examples) - 3, 4 * reliability(source, target) - 2};
+  // Then the transducer can only copy, whereas analogy has the columns with the nearest tags.
+  bool is_alone = corpus.by_suffix(target).empty();
+  for (int other = 0; is_alone && other < corpus.columns(); ++other) {
+    const int parallel = corpus.Parallel(source, target, other);
+    is_alone = parallel < 0 || reliability.rows(other, parallel) == 0;
+  }
+  return {1, std::log1p(examples) - 3, 4 * reliability(source, target) - 2, double(is_alone)};
 }
 
 double Prediction::LogProbability(StringView output) const {
@@ -60,8 +72,11 @@ Model::Model(std::shared_ptr<const Basis> basis, std::shared_ptr<const Weights> 
 Model Model::Restore(const Specification& specification, Learned learned) {
   auto basis = std::make_shared<Basis>(specification, std::move(learned.broad_classes),
                                        std::move(learned.fine_classes));
-  if (!IsWeightCount(learned.weights.size()) ||
-      learned.analogy_weights.size() != basis->analogy_weights.size() ||
+  basis->uses_analogy &= !learned.analogy_weights.empty();
+  // Earlier versions lack the last trait.
+  if (learned.mixing_weights.size() == 3) learned.mixing_weights.push_back(0);
+  if (!IsTableSize(learned.weights.size()) ||
+      (basis->uses_analogy && learned.analogy_weights.size() != basis->analogy_weights.size()) ||
       learned.mixing_weights.size() != basis->mixing_weights.size()) {
     throw InputError("an array of weights has the wrong size");
   }
@@ -73,7 +88,9 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   basis->analogy_weights = std::move(learned.analogy_weights);
   std::copy_n(learned.mixing_weights.begin(), learned.mixing_weights.size(),
               basis->mixing_weights.begin());
-  return {basis, std::make_shared<Weights>(std::move(learned.weights)), Folds::kNone};
+  Weights weights{std::move(learned.weights),
+                  HiddenLayer::Restore(learned.hidden_keys, learned.hidden_weights)};
+  return {basis, std::make_shared<Weights>(std::move(weights)), Folds::kNone};
 }
 
 Learned Model::Store() const {
@@ -83,20 +100,23 @@ Learned Model::Store() const {
        std::map(basis.trained_pairs.begin(), basis.trained_pairs.end())) {
     trained_pairs.insert(trained_pairs.end(), {key, examples});
   }
-  return {basis.corpus.broad_classes(),
-          basis.corpus.fine_classes(),
-          basis.aligner->log_weights(),
-          basis.inventory.Store(),
-          trained_pairs,
-          basis.analogy_weights,
-          {basis.mixing_weights.begin(), basis.mixing_weights.end()},
-          *weights_};
+  Learned learned{basis.corpus.broad_classes(),
+                  basis.corpus.fine_classes(),
+                  basis.aligner->log_weights(),
+                  basis.inventory.Store(),
+                  trained_pairs,
+                  basis.uses_analogy ? basis.analogy_weights : Analogy::Weights(),
+                  {basis.mixing_weights.begin(), basis.mixing_weights.end()},
+                  weights_->table,
+                  {},
+                  {}};
+  HiddenLayer::Store(weights_->hidden, learned.hidden_keys, learned.hidden_weights);
+  return learned;
 }
 
 Prediction Model::Predict(const Task& task, const Setting& setting) const {
   const Basis& basis = *basis_;
-  Prediction prediction{basis.log_linear.Score(task, *weights_, fold_).lattice, {}, 1};
-  Normalize(prediction.lattice);
+  Prediction prediction{basis.Transduce(task, *weights_, fold_), {}, 1};
   if (!basis.uses_analogy) return prediction;
   const Analogy analogy(basis.corpus, *basis.aligner);
   prediction.analogies = analogy.Predict(task, setting, basis.analogy_weights);

@@ -29,8 +29,10 @@ struct Learned {
   std::vector<float> edit_costs;
   std::vector<uint64_t> inventory;
   std::vector<uint64_t> trained_pairs;  // Each pair's key, then its number of examples.
-  std::vector<double> analogy_weights, mixing_weights;
+  std::vector<double> analogy_weights, mixing_weights;  // The first is empty if analogy is unused.
   std::vector<float> weights;
+  std::vector<uint64_t> hidden_keys;
+  std::vector<float> hidden_weights;
 
   template <typename Visit>
   void ForEachArray(Visit visit) {
@@ -42,17 +44,22 @@ struct Learned {
     visit("analogy_weights", analogy_weights);
     visit("mixing_weights", mixing_weights);
     visit("weights", weights);
+    visit("hidden_keys", hidden_keys);
+    visit("hidden_weights", hidden_weights);
   }
 };
 
 // The parts that a model shares with the learners of its folds.
 struct Basis {
   // What the transducer's share of the mixture depends on: a constant, the pair's number of
-  // examples, and its reliability.
-  using Traits = std::array<double, 3>;
+  // examples, its reliability, and whether its target has neither cells nor a parallel.
+  using Traits = std::array<double, 4>;
 
   explicit Basis(const Specification& specification, SymbolClasses broad_classes = {},
                  SymbolClasses fine_classes = {});
+
+  // The normalized lattice of a task, as the learner without `fold` sees it.
+  Lattice Transduce(const Task& task, const Weights& weights, int fold) const;
 
   Traits MixingTraits(int source, int target, const Reliability& reliability) const;
   static uint64_t PairKey(int source, int target) { return uint64_t(source) << 32 | target; }
@@ -66,7 +73,7 @@ struct Basis {
   std::optional<Aligner> aligner;
   std::unordered_map<uint64_t, uint64_t> trained_pairs;
   Analogy::Weights analogy_weights = Analogy::Prior();
-  Traits mixing_weights{-0.5, 0.3, -0.3};
+  Traits mixing_weights{-0.5, 0.3, -0.3, -2};
 };
 
 // The distribution over outputs for one input, in the corpus's vocabulary.

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "edit/aligner.h"
 #include "edit/inventory.h"
 #include "edit/reliability.h"
 

@@ -14,14 +14,21 @@ namespace {
 
 constexpr size_t kLeastExamples = 20'000, kExamplesPerRow = 4;
 constexpr size_t kPasses = 5;
-constexpr float kOwnRate = 0.13;
+// Beside a hidden layer, the table must be slow enough to leave it some work.
+constexpr float kOwnRate = 0.13, kOwnRateWithHidden = 0.07;
 // Shared weights move slowly, or they would outvote what a pair's own few examples say.
 constexpr float kSharedRate = 0.035;
 constexpr double kNegligible = 0.003;
+constexpr float kTrainingBeam = 5;
+// With two columns there is one copy of each template, and a small table stays in the cache.
+constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
 constexpr double kAnalogyPull = 4, kMixingPull = 5;
 constexpr double kMixingFloor = 0.05;
 constexpr size_t kAnalogyExamples = 4'000;
 constexpr size_t kMixingExamples = 1'500;
+// Analogy is left out unless a quarter of the mass for it gains this many nats an example.
+constexpr double kLeastAnalogyGain = 0.002;
+constexpr size_t kProbeExamples = 200;
 constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
 
 Task TaskOf(const Corpus& corpus, const Example& example) {
@@ -91,15 +98,16 @@ std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_
 class FoldLearner {
  public:
   FoldLearner(const Basis& basis, const std::vector<Example>& examples,
-              const std::vector<Inventory::Path>& paths, const TrainingOptions& options, int fold)
+              const std::vector<Inventory::Path>& paths, const TrainingOptions& options,
+              bool hidden, int fold)
       : basis_(basis),
         examples_(examples),
         paths_(paths),
         demand_(options.demand),
         fold_(fold),
         random_(Mix(options.seed, fold)),
-        weights_(std::make_shared<Weights>(ZeroWeights(examples.size()))),
-        squares_(weights_->size(), 0.1) {
+        weights_(std::make_shared<Weights>()) {
+    if (hidden) weights_->hidden.emplace_back(random_.Next());
     for (size_t i = 0; i < examples.size(); ++i) {
       if (!basis.folds.Hides(fold, basis.corpus.rows()[examples[i].row].item)) order_.push_back(i);
     }
@@ -108,6 +116,10 @@ class FoldLearner {
   // Goes on to this many visits in all. While `anchored` it keeps to the aligner's alignments, so
   // that all learners settle on the same ones and their mean makes sense.
   void TrainUntil(size_t visits, bool anchored) {
+    // Made here, on the learner's own thread.
+    const size_t places = basis_.corpus.columns() > 2 ? kPlacesPerExample : kPlacesPerPairExample;
+    weights_->table.resize(TableSize(places * examples_.size()));
+    squares_.resize(weights_->table.size(), 0.1);
     for (; visits_ < visits && !order_.empty(); ++visits_) {
       CheckInterrupt();
       if (visits_ % order_.size() == 0) random_.Shuffle(order_);
@@ -125,14 +137,16 @@ class FoldLearner {
     const Corpus& corpus = basis_.corpus;
     Weights& weights = *weights_;
     auto scored = basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_,
-                                          {&path, random_.Next() | 1});
-    const String output =
-        anchored ? LogLinear::Relabel(scored, path) : String(OutputOf(corpus, example));
-    basis_.log_linear.Loss(scored, output, weights.size(), kNegligible, gradient_);
+                                          {kTrainingBeam, &path, random_.Next() | 1});
+    const auto output = anchored ? std::nullopt : std::optional(OutputOf(corpus, example));
+    basis_.log_linear.Loss(scored, output, kNegligible, gradient_);
     const float scale = corpus.rows()[example.row].weight;
-    for (const auto& [index, value, shared] : gradient_) {
-      Descend(weights[index], squares_[index], scale * value, shared ? kSharedRate : kOwnRate);
-    }
+    const float own_rate = weights.hidden.empty() ? kOwnRate : kOwnRateWithHidden;
+    float *table = weights.table.data(), *squares = squares_.data();
+    gradient_.ForEachWeight(scored, squares_.size(), [=](size_t i, float value, bool shared) {
+      Descend(table[i], squares[i], scale * value, shared ? kSharedRate : own_rate);
+    });
+    for (HiddenLayer& layer : weights.hidden) LogLinear::Descend(scored, gradient_, scale, layer);
   }
 
   const Basis& basis_;
@@ -142,10 +156,10 @@ class FoldLearner {
   int fold_;
   Random random_;
   std::shared_ptr<Weights> weights_;
-  Weights squares_;
+  std::vector<float> squares_;
   std::vector<int> order_;
   size_t visits_ = 0;
-  std::vector<LogLinear::Derivative> gradient_;
+  LogLinear::Gradient gradient_;
 };
 
 // Learns what makes words alike by predicting each example from the other items.
@@ -165,36 +179,53 @@ Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
   return FitNear(Analogy::Prior(), kAnalogyPull * copies, examples.size(), loss);
 }
 
-// Fits the transducer's share of the mixture on examples that their learners did not see.
-Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
-                        const std::vector<std::shared_ptr<Weights>>& weights,
-                        const std::vector<Example>& examples, uint64_t seed, int threads) {
+// An output's probability if the transducer has all the mass, and only what analogy leaves.
+struct Chances {
+  double all, rest;
+
+  double Mixed(double share) const { return share * all + (1 - share) * rest + kMixingFloor; }
+};
+
+// The chances of examples under the learners that did not see them.
+std::vector<Chances> TestMixture(const Basis& basis, const Reliability& reliability,
+                                 const std::vector<std::shared_ptr<Weights>>& weights,
+                                 const std::vector<Example>& examples,
+                                 const TrainingOptions& options) {
   const Corpus& corpus = basis.corpus;
   const Analogy analogy(corpus, *basis.aligner);
-  // The output's probability if the transducer has all the mass, and only what analogy leaves.
-  std::vector<std::pair<double, double>> chances(examples.size());
-  ParallelFor(examples.size(), threads, [&](size_t i) {
+  std::vector<Chances> chances(examples.size());
+  ParallelFor(examples.size(), options.threads, [&](size_t i) {
     const Example& example = examples[i];
-    Random random(Mix(seed, i));
+    Random random(Mix(options.seed, i));
     const Row row = Thinned(corpus, example, random);
     const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
     const int fold = basis.folds.Of(row.item);
     const Task task = TaskOf(corpus, example);
-    Prediction prediction{basis.log_linear.Score(task, *weights[fold], fold).lattice,
+    Prediction prediction{basis.Transduce(task, *weights[fold], fold),
                           analogy.Predict(task, setting, basis.analogy_weights), 1};
-    Normalize(prediction.lattice);
-    chances[i].first = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    chances[i].all = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
     prediction.lattice_share = 0;
-    chances[i].second = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    chances[i].rest = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
   });
+  return chances;
+}
 
+bool AnalogyHelps(const std::vector<Chances>& chances) {
+  double gain = 0;
+  for (const Chances& each : chances) gain += std::log(each.Mixed(0.75) / each.Mixed(1));
+  return gain >= kLeastAnalogyGain * chances.size();
+}
+
+// Fits the transducer's share of the mixture.
+Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
+                        const std::vector<Example>& examples, const std::vector<Chances>& chances) {
   const auto loss = [&](size_t i, const std::vector<double>& mixing,
                         std::vector<double>& gradient) {
     const auto traits = basis.MixingTraits(examples[i].source, examples[i].target, reliability);
     const double logit = std::inner_product(traits.begin(), traits.end(), mixing.begin(), 0.0);
     const double share = 1 / (1 + std::exp(-logit));
     const auto [all, rest] = chances[i];
-    const double chance = share * all + (1 - share) * rest + kMixingFloor;
+    const double chance = chances[i].Mixed(share);
     gradient.assign(traits.begin(), traits.end());
     for (double& derivative : gradient) derivative *= (rest - all) * share * (1 - share) / chance;
   };
@@ -227,7 +258,7 @@ Training::Training(const Specification& specification, const TrainingOptions& op
 
   // Small data get more passes and more learners. A fold is left out only of enough items to spare.
   const bool affixes = IsAffixal(*basis.aligner, reliability, examples);
-  const size_t allowance = (affixes ? 2 : 4) * budget;
+  const size_t allowance = (affixes ? 2 : 3) * budget;
   const size_t visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
   const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
   std::set<int> items;
@@ -236,9 +267,11 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   const auto paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds,
                                    options.threads, basis.inventory);
 
+  // Affixes are learned no better with a hidden layer.
+  const bool hidden = !affixes && basis.features.HasHidden();
   std::vector<FoldLearner> team;
   for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {
-    weights_.push_back(team.emplace_back(basis, examples, paths, options, fold).weights());
+    weights_.push_back(team.emplace_back(basis, examples, paths, options, hidden, fold).weights());
   }
   for (size_t step = 1; step <= kSteps; ++step) {
     ParallelFor(team.size(), options.threads, [&](size_t fold) {
@@ -252,18 +285,27 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   const auto held_out = [&](const Example& example) {
     return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
   };
+  const auto tests = InDemand(examples, kMixingExamples, options, random, held_out);
+  // Given many examples of strings related sound by sound, analogy may only cost time.
+  if (!affixes && tests.size() > kProbeExamples) {
+    const std::vector<Example> probes(tests.begin(), tests.begin() + kProbeExamples);
+    basis.uses_analogy = AnalogyHelps(TestMixture(basis, reliability, weights_, probes, options));
+    if (!basis.uses_analogy) return;
+  }
   basis.analogy_weights = FitAnalogy(
       basis, reliability, InDemand(examples, kAnalogyExamples, options, random, any), random);
-  basis.mixing_weights = FitMixing(basis, reliability, weights_,
-                                   InDemand(examples, kMixingExamples, options, random, held_out),
-                                   options.seed, options.threads);
+  basis.mixing_weights = FitMixing(basis, reliability, tests,
+                                   TestMixture(basis, reliability, weights_, tests, options));
 }
 
 Model Training::Learner(int fold) const {
   if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
-  auto mean = std::make_shared<Weights>(weights_[0]->size());
+  auto mean = std::make_shared<Weights>();
+  mean->table.resize(weights_[0]->table.size());
+  const float share = 1.0f / weights_.size();
   for (const auto& weights : weights_) {
-    for (size_t i = 0; i < mean->size(); ++i) (*mean)[i] += (*weights)[i] / weights_.size();
+    for (size_t i = 0; i < mean->table.size(); ++i) mean->table[i] += share * weights->table[i];
+    mean->hidden.insert(mean->hidden.end(), weights->hidden.begin(), weights->hidden.end());
   }
   return {basis_, mean, fold};
 }

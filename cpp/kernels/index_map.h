@@ -18,12 +18,19 @@ class IndexMap {
   // The place of `key`. If it has none yet, it gets `place`.
   uint32_t Insert(uint64_t key, uint32_t place) {
     if (2 * size_ >= slots_.size()) Grow();
-    Slot& slot = Find(key);
+    Slot& slot = slots_[SlotOf(key)];
     if (slot.generation != generation_) {
       slot = {key, place, generation_};
       ++size_;
     }
     return slot.place;
+  }
+
+  // The place of `key`, or null if it has none.
+  const uint32_t* Get(uint64_t key) const {
+    if (size_ == 0) return nullptr;
+    const Slot& slot = slots_[SlotOf(key)];
+    return slot.generation == generation_ ? &slot.place : nullptr;
   }
 
  private:
@@ -32,17 +39,17 @@ class IndexMap {
     uint32_t place, generation;
   };
 
-  Slot& Find(uint64_t key) {
+  size_t SlotOf(uint64_t key) const {
     for (size_t i = key * 0x9e3779b97f4a7c15 >> 32;; ++i) {
-      Slot& slot = slots_[i & (slots_.size() - 1)];
-      if (slot.generation != generation_ || slot.key == key) return slot;
+      const Slot& slot = slots_[i &= slots_.size() - 1];
+      if (slot.generation != generation_ || slot.key == key) return i;
     }
   }
 
   void Grow() {
     const size_t capacity = slots_.empty() ? 256 : 4 * slots_.size();
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(capacity))) {
-      if (slot.generation == generation_) Find(slot.key) = slot;
+      if (slot.generation == generation_) slots_[SlotOf(slot.key)] = slot;
     }
   }
 

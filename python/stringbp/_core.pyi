@@ -211,7 +211,7 @@ class EditSpecification:
         self,
         columns: Sequence[Sequence[int]],
         rows: Sequence[_EditRow],
-        templates: Sequence[tuple[Sequence[tuple[int, int, int]], int]],
+        templates: Sequence[tuple[Sequence[tuple[int, int, int]], int, bool]],
         classes: Sequence[Sequence[_Text]],
         uses_analogy: bool,
         copies: bool,

@@ -187,9 +187,52 @@ def test_saving_pickling_and_threads_change_nothing(past, tmp_path):
         (lambda: sbp.EditFactor().fit([("a", "b")], ["x"]), "positive"),
         (lambda: sbp.EditFactor(["symbol[x]"]), "symbol\\[x\\]"),
         (lambda: sbp.EditFactor(["symbol[0] : some"]), "'some'"),
+        (lambda: sbp.EditFactor(["previous : hidden"]), "only the input"),
         (lambda: sbp.EditFactor().outputs("a"), "call fit"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(sbp.InputError, match=message):
         call()
+
+
+def cipher_pairs(rule, seed, count=300):
+    """Words over a to f, whose symbols each become `rule(word, position)`."""
+    rng = random.Random(seed)
+    sources = ["".join(rng.choices("abcdef", k=6)) for _ in range(count)]
+    return [(word, "".join(rule(word, i) for i in range(6))) for word in sources]
+
+
+def accuracy(factor, pairs):
+    return np.mean([factor.outputs(source).best(1)[0][0] == target for source, target in pairs])
+
+
+def test_the_hidden_layer_learns_what_no_sum_of_its_templates_can(tmp_path):
+    def exclusive_or(word, i):
+        differ = 0 < i < 5 and (word[i - 1] in "abc") != (word[i + 1] in "abc")
+        return "xy"[differ] if word[i] == "a" else word[i].upper()
+
+    pairs, fresh = cipher_pairs(exclusive_or, 0, 1500), cipher_pairs(exclusive_or, 1, 100)
+    plain = ["symbol[-1]", "symbol[0]", "symbol[1]"]
+    assert accuracy(sbp.EditFactor(plain, analogy=False).fit(pairs), fresh) < 0.85
+    templates = [*plain, *(f"{template} : hidden" for template in plain)]
+    factor = sbp.EditFactor(templates, threads=2).fit(pairs)
+    assert accuracy(factor, fresh) > 0.97
+
+    factor.save(tmp_path / "cipher.model")
+    twins = sbp.EditFactor.load(tmp_path / "cipher.model"), sbp.EditFactor(templates, threads=1)
+    for twin in (twins[0], twins[1].fit(pairs)):
+        assert twin.outputs("bafdae").best(5) == factor.outputs("bafdae").best(5)
+    assert factor.outputs("bafdae").total() == pytest.approx(1)
+
+    arrays = factor._fitted[0].arrays()
+    for name in ("hidden_keys", "hidden_weights"):
+        with pytest.raises(sbp.InputError, match="hidden layers"):
+            _core.EditModel(factor._data.specification(), arrays | {name: arrays[name][:-1]})
+
+
+def test_a_symbol_that_stands_for_a_syllable_writes_all_of_it():
+    syllables = dict(zip("abcdef", ["KA", "KI", "TA", "TI", "MA", "MI"], strict=True))
+    pairs = cipher_pairs(lambda word, i: syllables[word[i]], 0, 60)
+    factor = sbp.EditFactor(["symbol[0]"], analogy=False).fit(pairs)
+    assert accuracy(factor, syllables.items()) == 1

@@ -72,6 +72,16 @@ DEFAULT_TEMPLATES = (
     "region : pair target",
     "region from_end",
     "region symbol[0]",
+    # What the hidden layer sees.
+    ": hidden pair",
+    *(f"symbol[{offset}] : hidden source" for offset in range(-4, 5)),
+    "symbol[vowel-1] : hidden source",
+    "symbol[vowel+1] : hidden source",
+    "symbol[last] : hidden source",
+    "from_start : hidden source",
+    "from_end : hidden source",
+    "vowels_before : hidden source",
+    "vowels_after : hidden source",
 )
 
 Atom = tuple[int, int, int]
@@ -80,30 +90,29 @@ Atom = tuple[int, int, int]
 _VIEWS = ("symbol", "broad", "fine")
 _ANCHORS = ("", "first", "last", "vowel")
 _REPEATS = len(_ANCHORS)
-_PLAIN = (
-    "from_start",
-    "from_end",
-    "vowels_before",
-    "vowels_after",
-    "head",
-    "tail",
-    "previous",
-    "written",
-    "region",
-)
+_PATH = ("previous", "written", "region")
+_PLAIN = ("from_start", "from_end", "vowels_before", "vowels_after", "head", "tail", *_PATH)
 _SHARING = ("pair", "target", "source", "parallels", "all")
 _INDEXED = re.compile(r"(\w+)\[(first|last|vowel|)([-+]?\d{1,2})?\]")
 
 
-def parse_template(template: str, classes: Sequence[str] = ()) -> tuple[list[Atom], int]:
-    """Returns a template's atoms and sharing. `classes` names the user's views of symbols."""
-    atoms, _, sharing = template.partition(":")
-    names = set(sharing.split() or ["pair"])
+def parse_template(template: str, classes: Sequence[str] = ()) -> tuple[list[Atom], int, bool]:
+    """Returns a template's atoms, its sharing, and whether it feeds the hidden layer.
+
+    `classes` names the user's views of symbols.
+    """
+    atoms, _, marks = (part.split() for part in template.partition(":"))
+    names, hidden = set(marks) - {"hidden"} or {"pair"}, "hidden" in marks
     if unknown := names.difference(_SHARING):
-        raise InputError(f"template {template!r}: {min(unknown)!r} is not one of {_SHARING}")
-    views = (*_VIEWS, *classes)
-    parsed = [_parse_atom(atom, views, template) for atom in atoms.split()]
-    return parsed, sum(1 << _SHARING.index(name) for name in names)
+        raise InputError(
+            f"template {template!r}: {min(unknown)!r} is not one of {(*_SHARING, 'hidden')}"
+        )
+    if hidden and (of_path := set(atoms).intersection(_PATH)):
+        raise InputError(
+            f"template {template!r}: the hidden layer sees only the input, so not {min(of_path)!r}"
+        )
+    parsed = [_parse_atom(atom, (*_VIEWS, *classes), template) for atom in atoms]
+    return parsed, sum(1 << _SHARING.index(name) for name in names), hidden
 
 
 def _parse_atom(atom: str, views: Sequence[str], template: str) -> Atom:
