@@ -144,3 +144,4 @@ def test_an_address_without_a_scheduler(run):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         (error,) = run(f"complete t.csv --scheduler {address}", status=1).err.splitlines()
     assert f"no Dask scheduler answers at {address}" in error
+    assert "unknown address scheme" in run("complete t.csv --scheduler no://x", status=1).err

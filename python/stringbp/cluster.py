@@ -1,5 +1,6 @@
 """Handing independent pieces of work to the workers of a Dask cluster."""
 
+import logging
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,8 +24,12 @@ def connect(address: str) -> Client:
     """Returns a client of the scheduler at an address such as `tcp://host:8786`."""
     require("distributed", "dask")
     import distributed
+    from distributed.comm.addressing import get_address_host_port
 
+    # It would log tracebacks of the failures that are explained here.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
+        get_address_host_port(address)  # A client made with a malformed one hangs as it closes.
         return distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(
