@@ -1,5 +1,6 @@
 """The `stringbp` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ from stringbp.cli.arguments import parse_arguments
 from stringbp.errors import StringBPError
 
 _ENDED_BY_SIGNAL = 128
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = parse_arguments(argv)
         # The core has its own threads, and idle BLAS ones would spin on the same cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Tables are many small objects without cycles, which the collector would search in vain.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         from stringbp.cli import commands  # Loads NumPy and the core, which --help can do without.
 
         with commands.cluster_client(args) as args.client:

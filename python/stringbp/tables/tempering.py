@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
 from stringbp.factors.familiarity import Familiar
+from stringbp.minimizing import minimize
 from stringbp.tables.options import FACTORS
 from stringbp.tables.outcomes import Indices, Outcomes
 from stringbp.tables.plans import EDGE_TRAITS, logit
@@ -55,7 +56,8 @@ _CONFIDENCE = {
 # How strongly coefficients are held to their priors. An opinion may be worth far more in one table
 # than in another, whereas held-out cells mislead about edges: they are in the well-filled columns.
 _EDGE_PULL, _OPINION_PULL, _CONFIDENCE_PULL = 12.0, 0.6, 6.0
-_MAX_ITERATIONS = 25
+_MAX_SHIFT = 4
+_MAX_ITERATIONS, _TOLERANCE = 25, 1e-5
 _SLIP = 0.01
 """The chance allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
 
@@ -189,22 +191,21 @@ def _named(coefficients: Floats, names: tuple[str, ...]) -> dict[str, float]:
 def _minimize(
     loss: Callable[[Floats], tuple[float, Floats]], prior: Floats, pulls: Floats
 ) -> Floats:
-    from scipy.optimize import minimize
+    """The coefficients, within `_MAX_SHIFT` of the prior, with the least loss and pull."""
+    losses = [np.inf]
 
-    def penalized(point: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(point)
-        return value + float(pulls @ (point - prior) ** 2), gradient + 2 * pulls * (point - prior)
+    def penalized(shifts: Floats, gradient: Floats) -> float:
+        bounded = shifts.clip(-_MAX_SHIFT, _MAX_SHIFT)
+        value, slopes = loss(prior + bounded)
+        gradient[:] = slopes * (bounded == shifts) + 2 * pulls * shifts
+        return value + float(pulls @ shifts**2)
 
-    bounds = [(value - 4, value + 4) for value in prior.tolist()]
-    result = minimize(
-        penalized,
-        prior,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=bounds,
-        options={"maxiter": _MAX_ITERATIONS, "ftol": 1e-5},
-    )
-    return result.x
+    def is_done(value: float) -> bool:
+        losses.append(value)
+        return len(losses) > _MAX_ITERATIONS or losses[-2] - value <= _TOLERANCE * max(value, 1)
+
+    found: Floats = minimize(penalized, len(prior), is_done).clip(-_MAX_SHIFT, _MAX_SHIFT)
+    return prior + found
 
 
 def _sums(groups: Indices, values: Floats) -> Floats:

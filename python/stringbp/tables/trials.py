@@ -86,7 +86,10 @@ class Needs:
 
     def hide(self, item: Item, random: np.random.Generator) -> list[int]:
         """Hides enough to leave the row as dense as one with holes, but never all of it."""
-        columns: list[int] = random.permutation(sorted(item.forms.keys() - self._given)).tolist()
-        kept = min(random.choice(self._densities) / self.density(item), 1)
-        count = np.clip(random.binomial(len(columns), 1 - kept), 1, len(item.forms) - 1)
-        return columns[:count]
+        columns = sorted(item.forms.keys() - self._given)
+        if len(columns) == 1:
+            return columns
+        random.shuffle(columns)
+        kept = min(self._densities[random.integers(len(self._densities))] / self.density(item), 1)
+        count = int(random.binomial(len(columns), 1 - kept))
+        return columns[: min(max(count, 1), len(item.forms) - 1)]

@@ -1,9 +1,7 @@
 """Three ways to minimize an `Objective`. Each starts from zero and returns the weights."""
 
 import time
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +11,6 @@ from stringbp.tagging.objective import Objective
 from stringbp.tagging.sequences import Floats
 
 _PATIENCE = 10
-_REMEMBERED_STEPS = 5
-_HUGE_LOSS = 1e30
 _BATCHES, _STEP_SIZE, _DAMPING = 32, 0.6, 3.0
 _NEWTON_STEPS = 6
 
@@ -56,57 +52,17 @@ def _scales(objective: Objective) -> Floats:
 
 
 def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
-    """libLBFGS; with `c1`, its orthant-wise variant (Andrew and Gao 2007)."""
-    from concurrent.futures import ThreadPoolExecutor, wait
-
-    from lbfgs import LBFGS, LBFGSError  # type: ignore[import-untyped]
+    """L-BFGS; with `c1`, its orthant-wise variant."""
+    from stringbp.minimizing import minimize
 
     scales = 1.0 if c1 else _scales(objective)  # The library has one L1 penalty for all.
-    best = np.zeros(len(objective.observed))
-    failures: list[BaseException] = []
 
-    # The library ignores exceptions from these two, so they are kept for later.
-    def evaluate(point: Floats, gradient: Floats) -> float:
-        try:
-            loss = np.inf if failures else objective(point * scales, gradient)
-        except BaseException as error:
-            failures.append(error)
-            loss = np.inf
-        if not np.isfinite(loss):
-            gradient[:] = 0
-            return _HUGE_LOSS
+    def loss_at(point: Floats, gradient: Floats) -> float:
+        loss = objective(point * scales, gradient)
         gradient *= scales
         return loss
 
-    def accept(point: Floats, _: Floats, loss: float, *__: float) -> bool:
-        try:
-            np.multiply(point, scales, out=best)
-            return bool(failures) or monitor.is_done(loss)
-        except BaseException as error:
-            failures.append(error)
-            return True
-
-    def minimize() -> None:
-        optimizer = LBFGS()
-        optimizer.m, optimizer.epsilon = _REMEMBERED_STEPS, 1e-9
-        if c1:
-            optimizer.orthantwise_c, optimizer.linesearch = c1, "wolfe"
-        # It warns or raises when `accept` stops it, and when rounding leaves no better point.
-        with warnings.catch_warnings(action="ignore", category=UserWarning), suppress(LBFGSError):
-            optimizer.minimize(evaluate, best, accept)
-
-    # On a thread of its own, Ctrl-C cannot strike inside the library.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            run = pool.submit(minimize)
-            while not wait([run], timeout=0.1).done:
-                pass  # A wait without a timeout can sleep through the signal.
-            run.result()
-        except KeyboardInterrupt as interrupt:
-            failures.append(interrupt)
-    if failures:
-        raise failures[0]
-    return best
+    return minimize(loss_at, len(objective.observed), monitor.is_done, c1) * scales
 
 
 def sgd(objective: Objective, monitor: Monitor, seed: int) -> Floats:
