@@ -51,6 +51,7 @@ class ArcScorer(nn.Module):
 class BiLSTM(Ensemble):
     NAME = "bilstm"
     DEFAULT_SHAPE = Shape(layers=2, width=64, dropout=0.4)
+    DROPOUT_ON_LARGE_DATA = 0.2
     USES_REWRITES = True
     NETWORK = ArcScorer
 

@@ -35,6 +35,7 @@ class Ensemble(ABC):
 
     NAME: ClassVar[str]
     DEFAULT_SHAPE: ClassVar[Shape]
+    DROPOUT_ON_LARGE_DATA: ClassVar[float]
     USES_REWRITES: ClassVar[bool]
     MAX_LENGTH: ClassVar[float] = math.inf
     NETWORK: ClassVar[type[nn.Module]]

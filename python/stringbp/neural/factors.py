@@ -140,7 +140,7 @@ class NeuralFactor(NeuralEdge, Conditional):
             Each leaves out a different eighth of the inputs, and stops early on it.
         layers: How many BiLSTMs the encoder stacks.
         width: The size of each LSTM's state.
-        dropout: The share of units that training drops; by default, less on large data.
+        dropout: The share of units that training drops.
     """
 
     DESIGN: ClassVar[type[Ensemble]]

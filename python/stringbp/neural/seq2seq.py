@@ -69,6 +69,7 @@ class ActionScorer(nn.Module):
 class Seq2Seq(Ensemble):
     NAME = "seq2seq"
     DEFAULT_SHAPE = Shape(layers=1, width=96, dropout=0.3)
+    DROPOUT_ON_LARGE_DATA = 0.3
     USES_REWRITES = False
     MAX_LENGTH = _MAX_LENGTH
     NETWORK = ActionScorer

@@ -62,7 +62,7 @@ class Lesson:
         repertoire = Repertoire.learn(data, examples if design.USES_REWRITES else [], threads)
         shape = design.DEFAULT_SHAPE
         if len(wanted) >= LARGE_DATA:
-            shape = replace(shape, dropout=shape.dropout / 2)
+            shape = replace(shape, dropout=design.DROPOUT_ON_LARGE_DATA)
         return cls(design, repertoire, examples, replace(shape, **choices), seed)
 
     @property
