@@ -119,3 +119,11 @@ def test_contradictions_are_errors():
         graph.anneal()
     with pytest.raises(sbp.InputError, match="cool"):
         sbp.Cooling(start=1, end=2)
+
+
+def test_a_start_is_kept_if_nothing_better_is_seen():
+    graph = sbp.FactorGraph()
+    graph.add_factor(Table({("a", "a"): 2, ("b", "b"): 1}), "x", "y")
+    graph.add_factor(Table({("a",): 1, ("b",): 1}), "x")
+    for text in "ab":
+        assert graph.anneal(start={"y": text}) == {"x": text, "y": text}

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def anneal_many(
     graphs: Iterable[Graph],
     cooling: Cooling | None = None,
     *,
+    starts: Sequence[Mapping[Name, Text]] | None = None,
     k: int = 100,
     seed: int = 0,
     strict: bool = True,
@@ -72,10 +74,11 @@ def anneal_many(
     """The best joint assignment that annealing sees in each graph. Graphs do not affect each other.
 
     Args:
+        starts: For each graph, strings that some of its hidden variables begin with.
         k: A factor that cannot sample draws from its k best strings.
         strict: Whether a variable that gets no string raises an error, or is only left out.
     """
-    run = _Run(graphs, k, seed, threads)
+    run = _Run(graphs, starts, k, seed, threads)
     for temperature in (cooling or Cooling()).temperatures():
         run.sweep(temperature, keeps_balance=False)
     run.climb_from_best()
@@ -86,7 +89,7 @@ def sample(graph: Graph, n: int, burn_in: int, k: int, seed: int) -> list[Assign
     """The assignment after each of n sweeps at temperature 1."""
     require_count("n", n, least=0)
     require_count("burn_in", burn_in, least=0)
-    run = _Run([graph], k, seed, None)
+    run = _Run([graph], None, k, seed, None)
     samples: list[Assignment] = []
     for sweep in range(burn_in + n):
         run.sweep(1.0, keeps_balance=True)
@@ -97,7 +100,14 @@ def sample(graph: Graph, n: int, burn_in: int, k: int, seed: int) -> list[Assign
 class _Run:
     """Chains that move together. A step holds variables that share no factor, from all graphs."""
 
-    def __init__(self, graphs: Iterable[Graph], k: int, seed: int, threads: int | None) -> None:
+    def __init__(
+        self,
+        graphs: Iterable[Graph],
+        starts: Sequence[Mapping[Name, Text]] | None,
+        k: int,
+        seed: int,
+        threads: int | None,
+    ) -> None:
         require_count("k", k)
         require_count("seed", seed, least=0)
         options = Options(k=k, threads=thread_count(threads))
@@ -106,17 +116,26 @@ class _Run:
         self._chains: list[list[Chain]] = []
         self._clamped: dict[int, float] = {}
         steps: dict[int, list[Site]] = defaultdict(list)
-        for network in self._networks:
+        if starts is not None and len(starts) != len(self._networks):
+            raise InputError(f"there are {len(starts)} starts for {len(self._networks)} graphs")
+        given: dict[Site, Text] = {}
+        for network, start in zip(self._networks, starts or repeat({}), strict=False):
             chains = [Chain(part, f"{seed} {n}") for n, part in enumerate(components(network))]
             sites = {name: site for chain in chains for name, site in chain.sites.items()}
+            given |= {site: start[name] for name, site in sites.items() if name in start}
             for number, step in enumerate(default_steps(network)):
                 steps[number] += [sites[variable.name] for variable in step]
             self._chains.append(chains)
-        self._steps = self._start([*steps.values()])
+        self._steps = self._start([*steps.values()], given)
 
-    def _start(self, steps: list[list[Site]]) -> list[list[Site]]:
-        """Spreads greedily outwards from the evidence, and returns the sites that it reaches."""
+    def _start(self, steps: list[list[Site]], given: Mapping[Site, Text]) -> list[list[Site]]:
+        """Spreads greedily from the evidence and the given strings. Returns the sites reached."""
         steps.reverse()
+        for step in steps:
+            moves = [(site, given[site]) for site in step if site in given]
+            self._surveyor.weigh((site, [text]) for site, text in moves)
+            for site, text in moves:
+                site.move(text)
         while sum(self._take_best([s for s in step if s.value is None]) for step in steps):
             pass
         steps = [[site for site in step if site.value is not None] for step in steps]

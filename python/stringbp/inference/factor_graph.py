@@ -1,10 +1,11 @@
 """Where inference starts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from stringbp.automata import Text
 from stringbp.errors import BudgetError, ImpossibleError, InputError
-from stringbp.graph import Graph
+from stringbp.graph import Graph, Name
 from stringbp.inference.annealing import Assignment, Cooling, anneal_many, sample
 from stringbp.inference.beliefs import Beliefs
 from stringbp.inference.network import Network
@@ -28,9 +29,15 @@ class FactorGraph(Graph):
         """
         return infer_many([self], k, starts=None if start is None else [start], **options)[0]
 
-    def anneal(self, cooling: Cooling | None = None, **options: Any) -> Assignment:
+    def anneal(
+        self,
+        cooling: Cooling | None = None,
+        *,
+        start: Mapping[Name, Text] | None = None,
+        **options: Any,
+    ) -> Assignment:
         """The best joint assignment that simulated annealing sees. See `anneal_many`."""
-        return anneal_many([self], cooling, **options)[0]
+        return anneal_many([self], cooling, starts=[start or {}], **options)[0]
 
     def sample(
         self, n: int = 1, *, burn_in: int = 20, k: int = 100, seed: int = 0

@@ -185,11 +185,7 @@ class Solver:
             strict=False,
             threads=self._threads,
         )
-        assignments: Sequence[Mapping[Name, Text]] = (
-            anneal_many(graphs, _COOLING, k=self._k, strict=False, threads=self._threads)
-            if self._anneals
-            else [{}] * len(graphs)
-        )
+        assignments = self._anneal(graphs, results) if self._anneals else [{}] * len(graphs)
         solutions = []
         for (row, blueprint), beliefs, best in zip(
             batch.items(), results, assignments, strict=True
@@ -203,3 +199,15 @@ class Solver:
                     annealed = best.get(column)
                     solutions.append(Solution(row, column, candidates, outcome, kept, annealed))
         return solutions
+
+    def _anneal(
+        self, graphs: Sequence[FactorGraph], results: Sequence[Beliefs]
+    ) -> Sequence[Mapping[Name, Text]]:
+        """Starts from the beliefs, since moves of one cell seldom carry a stem down a tree."""
+        starts = [
+            {name: beliefs[name].best()[0][0] for name in beliefs.network.hidden if name in beliefs}
+            for beliefs in results
+        ]
+        return anneal_many(
+            graphs, _COOLING, starts=starts, k=self._k, strict=False, threads=self._threads
+        )
