@@ -4,6 +4,8 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 import stringbp as sbp
 from stringbp.patterns import Corpus, Sampler
 from stringbp.storage import load_model, save_model
@@ -71,6 +73,20 @@ def test_an_edit_factor(tmp_path):
 
     source = TESTS / "saved/edit-1.model"
     check_variants(source, "edit-factor", sbp.EditFactor.load, use, tmp_path / "bad")
+
+
+@pytest.mark.parametrize("design", [sbp.BiLSTMFactor, sbp.Seq2SeqFactor])
+def test_a_neural_factor(design, tmp_path):
+    def use(factor):
+        assert all(0 <= chance <= 1 for _, chance in factor.best("spy"))
+
+    source, bad = TESTS / f"saved/{design.DESIGN.NAME}-1.model", tmp_path / "bad"
+    check_variants(source, design.MODEL_KIND, design.load, use, bad)
+    meta, arrays = load_model(source, design.MODEL_KIND)
+    arrays["0.encoder.symbols.weight"][5] = math.nan
+    save_model(bad, design.MODEL_KIND, meta, arrays)
+    with pytest.raises(sbp.InputError, match="not finite"):
+        design.load(bad)
 
 
 def test_a_tagger(tmp_path):

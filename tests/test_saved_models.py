@@ -21,3 +21,12 @@ def test_an_edit_factor_of_format_1():
     factor = sbp.EditFactor.load(SAVED / "edit-1.model")
     assert factor.prob("spy", "spies") == pytest.approx(0.8657, abs=1e-3)
     assert factor.log_weight("spy", "spys") == pytest.approx(0.5868, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("design", "name", "log_prob"),
+    [(sbp.BiLSTMFactor, "bilstm", -8.6220), (sbp.Seq2SeqFactor, "seq2seq", -2.0855)],
+)
+def test_a_neural_factor_of_format_1(design, name, log_prob):
+    factor = design.load(SAVED / f"{name}-1.model")
+    assert factor.log_prob("spy", "spys") == pytest.approx(log_prob, abs=1e-3)

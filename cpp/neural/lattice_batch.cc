@@ -85,6 +85,7 @@ const Lattice& LatticeBatch::Normalized(size_t input, const double* scores) {
     const int end = lattice.first_arc[lattice.first_state[layer + 1]];
     const double best = *std::max_element(scores + begin, scores + end);
     for (int i = begin; i < end; ++i) {
+      if (!(scores[i] < HUGE_VAL)) throw InputError("an arc's score is NaN or infinity");
       lattice.arcs[i].weight = best == kLogZero ? 0 : std::exp(scores[i] - best);
     }
   }

@@ -117,6 +117,8 @@ def test_contradictions_are_errors():
     graph.observe("x", "a")
     with pytest.raises(sbp.ImpossibleError):
         graph.anneal()
+    with pytest.raises(sbp.InputError, match="'z'"):
+        graph.anneal(start={"z": "a"})
     with pytest.raises(sbp.InputError, match="cool"):
         sbp.Cooling(start=1, end=2)
 

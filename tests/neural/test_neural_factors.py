@@ -139,15 +139,30 @@ def test_a_member_stops_early_and_keeps_its_best_weights(monkeypatch):
     assert all(map(torch.equal, factor.link.ensemble.members[0].parameters(), snapshots[1]))
 
 
+@pytest.mark.parametrize("design", DESIGNS)
+def test_weights_say_how_much_a_pair_counts(design, monkeypatch):
+    monkeypatch.setattr(training, "_LEAST_VISITS", 1500)
+    pairs = [(stem, stem + ending) for stem in STEMS[:30] for ending in "xy"]
+    for weights, share in (([9, 1], 0.9), ([1, 99], 0.01)):
+        factor = design(**SMALL).fit(pairs, weights * 30)
+        assert factor.prob(STEMS[40], STEMS[40] + "x") == approx(share, abs=0.07)
+
+
 @pytest.mark.usefixtures("_briefly")
 @pytest.mark.parametrize("design", DESIGNS)
-def test_weights_say_how_much_a_pair_counts(design):
-    pairs = [(stem, stem + ending) for stem in STEMS[:7] for ending in "xy"]
-    for weights, ending in (([9, 1], "x"), ([1, 9], "y")):
-        factor = design(**SMALL).fit(pairs, weights * 7)
-        assert factor.prob("tuna", "tuna" + ending) > factor.prob(
-            "tuna", "tuna" + "xy".strip(ending)
-        )
+def test_bytes_stay_bytes_where_they_are_utf8(design):
+    def fitted(code):
+        return design(**SMALL).fit([(code(f"ä{x}"), code(f"ä{y}ü")) for x, y in PAIRS[:7]])
+
+    def as_characters(text):
+        return text.encode().decode("latin-1")
+
+    of_bytes, of_characters = fitted(str.encode), fitted(as_characters)
+    expected = of_characters.prob(as_characters("ätuna"), as_characters("ätuneü"))
+    assert of_bytes.prob("ätuna".encode(), "ätuneü") == approx(expected, rel=1e-3)
+    assert expected > 1e-6
+    chances = [[p for _, p in f.best(x, 3)] for f, x in ((of_bytes, "ä"), (of_characters, "Ã¤"))]
+    assert chances[0] == approx(chances[1], rel=1e-3)
 
 
 def test_bad_input_is_named():

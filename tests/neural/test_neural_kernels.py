@@ -86,6 +86,12 @@ def test_scores_and_outputs_must_fit_the_lattices():
     lattices = Rewrites(PAIRS).lattices(INPUTS)
     with pytest.raises(sbp.InputError, match="one score for each"):
         lattices.log_prob(torch.zeros(3), INPUTS)
+    with pytest.raises(sbp.InputError, match="NaN"):
+        lattices.log_prob(random_scores(lattices) * math.nan, INPUTS)
+    with pytest.raises(sbp.InputError, match="expected a str"):
+        lattices.log_prob(random_scores(lattices), [("a",)] * 3)
+    with pytest.raises(sbp.InputError, match="one string"):
+        Rewrites(PAIRS).lattices("ab")
     with pytest.raises(sbp.InputError, match="2 outputs for 3"):
         lattices.log_prob(random_scores(lattices), INPUTS[:2])
 

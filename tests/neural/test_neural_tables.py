@@ -26,7 +26,7 @@ def nouns():
 
 @pytest.mark.parametrize("factor", ["bilstm", "seq2seq", "edit,bilstm"])
 def test_an_observed_child_decides_its_parent(factor, tmp_path):
-    rows = [{"one": "tarp", "many": None, "of many": f"tarp{vowel}rum"} for vowel in "eo"]
+    rows = [{"one": "kon", "many": None, "of many": f"kon{vowel}rum"} for vowel in "eo"]
     asked = sbp.Table.from_records(rows)
     model = sbp.TableModel([("one", "many"), ("many", "of many")], factor=factor)
     model.fit(sbp.Table.from_records(nouns())).save(path := tmp_path / "nouns.model")
@@ -34,7 +34,7 @@ def test_an_observed_child_decides_its_parent(factor, tmp_path):
     assert loaded.predict(asked, 3) == model.predict(asked, 3)
     for inference in ("bp", "anneal"):
         answers = loaded.complete(asked, inference=inference).to_records()
-        assert [row["many"] for row in answers] == ["tarpen", "tarpon"]
+        assert [row["many"] for row in answers] == ["konen", "konon"]
 
 
 def test_the_command_trains_a_network_and_fills_a_column_that_it_never_saw(
@@ -66,5 +66,11 @@ def test_bad_choices_are_named(run, make_file):
     assert "edit, bilstm, seq2seq" in run(f"complete {table} --factor lstm", status=1).err
     assert "anneal" in run(f"complete {table} --inference anneal --decode edit-distance", 2).err
     assert "--factor" in run(f"complete {table} --factor bilstm --model m", status=2).err
-    long = make_file(f"cat\tcats\n{'a' * 300}\t\n", "long.tsv")
-    assert "limit of the seq2seq" in run(f"complete {long} --factor seq2seq", status=1).err
+
+
+def test_a_cell_that_is_too_long_for_seq2seq_spoils_no_other_row(run, make_file):
+    pairs = "".join(f"{stem}\t{stem}s\n" for stem in STEMS)
+    table = make_file(f"{pairs}{'b' * 300}\t{'b' * 300}s\n{'a' * 300}\t\nkon\t\n")
+    out, err = run(f"complete {table} --factor seq2seq")
+    assert out.endswith("a\t\nkon\tkons\n")
+    assert "could not fill 1: output (line 56)" in err

@@ -54,7 +54,7 @@ class Cooling:
         require_count("sweeps", self.sweeps)
         if not 0 < self.end <= self.start < math.inf:
             raise InputError(
-                f"cannot cool from {self.start!r} to {self.end!r}; both must be positive"
+                f"cannot cool from {self.start!r} to {self.end!r}; it must fall, and stay above 0"
             )
 
     def temperatures(self) -> list[float]:
@@ -78,6 +78,8 @@ def anneal_many(
         k: A factor that cannot sample draws from its k best strings.
         strict: Whether a variable that gets no string raises an error, or is only left out.
     """
+    if not isinstance(cooling, Cooling | None):
+        raise InputError(f"expected a Cooling, such as Cooling(sweeps=50), not {cooling!r}")
     run = _Run(graphs, starts, k, seed, threads)
     for temperature in (cooling or Cooling()).temperatures():
         run.sweep(temperature, keeps_balance=False)
@@ -122,6 +124,8 @@ class _Run:
         for network, start in zip(self._networks, starts or repeat({}), strict=False):
             chains = [Chain(part, f"{seed} {n}") for n, part in enumerate(components(network))]
             sites = {name: site for chain in chains for name, site in chain.sites.items()}
+            if unknown := [n for n in start if n not in sites and n not in network.observed]:
+                raise InputError(f"the start names {unknown[0]!r}, which is not a variable")
             given |= {site: start[name] for name, site in sites.items() if name in start}
             for number, step in enumerate(default_steps(network)):
                 steps[number] += [sites[variable.name] for variable in step]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
@@ -25,8 +25,14 @@ class Batch(NamedTuple):
     weights: torch.Tensor
 
 
-def pair_size(query: Query, output: Text) -> int:
-    return len(query.text) + len(output)
+def split_by_size(sizes: ArrayLike, limit: float, budget: int) -> list[list[int]]:
+    """The places of the sizes up to `limit`, in groups of like size that sum to about `budget`."""
+    sizes = np.asarray(sizes, dtype=int)
+    order = np.argsort(sizes, kind="stable")[: np.count_nonzero(sizes <= limit)]
+    # A group also ends where the size doubles, so that one long string pads no others.
+    numbers = np.cumsum(sizes[order] + 2) // budget + np.log2(sizes[order] + 16).astype(int)
+    groups = np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
+    return [group.tolist() for group in groups if len(group)]
 
 
 class Batches:
@@ -43,7 +49,7 @@ class Batches:
         self.size = _LARGE_BATCH if len(examples) >= LARGE_DATA else _SMALL_BATCH
         self._random = random
         self._pairs = [example.pair(data) for example in examples]
-        self._sizes = np.array([pair_size(*pair) for pair in self._pairs])
+        self._sizes = np.array([len(query.text) + len(output) for query, output in self._pairs])
         rows = [data.rows[example.row] for example in examples]
         demands = np.array([example.demand for example in examples])
         weights = np.array([row.weight for row in rows])

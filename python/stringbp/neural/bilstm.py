@@ -25,7 +25,7 @@ class ArcScorer(nn.Module):
 
     def __init__(self, repertoire: Repertoire, shape: Shape) -> None:
         super().__init__()
-        self.encoder = Encoder(repertoire, shape)
+        self.encoder = Encoder(repertoire, shape, unknown_rate=0.03)
         self.context = nn.Linear(2 * shape.width, shape.width)
         self.symbol_count = symbols = repertoire.core.symbol_count
         # A rewrite's vector sums its own and those of what it does, which rare rewrites rely on.

@@ -13,9 +13,11 @@ from torch import Tensor, nn
 
 from stringbp._core import StringList
 from stringbp.automata import Text
+from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import Arrays, EditData
+from stringbp.neural.batches import split_by_size
 from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire
 from stringbp.neural.threads import in_parallel, seeded
@@ -90,15 +92,32 @@ class Ensemble(ABC):
             scores = self._score([queries[place] for place in places], some)
             return np.split(scores, np.cumsum([*map(len, some)])[:-1])
 
-        return _in_batches(queries, score_some, threads)
+        scores = self._in_batches(queries, score_some, threads)
+        return [
+            scores[place] if place in scores else np.full(len(each), -np.inf)
+            for place, each in enumerate(candidates)
+        ]
 
     def likely(
         self, queries: Sequence[Query], count: int, beam: float, threads: int
-    ) -> list[StringList]:
-        """About the `count` likeliest outputs of each query, down to `beam` times the best."""
-        return _in_batches(
+    ) -> list[StringList | None]:
+        """About the `count` likeliest outputs of each query, down to `beam` times the best.
+
+        A query that is too long has `None`, and gives every output probability 0.
+        """
+        found = self._in_batches(
             queries, lambda places: self._likely([queries[p] for p in places], count, beam), threads
         )
+        return [found.get(place) for place in range(len(queries))]
+
+    def _in_batches(
+        self, queries: Sequence[Query], work: Callable[[list[int]], Sequence[_Result]], threads: int
+    ) -> dict[int, _Result]:
+        """The result of `work` for the place of each query that is not too long."""
+        lengths = [len(query.text) for query in queries]
+        batches = split_by_size(lengths, self.MAX_LENGTH, _SYMBOLS_IN_BATCH)
+        results = in_parallel(torch.no_grad()(work), batches, threads)
+        return dict(zip(chain(*batches), chain(*results), strict=True))
 
     @property
     def device(self) -> torch.device:
@@ -124,6 +143,13 @@ class Ensemble(ABC):
     def restore(cls, data: EditData, meta: dict[str, Any], arrays: Arrays) -> Self:
         """The data may have gained columns since training."""
         repertoire, shape = Repertoire.restore(data, arrays), Shape(**meta["shape"])
+        require_count("members", meta["members"])
+        # Sizes come first, since a wrong one could ask for any amount of memory.
+        last = f"{meta['members'] - 1}.encoder.rightward.{shape.layers - 1}.weight_hh_l0"
+        if arrays[last].shape[-1] != shape.width:
+            raise ValueError("the weights do not have the network's width")
+        if not all(np.isfinite(values).all() for values in arrays.values()):
+            raise ValueError("a weight is not finite")
         ensemble = cls.untrained(repertoire, shape, range(meta["members"]))
         for number, member in enumerate(ensemble.members):
             for name, values in member.state_dict().items():
@@ -132,17 +158,3 @@ class Ensemble(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.restore, (self.repertoire.data, *self.state())
-
-
-def _in_batches(
-    queries: Sequence[Query], work: Callable[[list[int]], Sequence[_Result]], threads: int
-) -> list[_Result]:
-    """Gives `work` the places of queries of like length, and returns its results in order."""
-    sizes = np.array([len(query.text) + 2 for query in queries], dtype=int)
-    order = np.argsort(sizes, kind="stable")
-    # A batch also ends where the length doubles, so that one long string pads no others.
-    numbers = np.cumsum(sizes[order]) // _SYMBOLS_IN_BATCH + np.log2(sizes[order] + 16).astype(int)
-    batches = np.split(order, np.flatnonzero(np.diff(numbers)) + 1) if queries else []
-    done = in_parallel(torch.no_grad()(work), [batch.tolist() for batch in batches], threads)
-    results = list(chain.from_iterable(done))
-    return [results[place] for place in np.argsort(order).tolist()]

@@ -1,135 +1,24 @@
-"""Neural conditionals as factors."""
+"""The neural factors that users train on pairs of strings."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
-from itertools import islice
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
-
-import numpy as np
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from stringbp._core import Machine, StringList
 from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
-from stringbp.automata.weights import Floats
-from stringbp.factors.base import Incoming, Job, Sampler
+from stringbp.factors.base import Incoming, Sampler
 from stringbp.factors.conditional import Conditional, State
 from stringbp.factors.edit_data import NO_PAIRS, EditData
-from stringbp.factors.scorers import PairScorer, Request
 from stringbp.neural.bilstm import BiLSTM
+from stringbp.neural.edges import Link, NeuralEdge
 from stringbp.neural.ensemble import Ensemble
-from stringbp.neural.repertoire import Example, Query
+from stringbp.neural.repertoire import Example, Query, exact_texts
 from stringbp.neural.seq2seq import Seq2Seq
 from stringbp.neural.training import Lesson
 from stringbp.threads import thread_count
 
-_Result = TypeVar("_Result")
-
 DESIGNS: dict[str, type[Ensemble]] = {design.NAME: design for design in (BiLSTM, Seq2Seq)}
-
-_PROPOSING_INPUTS = 20
-
-
-class Link(NamedTuple):
-    """An ensemble's conditional for one pair of columns.
-
-    Attributes:
-        floor: Is added to each probability.
-        beam: Nothing is proposed below this share of the best string's probability.
-    """
-
-    ensemble: Ensemble
-    source: int
-    target: int
-    floor: float = 0.0
-    beam: float = 1e-6
-
-
-class NeuralEdge(PairScorer):
-    """A `Link` as a factor. The conditional of the opposite direction proposes its inputs."""
-
-    __slots__ = ("link",)
-    arity = 2
-
-    def __init__(self, link: Link) -> None:
-        self.link = link
-
-    @classmethod
-    def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        links, queries, log_weights = [*map(_link, jobs)], [], []
-        for job, link in zip(jobs, links, strict=True):
-            other = cast(NeuralEdge, job.factor).other_strings(job) or StringList()
-            given = other.best(_PROPOSING_INPUTS)
-            ends = (link.source, link.target) if job.position else (link.target, link.source)
-            queries.append([Query(*ends, x) for x in given.texts(job.kinds[1 - job.position])])
-            log_weights.append(given.log_weights)
-
-        def likely(places: list[int]) -> Sequence[StringList]:
-            link = links[places[0]]
-            return link.ensemble.likely(_joined(queries, places), k, link.beam, threads)
-
-        found = _by_ensemble(links, queries, likely)
-        return [_pooled(*each, k) for each in zip(found, log_weights, strict=True)]
-
-    @classmethod
-    def sum_pairs(cls, requests: Sequence[Request], threads: int) -> list[Floats]:
-        links, queries, outputs = [_link(job) for job, _ in requests], [], []
-        for (job, other), link in zip(requests, links, strict=True):
-            sides = (other, job.candidates) if job.position else (job.candidates, other)
-            queries.append([Query(link.source, link.target, x) for x in sides[0].texts()])
-            outputs.append([sides[1].texts()] * len(sides[0]))
-
-        def score(places: list[int]) -> Sequence[Floats]:
-            ensemble = links[places[0]].ensemble
-            return ensemble.score(_joined(queries, places), _joined(outputs, places), threads)
-
-        rows = _by_ensemble(links, queries, score)
-        return [_summed(*request, each) for request, each in zip(requests, rows, strict=True)]
-
-
-def _link(job: Job) -> Link:
-    return cast(NeuralEdge, job.factor).link
-
-
-def _joined(lists: Sequence[Sequence[_Result]], places: Sequence[int]) -> list[_Result]:
-    return [each for place in places for each in lists[place]]
-
-
-def _by_ensemble(
-    links: Sequence[Link],
-    queries: Sequence[Sequence[Query]],
-    answer: Callable[[list[int]], Sequence[_Result]],
-) -> list[list[_Result]]:
-    """Has each ensemble answer its links' queries at once, and returns each link's answers."""
-    places = defaultdict(list)
-    for place, link in enumerate(links):
-        places[id(link.ensemble)].append(place)
-    answers = {key: iter(answer(group)) for key, group in places.items()}
-    return [
-        list(islice(answers[id(link.ensemble)], len(asked)))
-        for link, asked in zip(links, queries, strict=True)
-    ]
-
-
-def _pooled(lists: Sequence[StringList], log_weights: Floats, k: int) -> StringList | None:
-    if len(lists) <= 1:
-        return lists[0] if lists else None
-    weighted = (
-        strings.with_log_weights(strings.log_weights + log_weight)
-        for strings, log_weight in zip(lists, log_weights, strict=True)
-    )
-    return reduce(StringList.plus, weighted).best(k)
-
-
-def _summed(job: Job, other: StringList, rows: Sequence[Floats]) -> Floats:
-    """The message, from each input's log probability of each output."""
-    if not (len(other) and len(job.candidates)):
-        return np.full(len(job.candidates), -np.inf)
-    potentials = np.array(rows) if job.position else np.array(rows).T
-    if floor := _link(job).floor:
-        potentials = np.logaddexp(potentials, np.log(floor))
-    return np.asarray(np.logaddexp.reduce(potentials + other.log_weights[:, None]))
 
 
 class NeuralFactor(NeuralEdge, Conditional):
@@ -166,10 +55,16 @@ class NeuralFactor(NeuralEdge, Conditional):
 
     def fit(self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None = None) -> Self:
         data = NO_PAIRS.with_pairs(pairs, weights, self._seed)
+        self.DESIGN.require_short(max(len(form) for row in data.rows for form in row.forms))
         examples = [Example(row, 0, 1) for row in range(len(data.rows))]
         lesson = Lesson.of(self.DESIGN, data, examples, self._seed, self._threads, **self._choices)
         self._adopt(lesson.train(self._threads, self._members))
         return self
+
+    def _given(self, source: Text) -> Incoming:
+        incoming = super()._given(source)
+        self.DESIGN.require_short(len(source))
+        return incoming
 
     def _adopt(self, ensemble: Ensemble) -> None:
         self._ensemble, self.kinds = ensemble, ensemble.repertoire.data.pair_kinds()
@@ -190,8 +85,8 @@ class NeuralFactor(NeuralEdge, Conditional):
 
     def __setstate__(self, state: State) -> None:
         meta, arrays = state
-        self._choices, self._members = meta["choices"], meta["members"]
-        self._seed, self._threads, self._ensemble = meta["seed"], thread_count(None), None
+        untrained = type(self)(members=meta["members"], seed=meta["seed"], **meta["choices"])
+        vars(self).update(vars(untrained))
         if arrays:
             data = EditData.from_json(meta["data"])
             self._adopt(self.DESIGN.restore(data, meta["ensemble"], arrays))
@@ -203,7 +98,7 @@ class BiLSTMFactor(NeuralFactor):
     DESIGN, MODEL_KIND = BiLSTM, "bilstm-factor"
 
     def _machine(self, inputs: StringList) -> Machine:
-        queries = [Query(0, 1, text) for text in inputs.texts()]
+        queries = [Query(0, 1, text) for text in exact_texts(inputs)]
         return cast(BiLSTM, self.link.ensemble).send(queries, inputs.log_weights)
 
 
@@ -215,7 +110,8 @@ class Seq2SeqFactor(NeuralFactor):
     def sample(self, source: Text, n: int = 1, seed: int | None = None) -> list[Text]:
         """Independent draws from the distribution over the outputs for one input."""
         require_count("n", n, least=0)
-        (text,) = StringList([source], kind=self._kind(0)).texts()
+        self._given(source)
+        (text,) = exact_texts(StringList([source], kind=self._kind(0)))
         draws = cast(Seq2Seq, self.link.ensemble).sample(Query(0, 1, text), n, seed)
         return [draw.texts(self._kind(1))[0] for draw in draws]
 

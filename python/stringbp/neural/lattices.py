@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from stringbp import _core
-from stringbp.automata import Acceptor, Text
+from stringbp.automata import Acceptor, Kind, Text
 from stringbp.automata.acceptor import Ranking, require_count
 from stringbp.automata.weights import Floats
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import NO_PAIRS
 from stringbp.neural.autograd import forward_backward
-from stringbp.neural.repertoire import NO_FOLD, Example, Query, Repertoire
+from stringbp.neural.repertoire import NO_FOLD, Example, Query, Repertoire, exact_texts
 from stringbp.threads import thread_count
 
 
@@ -39,28 +39,33 @@ class EditLattices:
         queries: Sequence[Query],
         fold: int = NO_FOLD,
         device: torch.device | str = "cpu",
+        kind: Kind | None = None,
     ) -> None:
+        """Outputs are checked against their `kind`, if it is given."""
         self.core = _core.LatticeBatch(repertoire.core, queries, fold)
         self.symbols = repertoire.symbols([query.text for query in queries]).to(device)
         *layout, first_arc = (torch.from_numpy(part).to(device) for part in self.core.layout())
         self.option_input, self.option_position, self.option_rewrite = layout[:3]
         self.option_first, self.arc_option, self.arc_previous = layout[3:]
-        self._arc_counts, self._data = first_arc.diff(), repertoire.data
+        self._arc_counts, self._kind = first_arc.diff(), kind
 
     def written(self) -> list[Text]:
         """What each option writes."""
-        nothing = () if self._data.pair_kinds()[1] == "token" else ""
+        nothing = () if self._kind == "token" else ""
         return [text or nothing for text in self.core.written()]
 
-    def log_prob(self, scores: Tensor, outputs: Sequence[Text], threads: int = 1) -> Tensor:
+    def log_prob(self, scores: Tensor, outputs: Sequence[Text], threads: int | None = 1) -> Tensor:
         """log p(output | input) for each input, given a log weight for each arc.
 
         It sums over alignments, and is differentiable once. An output that the lattice cannot
         write gets -inf, and adds nothing to the gradient.
         """
+        outputs = _of_kind(outputs, self._kind) if self._kind else outputs
         if len(outputs) != len(self.symbols):
             raise InputError(f"there are {len(outputs)} outputs for {len(self.symbols)} inputs")
-        return forward_backward(scores, self._arc_counts, partial(self._kernel, outputs, threads))
+        return forward_backward(
+            scores, self._arc_counts, partial(self._kernel, outputs, thread_count(threads))
+        )
 
     def _kernel(
         self, outputs: Sequence[Text], threads: int, scores: Floats
@@ -73,7 +78,7 @@ class EditLattices:
         Their probabilities leave out any alignments that fell off the beam.
         """
         require_count("n", n)
-        arcs, kind = scores.detach().to("cpu", torch.float64).numpy(), self._data.pair_kinds()[1]
+        arcs, kind = scores.detach().to("cpu", torch.float64).numpy(), self._kind or "char"
         return [Acceptor(strings, kind).best(n) for strings in self.core.likely(arcs, n, 0.0)]
 
 
@@ -89,6 +94,7 @@ class Rewrites:
         order = np.random.default_rng(0).permutation(len(data.rows)).tolist()
         examples = [Example(row, 0, 1) for row in order]
         self._repertoire = Repertoire.learn(data, examples, thread_count(threads))
+        self._kinds = data.pair_kinds()
         self.symbol_count = self._repertoire.core.symbol_count
         self.rewrite_count = len(self._repertoire.core.rewrite_traits())
 
@@ -97,4 +103,14 @@ class Rewrites:
         return self._repertoire.symbols(texts)
 
     def lattices(self, inputs: Iterable[Text], device: torch.device | str = "cpu") -> EditLattices:
-        return EditLattices(self._repertoire, [Query(0, 1, x) for x in inputs], device=device)
+        queries = [Query(0, 1, text) for text in _of_kind(inputs, self._kinds[0])]
+        return EditLattices(self._repertoire, queries, device=device, kind=self._kinds[1])
+
+
+def _of_kind(texts: Iterable[Text], kind: Kind) -> list[Text]:
+    if isinstance(texts, str | bytes):
+        raise InputError(f"expected a list of strings, not the one string {texts!r}")
+    return [
+        text if _core.kind_of(text) == kind else exact_texts(_core.singleton(text, kind))[0]
+        for text in texts
+    ]

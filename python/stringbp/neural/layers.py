@@ -10,7 +10,6 @@ from stringbp.errors import InputError
 from stringbp.neural.repertoire import FIRST_SYMBOL, OUTSIDE, UNKNOWN, Repertoire
 
 EMBEDDING = 32
-_UNKNOWN_RATE = 0.03
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,9 @@ class Shape:
 class Noise(nn.Module):
     """Dropout from a generator of its own, so that networks can train on several threads."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, unknown_rate: float) -> None:
         super().__init__()
-        self.rate, self.generator = rate, torch.Generator()
+        self.rate, self.unknown_rate, self.generator = rate, unknown_rate, torch.Generator()
         self.generator.manual_seed(int(torch.randint(1 << 62, ())))
 
     def forward(self, states: Tensor) -> Tensor:
@@ -48,15 +47,15 @@ class Noise(nn.Module):
         if not self.training:
             return symbols
         draws = torch.rand(symbols.shape, generator=self.generator).to(symbols.device)
-        return symbols.masked_fill((draws < _UNKNOWN_RATE) & (symbols >= FIRST_SYMBOL), UNKNOWN)
+        return symbols.masked_fill((draws < self.unknown_rate) & (symbols >= FIRST_SYMBOL), UNKNOWN)
 
 
 class Encoder(nn.Module):
     """A stack of BiLSTMs over a string, told the columns that it comes from and goes to."""
 
-    def __init__(self, repertoire: Repertoire, shape: Shape) -> None:
+    def __init__(self, repertoire: Repertoire, shape: Shape, unknown_rate: float) -> None:
         super().__init__()
-        self.noise = Noise(shape.dropout)
+        self.noise = Noise(shape.dropout, unknown_rate)
         self.symbols = nn.Embedding(repertoire.core.symbol_count, EMBEDDING)
         traits = int(repertoire.column_traits.max()) + 1
         self.sources, self.targets = (nn.Embedding(traits, EMBEDDING, 0) for _ in range(2))

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from stringbp import _core
+from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.factors.edit_data import Arrays, EditData
 
@@ -17,6 +18,14 @@ OUTSIDE, START, END, UNKNOWN, FIRST_SYMBOL = range(5)
 """The numbers of padding, of the marks around a string, and of any symbol new since training."""
 FOLDS, NO_FOLD = 8, -1
 """An item's fold is its number modulo `FOLDS`, as in cpp/edit/folds.h."""
+
+
+def exact_texts(strings: StringList) -> list[Text]:
+    """The strings with bytes as bytes. `texts` makes a str of those that are UTF-8."""
+    texts = strings.texts()
+    if strings.kind != "byte":
+        return texts
+    return [text.encode() if isinstance(text, str) else text for text in texts]
 
 
 class Query(NamedTuple):

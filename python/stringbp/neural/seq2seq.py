@@ -16,6 +16,7 @@ from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
 from stringbp.neural.autograd import forward_backward
+from stringbp.neural.batches import split_by_size
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import EMBEDDING, Encoder, Shape
 from stringbp.neural.repertoire import END, FIRST_SYMBOL, UNKNOWN, Query, Repertoire
@@ -34,7 +35,7 @@ DecoderState = tuple[Tensor, Tensor]
 class ActionScorer(nn.Module):
     def __init__(self, repertoire: Repertoire, shape: Shape) -> None:
         super().__init__()
-        self.encoder = Encoder(repertoire, shape)
+        self.encoder = Encoder(repertoire, shape, unknown_rate=0.1)
         self.decoder = nn.LSTM(3 * EMBEDDING, shape.width, batch_first=True)
         self.from_input = nn.Linear(2 * shape.width, shape.width)
         self.from_output = nn.Linear(shape.width, shape.width)
@@ -77,7 +78,6 @@ class Seq2Seq(Ensemble):
     def _read(self, queries: Sequence[Query]) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
         """Each member's reading of the inputs, and what bars actions at each of their positions."""
         symbols = self.repertoire.symbols([query.text for query in queries]).to(self.device)
-        self.require_short(symbols.shape[1] - 2)
         traits = self.column_traits(queries)
         bars = self._bars[[query.target for query in queries]].to(self.device)
         bars = bars[:, None].repeat(1, symbols.shape[1] - 1, 1)
@@ -89,9 +89,8 @@ class Seq2Seq(Ensemble):
         """For each target column, what to add to each action's score."""
         data = self.repertoire.data
         bars = torch.zeros(len(data.tags), self.repertoire.core.symbol_count)
-        for column in (
-            () if data.copies else range(len(bars))
-        ):  # Each holds strings of its own kind.
+        # Columns that cannot copy hold strings of different kinds.
+        for column in () if data.copies else range(len(bars)):
             own = self.repertoire.symbols([row.forms[column] for row in data.rows])
             bars[column, _COPY:] = _BARRED
             bars[column, own[own >= FIRST_SYMBOL]] = 0
@@ -126,17 +125,14 @@ class Seq2Seq(Ensemble):
         readings, bars = self._read(queries)
         outputs = [output for each in candidates for output in each]
         owners = np.repeat(np.arange(len(queries)), [*map(len, candidates)])
-        lengths = np.fromiter(map(len, outputs), int)
-        order = np.argsort(lengths, kind="stable")[: np.count_nonzero(lengths <= _MAX_LENGTH)]
-        numbers = np.cumsum((lengths[order] + 1) * bars.shape[1]) // _CELLS_IN_BATCH
-        log_probs = np.full(len(outputs), -np.inf)
-        for places in filter(len, np.split(order, np.flatnonzero(np.diff(numbers)) + 1)):
+        log_probs, budget = np.full(len(outputs), -np.inf), _CELLS_IN_BATCH // bars.shape[1]
+        for places in split_by_size([*map(len, outputs)], _MAX_LENGTH, budget):
             of = torch.from_numpy(owners[places])
             log_probs[places] = self._sum_alignments(
                 [(inputs[of], task[of]) for inputs, task in readings],
                 bars[of],
                 [queries[owner].text for owner in of.tolist()],
-                [outputs[place] for place in places.tolist()],
+                [outputs[place] for place in places],
             ).numpy()
         return log_probs
 

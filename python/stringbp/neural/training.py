@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from torch import nn
 
 from stringbp.cluster import Client, gather
 from stringbp.factors.edit_data import EditData
-from stringbp.neural.batches import LARGE_DATA, Batch, Batches, pair_size
+from stringbp.neural.batches import LARGE_DATA, Batch, Batches
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import FOLDS, NO_FOLD, Example, Repertoire
@@ -23,9 +23,9 @@ _LEAST_VISITS, _MOST_VISITS, _PASSES = 6_000, 120_000, 40
 _RATE, _WARM_UP_STEPS, _WEIGHT_DECAY, _MAX_NORM = 0.006, 20, 0.01, 1.0
 _ROUNDS, _PATIENCE, _AVERAGED_ROUNDS = 20, 6, 2
 _REVERSE_DEMAND = 0.25
-_MAX_SIZE = 500
-"""Longer pairs cost more than they teach, unless there is nothing else."""
-_FLOOR = 0.05
+_USEFUL_LENGTH = 250
+"""Longer strings cost more than they teach, unless there is nothing else."""
+_FLOOR = 0.2
 """Added to a held-out cell's probability, so that a few irregular ones do not stop training."""
 
 
@@ -53,12 +53,14 @@ class Lesson:
 
         The `choices` replace parts of the default shape.
         """
-        design.require_short(max(len(form) for row in data.rows for form in row.forms))
         demands = {(row, target, source): _REVERSE_DEMAND for row, source, target, _ in wanted}
         demands |= {(row, source, target): demand for row, source, target, demand in wanted}
         examples = [Example(*cells, demand) for cells, demand in demands.items()]
         examples = [examples[i] for i in np.random.default_rng(seed).permutation(len(examples))]
-        examples = [e for e in examples if pair_size(*e.pair(data)) <= _MAX_SIZE] or examples
+        lengths = [max(len(query.text), len(y)) for query, y in (e.pair(data) for e in examples)]
+        design.require_short(min(lengths))
+        longest = max(_USEFUL_LENGTH, min(lengths))
+        examples = list(compress(examples, (length <= longest for length in lengths)))
         repertoire = Repertoire.learn(data, examples if design.USES_REWRITES else [], threads)
         shape = design.DEFAULT_SHAPE
         if len(wanted) >= LARGE_DATA:
@@ -168,4 +170,5 @@ class Learner:
         if not (batches := self._batches.held_out):
             return len(self._merits)
         log_chances = [self.averaged.log_likelihoods(b.queries, b.outputs) for b in batches]
-        return float((torch.cat(log_chances).exp() + _FLOOR).log().mean())
+        merits = (torch.cat(log_chances).exp() + _FLOOR).log()
+        return float((torch.cat([batch.weights for batch in batches]).to(merits) * merits).mean())

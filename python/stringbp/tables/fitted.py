@@ -46,9 +46,11 @@ class Fitted:
     held_out: Mapping[str, Sequence[int]] | None = None
     factors: Factors = field(default_factory=lambda: {"edit": None})
 
-    def solver(self, threads: int, anneals: bool = False) -> Solver:
+    def solver(self, threads: int, annealing_seed: int | None = None) -> Solver:
         planner, words = self.planner(), self._word_factors
-        return Solver(self.model, planner, self.tempering, words, threads, self.factors, anneals)
+        return Solver(
+            self.model, planner, self.tempering, words, threads, self.factors, annealing_seed
+        )
 
     def planner(self) -> Planner:
         return Planner(self.model, self.columns, self.family, self.edges)

@@ -58,7 +58,7 @@ class TableModel(Drawable):
         self._factors = chosen_factors(factor)
         self._graph, self._root, self._words = graph, root, dict(words or {})
         self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
-        self._threads, self._seed = thread_count(jobs), seed
+        self._threads, self.seed = thread_count(jobs), seed
         self.client = client
         self._fitted: Fitted | None = None
 
@@ -94,7 +94,7 @@ class TableModel(Drawable):
             edges,
             words,
             table.reading,
-            self._seed,
+            self.seed,
             self._threads,
             progress or _ignore,
             self._factors,
@@ -145,7 +145,9 @@ class TableModel(Drawable):
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
         With `inference` "anneal", each hole's first form is from its row's best joint assignment.
         """
-        predictor = Predictor(self.fitted.including(table), nbest, decode, inference, self._threads)
+        predictor = Predictor(
+            self.fitted.including(table), nbest, decode, inference, self._threads, self.seed
+        )
         asked = [index for index, row in enumerate(table.rows) if row.holes]
         answers: list[Answers] = []
         for batch in predictor.answer((table.rows[index] for index in asked), self.client):

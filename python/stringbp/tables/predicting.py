@@ -30,6 +30,7 @@ class Predictor:
     decode: str
     inference: str
     threads: int
+    seed: int
 
     def __post_init__(self) -> None:
         require_count("nbest", self.nbest)
@@ -58,7 +59,7 @@ class Predictor:
 
     @cached_property
     def _solver(self) -> Solver:
-        return self.fitted.solver(self.threads, self.inference == "anneal")
+        return self.fitted.solver(self.threads, self.seed if self.inference == "anneal" else None)
 
     def _solve(self, rows: Sequence[Row]) -> Iterator[list[Answers]]:
         columns, tempering, start = self.fitted.columns, self.fitted.tempering, 0

@@ -72,7 +72,7 @@ class Solver:
 
     Args:
         factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
-        anneals: Whether to seek each row's best joint assignment too.
+        annealing_seed: Unless `None`, it seeks each row's best joint assignment too.
     """
 
     def __init__(
@@ -83,9 +83,9 @@ class Solver:
         words: Mapping[int, FamiliarWords],
         threads: int,
         factors: Mapping[str, "Ensemble | None"],
-        anneals: bool = False,
+        annealing_seed: int | None = None,
     ) -> None:
-        self._factors, self._anneals = factors, anneals
+        self._factors, self._annealing_seed = factors, annealing_seed
         self._model, self._planner, self._tempering = model, planner, tempering
         self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
         self._familiarity = _core.Familiarity(model, self._has_ngrams)
@@ -154,7 +154,7 @@ class Solver:
         for (source, target), name, floor, weight in blueprint.edges:
             factor: Factor
             if ensemble := self._factors[name]:
-                from stringbp.neural.factors import Link, NeuralEdge
+                from stringbp.neural.edges import Link, NeuralEdge
 
                 factor = NeuralEdge(Link(ensemble, source, target, floor, _PROPOSAL_BEAM))
             else:
@@ -185,7 +185,7 @@ class Solver:
             strict=False,
             threads=self._threads,
         )
-        assignments = self._anneal(graphs, results) if self._anneals else [{}] * len(graphs)
+        assignments = self._anneal(graphs, results)
         solutions = []
         for (row, blueprint), beliefs, best in zip(
             batch.items(), results, assignments, strict=True
@@ -204,10 +204,18 @@ class Solver:
         self, graphs: Sequence[FactorGraph], results: Sequence[Beliefs]
     ) -> Sequence[Mapping[Name, Text]]:
         """Starts from the beliefs, since moves of one cell seldom carry a stem down a tree."""
+        if (seed := self._annealing_seed) is None:
+            return [{}] * len(graphs)
         starts = [
             {name: beliefs[name].best()[0][0] for name in beliefs.network.hidden if name in beliefs}
             for beliefs in results
         ]
         return anneal_many(
-            graphs, _COOLING, starts=starts, k=self._k, strict=False, threads=self._threads
+            graphs,
+            _COOLING,
+            starts=starts,
+            k=self._k,
+            seed=seed,
+            strict=False,
+            threads=self._threads,
         )

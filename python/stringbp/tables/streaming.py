@@ -109,7 +109,7 @@ class TableStream:
             answers, listed, edits = (files.enter_context(closing(Spool[Any]())) for _ in range(3))
             if self.hole_count:
                 fitted, count = model.fitted.including(self._outline), nbest if candidates else 1
-                predictor = Predictor(fitted, count, decode, inference, model.threads)
+                predictor = Predictor(fitted, count, decode, inference, model.threads, model.seed)
                 for batch in self._answered(predictor, model, progress):
                     answers.extend((part, (index, found)) for (part, index, _), found in batch)
                     if candidates:
