@@ -94,19 +94,23 @@ py::list ScoreAll(size_t count, int threads, Score score) {
   return ToArrays(scores);
 }
 
-// With the model's edit costs, or without a model with plain ones.
-std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows, const Model* model,
+// Under the model, or without one under plain edit costs.
+std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows,
+                              const std::vector<std::vector<int>>& columns, const Model* model,
                               int threads) {
   Vocabulary vocabulary = model ? model->corpus().vocabulary() : Vocabulary();
   for (size_t i = 0; !model && i < rows.size(); ++i) {
     for (const String& form : rows[i]) vocabulary.Learn(form);
   }
-  const Aligner aligner = model ? *model->basis().aligner : Aligner::Plain(vocabulary.size());
+  const Aligner plain = Aligner::Plain(vocabulary.size());
   std::vector<Places> alignments(rows.size());
   ParallelFor(rows.size(), threads, [&](size_t i) {
     std::vector<String> words;
     for (const String& form : rows[i]) words.push_back(vocabulary.Encode(form));
-    alignments[i] = AlignAll(aligner, words);
+    const Facing by_costs = [&](size_t a, size_t b) {
+      return plain.MatchPosteriors(words[a], words[b]);
+    };
+    alignments[i] = AlignAll(model ? FacingUnder(*model, columns.at(i), words) : by_costs, words);
   });
   return alignments;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/log_math.h"
 #include "base/parallel.h"
 
 namespace stringbp::edit {
@@ -16,11 +17,32 @@ constexpr size_t kMaxThirds = 16;
 using Matrix = std::vector<float>;
 using Matches = std::vector<std::vector<Matrix>>;  // By first and second word.
 
-Matches PairwiseMatches(const Aligner& aligner, const std::vector<String>& words) {
-  Matches matches(words.size());
-  for (size_t a = 0; a < words.size(); ++a) {
-    for (const String& other : words)
-      matches[a].push_back(aligner.MatchPosteriors(words[a], other));
+Matches PairwiseMatches(const Facing& facing, size_t count) {
+  Matches matches(count);
+  for (size_t a = 0; a < count; ++a) {
+    CheckInterrupt();
+    for (size_t b = 0; b < count; ++b) matches[a].push_back(facing(a, b));
+  }
+  return matches;
+}
+
+// A symbol faces the first one that its rewrite writes. Empty if no path writes the output.
+Matrix LatticeMatches(const Lattice& lattice, size_t input_size, StringView output) {
+  Lattice paths = Restrict(lattice, output);
+  if (Normalize(paths) == kLogZero) return {};
+  const std::vector<double> posteriors = ArcPosteriors(paths);
+  Matrix matches(input_size * output.size());
+  std::vector<size_t> written(paths.states());
+  for (size_t layer = 0; layer <= input_size; ++layer) {  // Layer 0 is the first mark's.
+    for (int state = paths.first_state[layer]; state < paths.first_state[layer + 1]; ++state) {
+      for (int i = paths.first_arc[state]; i < paths.first_arc[state + 1]; ++i) {
+        const size_t length = lattice.outputs[lattice.arcs[paths.arcs[i].label].label].size();
+        written[paths.arcs[i].to] = written[state] + length;
+        if (layer > 0 && length > 0) {
+          matches[(layer - 1) * output.size() + written[state]] += posteriors[i];
+        }
+      }
+    }
   }
   return matches;
 }
@@ -96,9 +118,33 @@ Group Merge(const Group& first, const Group& second, const Matches& matches, Pla
 
 }  // namespace
 
-Places AlignAll(const Aligner& aligner, const std::vector<String>& words) {
+Facing FacingUnder(const Model& model, const std::vector<int>& columns,
+                   const std::vector<String>& words) {
+  const Matches by_lattice = PairwiseMatches(
+      [&](size_t a, size_t b) -> Matrix {
+        if (std::min(columns[a], columns[b]) < 0 || columns[a] == columns[b]) return {};
+        const Form input = model.corpus().Encode(model.corpus().vocabulary().Decode(words[a]));
+        const Task task{input, columns[a], columns[b]};
+        return LatticeMatches(model.basis().Transduce(task, model.weights(), model.fold()),
+                              words[a].size(), words[b]);
+      },
+      words.size());
+  return [&model, &words, by_lattice](size_t a, size_t b) {
+    Matrix mean = model.basis().aligner->MatchPosteriors(words[a], words[b]);
+    const Matrix &forward = by_lattice[a][b], &backward = by_lattice[b][a];
+    const size_t height = words[a].size(), width = words[b].size();
+    for (size_t cell = 0; cell < mean.size(); ++cell) {
+      if (!forward.empty()) mean[cell] += forward[cell];
+      if (!backward.empty()) mean[cell] += backward[cell % width * height + cell / width];
+      mean[cell] /= 1 + !forward.empty() + !backward.empty();
+    }
+    return mean;
+  };
+}
+
+Places AlignAll(const Facing& facing, const std::vector<String>& words) {
   const size_t count = words.size();
-  const Matches direct = PairwiseMatches(aligner, words);
+  const Matches direct = PairwiseMatches(facing, count);
   Matches matches(count);
   // How sure each pair's alignment is; then, summed, that of each pair of groups.
   std::vector<std::vector<double>> likeness(count);

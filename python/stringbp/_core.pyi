@@ -271,7 +271,11 @@ class Familiarity:
 MAX_ALIGNED_LENGTH: int
 
 def align_rows(
-    rows: Sequence[Sequence[_Text]], model: EditModel | None, threads: int, /
+    rows: Sequence[Sequence[_Text]],
+    columns: Sequence[Sequence[int]],
+    model: EditModel | None,
+    threads: int,
+    /,
 ) -> list[list[list[int]]]: ...
 def propose_edits(jobs: Sequence[_ChannelJob], k: int, threads: int, /) -> list[StringList]: ...
 def score_edits(

@@ -25,7 +25,7 @@ class AlignedForm(NamedTuple):
 def align(
     table: Table, model: TableModel | None = None, jobs: int | None = None
 ) -> list[list[AlignedForm]]:
-    """Aligns the forms of each row, under a model's learned edit costs or else plain ones."""
+    """Aligns the forms of each row, by a model's posteriors or else by plain edit costs."""
     columns = model.fitted.columns if model else Columns.of([table], None, ())
     cells = [
         [
@@ -42,7 +42,10 @@ def align(
                 f"{table.name}, line {row.line}: too long to align; the limits are "
                 f"{_core.MAX_ALIGNED_LENGTH} symbols in a form and {_MAX_SYMBOLS_IN_ROW:,} in a row"
             )
-    layouts = _core.align_rows(texts, model.fitted.model if model else None, thread_count(jobs))
+    numbers = [[columns.numbers.get(column, -1) for column, _ in row] for row in cells]
+    layouts = _core.align_rows(
+        texts, numbers, model.fitted.model if model else None, thread_count(jobs)
+    )
     return [_lay_out(*row) for row in zip(cells, layouts, strict=True)]
 
 
