@@ -20,6 +20,9 @@ constexpr float kOwnRate = 0.13, kOwnRateWithHidden = 0.07;
 constexpr float kSharedRate = 0.035;
 constexpr double kNegligible = 0.003;
 constexpr float kTrainingBeam = 5;
+// A hidden layer makes visits dear, so an example that went this well is visited less often.
+// It then counts for as much more, or the commoner of two free variants would be underrated.
+constexpr double kEasyLoss = 0.1, kEasyShare = 0.33;
 // With two columns there is one copy of each template, and a small table stays in the cache.
 constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
 constexpr double kAnalogyPull = 4, kMixingPull = 5;
@@ -106,7 +109,8 @@ class FoldLearner {
         demand_(options.demand),
         fold_(fold),
         random_(Mix(options.seed, fold)),
-        weights_(std::make_shared<Weights>()) {
+        weights_(std::make_shared<Weights>()),
+        easy_(examples.size()) {
     if (hidden) weights_->hidden.emplace_back(random_.Next());
     for (size_t i = 0; i < examples.size(); ++i) {
       if (!basis.folds.Hides(fold, basis.corpus.rows()[examples[i].row].item)) order_.push_back(i);
@@ -124,29 +128,33 @@ class FoldLearner {
       CheckInterrupt();
       if (visits_ % order_.size() == 0) random_.Shuffle(order_);
       const int index = order_[visits_ % order_.size()];
-      if (visits_ < order_.size() || random_.Uniform() < demand_[examples_[index].target]) {
-        Visit(examples_[index], paths_[index], anchored);
-      }
+      const float share = easy_[index] ? kEasyShare : 1;
+      const double chance = demand_[examples_[index].target] * share;
+      if (visits_ >= order_.size() && random_.Uniform() >= chance) continue;
+      const double loss = Visit(examples_[index], paths_[index], anchored, 1 / share);
+      easy_[index] = loss < kEasyLoss && !weights_->hidden.empty();
     }
   }
 
   const std::shared_ptr<Weights>& weights() const { return weights_; }
 
  private:
-  void Visit(const Example& example, const Inventory::Path& path, bool anchored) {
+  // Takes one step, and returns the loss before it.
+  double Visit(const Example& example, const Inventory::Path& path, bool anchored, float weight) {
     const Corpus& corpus = basis_.corpus;
     Weights& weights = *weights_;
     auto scored = basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_,
                                           {kTrainingBeam, &path, random_.Next() | 1});
     const auto output = anchored ? std::nullopt : std::optional(OutputOf(corpus, example));
-    basis_.log_linear.Loss(scored, output, kNegligible, gradient_);
-    const float scale = corpus.rows()[example.row].weight;
+    const double loss = basis_.log_linear.Loss(scored, output, kNegligible, gradient_);
+    const float scale = weight * corpus.rows()[example.row].weight;
     const float own_rate = weights.hidden.empty() ? kOwnRate : kOwnRateWithHidden;
     float *table = weights.table.data(), *squares = squares_.data();
     gradient_.ForEachWeight(scored, squares_.size(), [=](size_t i, float value, bool shared) {
       Descend(table[i], squares[i], scale * value, shared ? kSharedRate : own_rate);
     });
     for (HiddenLayer& layer : weights.hidden) LogLinear::Descend(scored, gradient_, scale, layer);
+    return loss;
   }
 
   const Basis& basis_;
@@ -157,6 +165,7 @@ class FoldLearner {
   Random random_;
   std::shared_ptr<Weights> weights_;
   std::vector<float> squares_;
+  std::vector<bool> easy_;  // By example.
   std::vector<int> order_;
   size_t visits_ = 0;
   LogLinear::Gradient gradient_;
