@@ -95,6 +95,18 @@ def test_a_long_path_of_holes():
     assert completed([*rows, {"0": "lumir"}])[-1]["6"] == "lumiroooooo"
 
 
+def test_the_only_edge_into_a_hole_is_not_muted_for_coming_from_another_hole():
+    def exponent(graph):
+        fitted = sbp.TableModel(graph).fit(table(two_classes(30))).fitted
+        plan = fitted.planner().plan([0], [1, 2])
+        traits = np.zeros(len(TRAITS))
+        traits[: plan.traits.shape[1]] = plan.traits[plan.edges.index((1, 2))]
+        return Tempering().exponents(traits)
+
+    chain = [("one", "many"), ("many", "of many")]
+    assert exponent(chain) > 1 > exponent([*chain, ("one", "of many")])
+
+
 def test_a_column_without_a_parallel_follows_its_nearest_tags_but_is_doubted(make_file):
     cells = {"V;PST;1": "ed", "V;PST;2": "ed", "V;PRS;1": "s", "V;PRS;2": "s"}
     lines = [(stem, stem + ending, tags) for stem in stems(20) for tags, ending in cells.items()]

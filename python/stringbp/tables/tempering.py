@@ -35,6 +35,7 @@ _EXPONENT = {
     "from_root": 0.1,
     "from_hole": -1.19,
     "outdone": -2.0,
+    "sole_link": 1.4,
     "to_cell": -0.7,
     "sounds": -0.87,
     "values": -0.85,
