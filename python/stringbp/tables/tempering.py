@@ -35,7 +35,7 @@ _EXPONENT = {
     "from_root": 0.1,
     "from_hole": -1.19,
     "outdone": -2.0,
-    "sole_link": 1.4,
+    "sole_link": 1.19,
     "to_cell": -0.7,
     "sounds": -0.87,
     "values": -0.85,
@@ -130,6 +130,9 @@ class Tempering:
         fitted = unpack(
             _minimize(loss, prior, np.where(np.isin(names, EDGE_TRAITS), _EDGE_PULL, _OPINION_PULL))
         )
+        # Such a link matters for what its target passes on, which these outcomes hold fixed.
+        undone = {"sole_link": -fitted.exponent["from_hole"]}
+        fitted = replace(fitted, exponent={**fitted.exponent, **undone})
         return fitted._fit_confidence(fitted.reweigh(outcomes, self), right, weights)
 
     def reweigh(self, outcomes: Outcomes, former: "Tempering") -> Outcomes:
