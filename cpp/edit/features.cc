@@ -54,11 +54,20 @@ FeatureSet::FeatureSet(const Corpus& corpus, std::vector<Template> templates,
     const int hash = program.seeds.size();
     program.seeds.push_back(Mix(0, index));
     for (const int operand : operands) program.mixes.push_back({hash, operand});
-    // With two columns every kind of sharing names the pair, and one copy is enough.
-    const int sharing = corpus.columns() > 2 ? given.sharing : kPair;
     for (int kind = 0; kind < kSharings; ++kind) {
-      if (sharing >> kind & 1) program.features.push_back({hash, kind});
+      if (given.sharing >> kind & 1) program.features.push_back({hash, kind});
     }
+  }
+  // With two columns every kind of sharing names the pair, and one copy is enough.
+  if (corpus.columns() <= 2) StopSharing();
+}
+
+void FeatureSet::StopSharing() {
+  shares_ = false;
+  for (Program& program : groups_) {
+    program.features.clear();
+    for (size_t hash = 0; hash < program.seeds.size(); ++hash)
+      program.features.push_back({int(hash), 0});
   }
 }
 

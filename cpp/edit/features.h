@@ -69,6 +69,10 @@ class FeatureSet {
 
   bool Uses(Atom::Kind kind) const { return used_kinds_ >> kind & 1; }
 
+  // Gives every template one set of weights for each pair of columns, whatever it asks for.
+  void StopSharing();
+  bool shares() const { return shares_; }
+
   bool HasHidden() const { return !groups_[kHidden].features.empty(); }
 
   // How far the templates look to either side, at least 1; or nothing if any sees the whole word.
@@ -123,6 +127,7 @@ class FeatureSet {
   std::vector<Atom> atoms_;
   Program groups_[kGroups];
   uint32_t used_kinds_ = 0;
+  bool shares_ = true;
 };
 
 }  // namespace stringbp::edit

@@ -75,12 +75,13 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   basis->uses_analogy &= !learned.analogy_weights.empty();
   // Earlier versions lack the last trait.
   if (learned.mixing_weights.size() == 3) learned.mixing_weights.push_back(0);
-  if (!IsTableSize(learned.weights.size()) ||
+  if (!IsTableSize(learned.weights.size()) || learned.shares.size() != 1 ||
       (basis->uses_analogy && learned.analogy_weights.size() != basis->analogy_weights.size()) ||
       learned.mixing_weights.size() != basis->mixing_weights.size()) {
     throw InputError("an array of weights has the wrong size");
   }
   basis->aligner.emplace(std::move(learned.edit_costs), basis->corpus.vocabulary().size());
+  if (!learned.shares[0]) basis->features.StopSharing();
   basis->inventory.Restore(learned.inventory);
   for (size_t i = 1; i < learned.trained_pairs.size(); i += 2) {
     basis->trained_pairs[learned.trained_pairs[i - 1]] = learned.trained_pairs[i];
@@ -109,7 +110,8 @@ Learned Model::Store() const {
                   {basis.mixing_weights.begin(), basis.mixing_weights.end()},
                   weights_->table,
                   {},
-                  {}};
+                  {},
+                  {basis.features.shares()}};
   HiddenLayer::Store(weights_->hidden, learned.hidden_keys, learned.hidden_weights);
   return learned;
 }

@@ -33,6 +33,7 @@ struct Learned {
   std::vector<float> weights;
   std::vector<uint64_t> hidden_keys;
   std::vector<float> hidden_weights;
+  std::vector<uint64_t> shares;  // One flag: whether pairs of columns share weights.
 
   template <typename Visit>
   void ForEachArray(Visit visit) {
@@ -46,6 +47,7 @@ struct Learned {
     visit("weights", weights);
     visit("hidden_keys", hidden_keys);
     visit("hidden_weights", hidden_weights);
+    visit("shares", shares);
   }
 };
 

@@ -23,7 +23,9 @@ constexpr float kTrainingBeam = 5;
 // A hidden layer makes visits dear, so an example that went this well is visited less often.
 // It then counts for as much more, or the commoner of two free variants would be underrated.
 constexpr double kEasyLoss = 0.1, kEasyShare = 0.33;
-// With two columns there is one copy of each template, and a small table stays in the cache.
+// Pairs with this many examples each, related sound by sound, do better without shared weights.
+constexpr uint64_t kExamplesToStandAlone = 1'000;
+// Without sharing there is one copy of each template, and a small table stays in the cache.
 constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
 constexpr double kAnalogyPull = 4, kMixingPull = 5;
 constexpr double kMixingFloor = 0.05;
@@ -121,7 +123,7 @@ class FoldLearner {
   // that all learners settle on the same ones and their mean makes sense.
   void TrainUntil(size_t visits, bool anchored) {
     // Made here, on the learner's own thread.
-    const size_t places = basis_.corpus.columns() > 2 ? kPlacesPerExample : kPlacesPerPairExample;
+    const size_t places = basis_.features.shares() ? kPlacesPerExample : kPlacesPerPairExample;
     weights_->table.resize(TableSize(places * examples_.size()));
     squares_.resize(weights_->table.size(), 0.1);
     for (; visits_ < visits && !order_.empty(); ++visits_) {
@@ -278,6 +280,10 @@ Training::Training(const Specification& specification, const TrainingOptions& op
 
   // Affixes are learned no better with a hidden layer.
   const bool hidden = !affixes && basis.features.HasHidden();
+  const auto is_rich = [](const auto& pair) { return pair.second >= kExamplesToStandAlone; };
+  if (!affixes && std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {
+    basis.features.StopSharing();
+  }
   std::vector<FoldLearner> team;
   for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {
     weights_.push_back(team.emplace_back(basis, examples, paths, options, hidden, fold).weights());

@@ -18,8 +18,12 @@ from stringbp.factors.templates import DEFAULT_TEMPLATES, parse_template
 Arrays = dict[str, NDArray[Any]]
 
 _MAX_WEIGHTS = 1 << 23
-_NO_LAYERS: Arrays = {"hidden_keys": np.zeros(0, np.uint64), "hidden_weights": np.zeros(0)}
-"""For the files of versions without hidden layers."""
+_LATER_ARRAYS: Arrays = {
+    "hidden_keys": np.zeros(0, np.uint64),
+    "hidden_weights": np.zeros(0, np.float32),
+    "shares": np.ones(1, np.uint64),
+}
+"""What stands in for the arrays that the files of earlier versions lack."""
 
 
 class EditRow(NamedTuple):
@@ -95,7 +99,7 @@ class EditData:
         """The model that `learned_arrays` was given."""
         weights = np.zeros(min(int(arrays["weight_count"][0]), _MAX_WEIGHTS), np.float32)
         weights[arrays["weight_places"]] = arrays["weights"]
-        return _core.EditModel(self.specification(), {**_NO_LAYERS, **arrays, "weights": weights})
+        return _core.EditModel(self.specification(), {**_LATER_ARRAYS, **arrays, "weights": weights})
 
 
 NO_PAIRS = EditData([(), ()], [])
