@@ -99,7 +99,7 @@ class EditData:
         """The model that `learned_arrays` was given."""
         weights = np.zeros(min(int(arrays["weight_count"][0]), _MAX_WEIGHTS), np.float32)
         weights[arrays["weight_places"]] = arrays["weights"]
-        return _core.EditModel(self.specification(), {**_LATER_ARRAYS, **arrays, "weights": weights})
+        return _core.EditModel(self.specification(), _LATER_ARRAYS | arrays | {"weights": weights})
 
 
 NO_PAIRS = EditData([(), ()], [])
