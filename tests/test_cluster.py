@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster
 
 import stringbp as sbp
 from stringbp.cluster import map_on
+from stringbp.storage import load_model
 from stringbp.tables import predicting, solver
 
 # Dask leaves some of its sockets to the garbage collector when a worker dies.
@@ -107,6 +108,23 @@ def test_the_command_streams_through_a_scheduler(client, saved, run, tmp_path, m
     monkeypatch.delattr(solver.Solver, "solve")  # So the rows cannot be solved in this process.
     assert run(f"{command} shared.tsv --scheduler {client.scheduler.address}") == alone
     assert Path("shared.tsv").read_bytes() == Path("alone.tsv").read_bytes()
+
+
+@pytest.mark.parametrize("by_sounds", [False, True], ids=["affixes", "hidden layers"])
+def test_the_learners_learn_the_same_though_a_worker_is_killed(client, tmp_path, by_sounds):
+    def kill_midway(stage, done, total):
+        if stage == "learning":
+            totals.add(total)
+            if done == 2 and not by_sounds:
+                kill_a_worker(client)
+
+    sounds = [{"latin": stem, "capital": stem.upper()} for stem in STEMS[:30]]
+    table, totals = sbp.Table.from_records(sounds if by_sounds else KNOWN, segmented="all"), set()
+    sbp.TableModel(jobs=1).fit(table).save(tmp_path / "alone")
+    sbp.TableModel(jobs=1, client=client).fit(table, progress=kill_midway).save(tmp_path / "shared")
+    assert totals == {8}  # One step for each learner that came back.
+    assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
+    assert len(load_model(tmp_path / "shared", "table-model")[1]["hidden_keys"]) >= by_sounds
 
 
 def shorten_training():

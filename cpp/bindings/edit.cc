@@ -62,6 +62,29 @@ Model Restore(const Specification& specification, const py::dict& arrays) {
   return Model::Restore(specification, std::move(learned));
 }
 
+// One learner's weights, on their way between processes.
+struct PackedWeights {
+  std::vector<float> table;
+  std::vector<uint64_t> keys;
+  std::vector<float> values;
+};
+using TrainElsewhere = std::function<std::vector<PackedWeights>(int)>;
+
+PackedWeights Pack(const Weights& weights) {
+  PackedWeights packed{weights.table, {}, {}};
+  HiddenLayer::Store(weights.hidden, packed.keys, packed.values);
+  return packed;
+}
+
+std::vector<std::shared_ptr<Weights>> Unpack(std::vector<PackedWeights> learners) {
+  std::vector<std::shared_ptr<Weights>> weights;
+  for (auto& [table, keys, values] : learners) {
+    weights.push_back(
+        std::make_shared<Weights>(Weights{std::move(table), HiddenLayer::Restore(keys, values)}));
+  }
+  return weights;
+}
+
 // The loss that training descends, and its derivative by each weight of the table.
 py::tuple LossAndGradient(const Model& model, const String& input, const String& output) {
   const LogLinear& log_linear = model.basis().log_linear;
@@ -149,14 +172,36 @@ void BindModel(py::module_& module) {
   py::class_<Training>(module, "EditTraining")
       .def(py::init([](const Specification& specification, std::vector<double> demand,
                        decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int threads,
-                       std::function<void(size_t, size_t)> progress) {
-        const TrainingOptions options{
+                       std::function<void(size_t, size_t)> progress, TrainElsewhere elsewhere) {
+        TrainingOptions options{
             std::move(demand), {std::move(edges), exclusive}, seed, threads, progress};
+        if (elsewhere)
+          options.train_elsewhere = [&](int count) { return Unpack(elsewhere(count)); };
         const py::gil_scoped_release release;
         return Training(specification, options);
       }))
       .def("fold_of", [](const Training& self, int item) { return self.folds().Of(item); })
       .def("learner", &Training::Learner, py::arg("fold") = Folds::kNone, ReleaseGil());
+
+  py::class_<PackedWeights>(module, "EditWeights")
+      .def(py::pickle(
+          [](const PackedWeights& self) {
+            return py::make_tuple(ToArray(self.table), ToArray(self.keys), ToArray(self.values));
+          },
+          [](const py::tuple& state) {
+            return PackedWeights{ToVector(state[0].cast<Array<float>>()),
+                                 ToVector(state[1].cast<Array<uint64_t>>()),
+                                 ToVector(state[2].cast<Array<float>>())};
+          }));
+  module.def(
+      "train_edit_learner",
+      [](const Specification& specification, std::vector<double> demand,
+         decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int fold) {
+        const TrainingOptions options{
+            std::move(demand), {std::move(edges), exclusive}, seed, 1, {}};
+        return Pack(*TrainLearner(specification, options, fold));
+      },
+      ReleaseGil());
 }
 
 void BindMessages(py::module_& module) {

@@ -246,18 +246,26 @@ Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
   return fitted;
 }
 
-}  // namespace
+// What every learner starts from. The same arguments give the same syllabus in any process.
+struct Syllabus {
+  // Also gives the basis its aligner, its folds and its rewrites.
+  Syllabus(Basis& basis, const TrainingOptions& options);
 
-Training::Training(const Specification& specification, const TrainingOptions& options)
-    : basis_(std::make_shared<Basis>(specification)) {
-  Basis& basis = *basis_;
+  Random random;
+  Reliability reliability;
+  std::vector<Example> examples;
+  std::vector<Inventory::Path> paths;
+  size_t visits;
+  bool affixes, hidden;
+};
+
+Syllabus::Syllabus(Basis& basis, const TrainingOptions& options)
+    : random(options.seed), reliability(basis.corpus, basis.folds, Folds::kNone) {
   const Corpus& corpus = basis.corpus;
   if (options.demand.size() != size_t(corpus.columns())) throw InputError("a column has no demand");
-  Random random(options.seed);
-  const Reliability reliability(corpus, basis.folds, Folds::kNone);
   // A long table is worth more examples than a wide one, whose rows repeat themselves.
   const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
-  const auto examples = SampleExamples(corpus, reliability, options.edges, budget, random);
+  examples = SampleExamples(corpus, reliability, options.edges, budget, random);
   if (examples.empty())
     throw InputError(
         "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
@@ -268,41 +276,72 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   basis.aligner = FitAligner(corpus, examples);
 
   // Small data get more passes and more learners. A fold is left out only of enough items to spare.
-  const bool affixes = IsAffixal(*basis.aligner, reliability, examples);
+  affixes = IsAffixal(*basis.aligner, reliability, examples);
   const size_t allowance = (affixes ? 2 : 3) * budget;
-  const size_t visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
+  visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
   const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
   std::set<int> items;
   for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
   basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
-  const auto paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds,
-                                   options.threads, basis.inventory);
+  paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds, options.threads,
+                        basis.inventory);
 
   // Affixes are learned no better with a hidden layer.
-  const bool hidden = !affixes && basis.features.HasHidden();
+  hidden = !affixes && basis.features.HasHidden();
   const auto is_rich = [](const auto& pair) { return pair.second >= kExamplesToStandAlone; };
   if (!affixes && std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {
     basis.features.StopSharing();
   }
+}
+
+// Trains the learners of the folds from `first` up to `last`.
+std::vector<std::shared_ptr<Weights>> TrainTeam(const Basis& basis, const Syllabus& syllabus,
+                                                const TrainingOptions& options, int first,
+                                                int last) {
   std::vector<FoldLearner> team;
-  for (int fold = 0; fold < std::max(basis.folds.count, 1); ++fold) {
-    weights_.push_back(team.emplace_back(basis, examples, paths, options, hidden, fold).weights());
+  std::vector<std::shared_ptr<Weights>> weights;
+  for (int fold = first; fold < last; ++fold) {
+    team.emplace_back(basis, syllabus.examples, syllabus.paths, options, syllabus.hidden, fold);
+    weights.push_back(team.back().weights());
   }
   for (size_t step = 1; step <= kSteps; ++step) {
-    ParallelFor(team.size(), options.threads, [&](size_t fold) {
-      team[fold].TrainUntil(visits * step / kSteps, 2 * step <= kSteps);
+    ParallelFor(team.size(), options.threads, [&](size_t i) {
+      team[i].TrainUntil(syllabus.visits * step / kSteps, 2 * step <= kSteps);
     });
     if (options.progress) options.progress(step, kSteps);
   }
+  return weights;
+}
+
+}  // namespace
+
+std::shared_ptr<Weights> TrainLearner(const Specification& specification,
+                                      const TrainingOptions& options, int fold) {
+  Basis basis(specification);
+  const Syllabus syllabus(basis, options);
+  return TrainTeam(basis, syllabus, options, fold, fold + 1)[0];
+}
+
+Training::Training(const Specification& specification, const TrainingOptions& options)
+    : basis_(std::make_shared<Basis>(specification)) {
+  Basis& basis = *basis_;
+  const Corpus& corpus = basis.corpus;
+  Syllabus syllabus(basis, options);
+  const int learners = std::max(basis.folds.count, 1);
+  weights_ = options.train_elsewhere ? options.train_elsewhere(learners)
+                                     : TrainTeam(basis, syllabus, options, 0, learners);
   if (!basis.uses_analogy) return;
 
+  const Reliability& reliability = syllabus.reliability;
+  const std::vector<Example>& examples = syllabus.examples;
+  Random& random = syllabus.random;
   const auto any = [](const Example&) { return true; };
   const auto held_out = [&](const Example& example) {
     return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
   };
   const auto tests = InDemand(examples, kMixingExamples, options, random, held_out);
   // Given many examples of strings related sound by sound, analogy may only cost time.
-  if (!affixes && tests.size() > kProbeExamples) {
+  if (!syllabus.affixes && tests.size() > kProbeExamples) {
     const std::vector<Example> probes(tests.begin(), tests.begin() + kProbeExamples);
     basis.uses_analogy = AnalogyHelps(TestMixture(basis, reliability, weights_, probes, options));
     if (!basis.uses_analogy) return;

@@ -18,7 +18,13 @@ struct TrainingOptions {
   int threads = 1;
   // Told the work done and the work in all, on the caller's thread.
   std::function<void(size_t, size_t)> progress;
+  // If set, it is given the number of learners, and returns what TrainLearner does for each.
+  std::function<std::vector<std::shared_ptr<Weights>>(int)> train_elsewhere = {};
 };
+
+// The weights that one learner of a Training would have, found without the others.
+std::shared_ptr<Weights> TrainLearner(const Specification& specification,
+                                      const TrainingOptions& options, int fold);
 
 // Several learners train side by side, each without one fold of the items. The model is their mean,
 // and each alone can be tested on its fold. The number of threads does not change the result.

@@ -234,6 +234,18 @@ class EditModel:
     def transducer(self) -> Machine: ...
     def unnormalized_log_weight(self, source: _Text, target: _Text, /) -> float: ...
 
+class EditWeights: ...
+
+def train_edit_learner(
+    specification: EditSpecification,
+    demand: Sequence[float],
+    edges: set[tuple[int, int]],
+    only_those: bool,
+    seed: int,
+    fold: int,
+    /,
+) -> EditWeights: ...
+
 class EditTraining:
     def __init__(
         self,
@@ -244,6 +256,7 @@ class EditTraining:
         seed: int,
         threads: int,
         progress: Callable[[int, int], None] | None,
+        train_elsewhere: Callable[[int], list[EditWeights]] | None,
         /,
     ) -> None: ...
     def fold_of(self, item: int, /) -> int: ...

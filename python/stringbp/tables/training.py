@@ -16,6 +16,7 @@ from stringbp.automata import Text
 from stringbp.cluster import Client
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditData
+from stringbp.factors.edit_training import EditLesson
 from stringbp.tables.fitted import Fitted
 from stringbp.tables.graphs import FAMILIES, Edge
 from stringbp.tables.items import Columns, Item
@@ -110,15 +111,9 @@ class Trainer:
         columns = self.columns
         data = EditData(columns.tags, [row for item in items for row in item.edit_rows()])
         star = [(columns.root, column) for column in range(len(columns.names))]
-        training = _core.EditTraining(
-            data.specification(),
-            needs.demand,
-            set(self.edges or star),
-            self.family == "given",
-            self.seed,
-            self.threads,
-            partial(self.progress, "learning"),
-        )
+        is_given = self.family == "given"
+        lesson = EditLesson(data, needs.demand, set(self.edges or star), is_given, self.seed)
+        training = lesson.train(self.threads, partial(self.progress, "learning"), self.client)
         model, edges = training.learner(), self.edges
         if self.family in FAMILIES:
             edges = FAMILIES[self.family](model.reliability, columns.root)
