@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from benchmarks import (
     combination,
+    entry_points,
     graphs,
     mistakes,
     neural,
@@ -63,6 +64,7 @@ SUITES = {
     "transliteration": Suite(sounds.transliteration, needs="transliteration"),
     "cognates": Suite(sounds.cognates, needs="cognates"),
     "romance": Suite(sounds.romance, needs="romance"),
+    "entry-points": Suite(entry_points.run),
     "scaling": Suite(scaling.run, needs="german-8k"),
     "streaming": Suite(streaming.run),
     "freak-cell": Suite(streaming.freak_cell),

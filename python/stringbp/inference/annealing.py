@@ -81,8 +81,9 @@ def anneal_many(
     if not isinstance(cooling, Cooling | None):
         raise InputError(f"expected a Cooling, such as Cooling(sweeps=50), not {cooling!r}")
     run = _Run(graphs, starts, k, seed, threads)
+    steps = run.steps_worth_annealing()
     for temperature in (cooling or Cooling()).temperatures():
-        run.sweep(temperature, keeps_balance=False)
+        run.sweep(steps, temperature, keeps_balance=False)
     run.climb_from_best()
     return run.assignments(strict)
 
@@ -94,7 +95,7 @@ def sample(graph: Graph, n: int, burn_in: int, k: int, seed: int) -> list[Assign
     run = _Run([graph], None, k, seed, None)
     samples: list[Assignment] = []
     for sweep in range(burn_in + n):
-        run.sweep(1.0, keeps_balance=True)
+        run.sweep(run.steps, 1.0, keeps_balance=True)
         samples += run.assignments(strict=True) if sweep >= burn_in else ()
     return samples
 
@@ -130,7 +131,7 @@ class _Run:
             for number, step in enumerate(default_steps(network)):
                 steps[number] += [sites[variable.name] for variable in step]
             self._chains.append(chains)
-        self._steps = self._start([*steps.values()], given)
+        self.steps = self._start([*steps.values()], given)
 
     def _start(self, steps: list[list[Site]], given: Mapping[Site, Text]) -> list[list[Site]]:
         """Spreads greedily from the evidence and the given strings. Returns the sites reached."""
@@ -157,9 +158,16 @@ class _Run:
                 moves += 1
         return moves
 
-    def sweep(self, temperature: float, keeps_balance: bool) -> None:
+    def steps_worth_annealing(self) -> list[list[Site]]:
+        """Leaves out lone sites that draw only from lists, all of which climbing tries."""
+        lone = [site for step in self.steps for site in step if not site.variable.links]
+        self._surveyor.find_samplers(lone)
+        settled = {site for site in lone if site.draws_from_lists()}
+        return [[site for site in step if site not in settled] for step in self.steps]
+
+    def sweep(self, steps: list[list[Site]], temperature: float, keeps_balance: bool) -> None:
         """Unless it `keeps_balance`, it may leave a string that no neighbour would propose."""
-        for step in self._steps:
+        for step in steps:
             self._surveyor.find_samplers(step)
             drawn = [(site, site.draw()) for site in step]
             offers = [(site, text) for site, text in drawn if text != site.value]
@@ -181,7 +189,7 @@ class _Run:
             for chain in chains:
                 chain.return_to_best()
         for _ in range(_MAX_CLIMBS):
-            if not sum(map(self._take_best, self._steps)):
+            if not sum(map(self._take_best, self.steps)):
                 return
 
     def assignments(self, strict: bool) -> list[Assignment]:

@@ -26,11 +26,15 @@ IMPOSSIBLE = -1e9
 _DRAWS_AT_ONCE = 32
 
 
+def _log_sum(values: list[float]) -> float:
+    return values[0] if len(values) == 1 else float(np.logaddexp.reduce(values))
+
+
 class _Listed:
     """Draws from a factor's best strings, in proportion to its scores."""
 
     def __init__(self, log_weights: dict[Text, float]) -> None:
-        total = float(np.logaddexp.reduce([*log_weights.values()]))
+        total = _log_sum([*log_weights.values()])
         self._log_chances = {text: weight - total for text, weight in log_weights.items()}
         self._texts = list(log_weights)
         self._bounds = list(accumulate(map(math.exp, self._log_chances.values())))
@@ -131,6 +135,9 @@ class Site:
     def is_possible(self) -> bool:
         return all(self.chain.terms.get(e.number, 0) > IMPOSSIBLE for e in self.variable.edges)
 
+    def draws_from_lists(self) -> bool:
+        return all(isinstance(source, _Listed) for source in self.sources or ())
+
     def draw(self) -> Text:
         """From the even mixture of its factors' messages."""
         random = self.chain.random
@@ -138,7 +145,7 @@ class Site:
 
     def log_density(self, text: Text) -> float:
         """That of `draw`, up to a constant."""
-        return float(np.logaddexp.reduce([s.log_density(text) for s in self.sources or ()]))
+        return _log_sum([source.log_density(text) for source in self.sources or ()])
 
     def move(self, text: Text) -> None:
         self.chain.terms |= self._terms(text)
