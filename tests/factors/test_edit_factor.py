@@ -236,3 +236,15 @@ def test_a_symbol_that_stands_for_a_syllable_writes_all_of_it():
     pairs = cipher_pairs(lambda word, i: syllables[word[i]], 0, 60)
     factor = sbp.EditFactor(["symbol[0]"], analogy=False).fit(pairs)
     assert accuracy(factor, syllables.items()) == 1
+
+
+def test_pairs_that_share_no_weights_still_share_none_after_saving(tmp_path):
+    pairs = cipher_pairs(lambda word, i: word[i].upper(), 0, 1100)
+    digits = str.maketrans("abcdef", "123456")
+    rows = [{"lower": x, "upper": y, "digits": x.translate(digits)} for x, y in pairs]
+    table = sbp.Table.from_records([*rows, {"lower": "faded"}])
+    model = sbp.TableModel().fit(table)
+    assert not model.fitted.model.arrays()["shares"][0]
+    model.save(tmp_path / "cipher.model")
+    assert sbp.TableModel.load(tmp_path / "cipher.model").predict(table) == model.predict(table)
+    assert list(model.complete(table).to_records()[-1].values()) == ["faded", "FADED", "61454"]
