@@ -152,7 +152,7 @@ class Planner:
             (logit(rivals, 0.01) - logit(paths, 0.01)).clip(0, 4) / 2,
             ~is_hole[targets],
             chances == 0,
-            is_link & (count == 1) & ~np.isin(targets, sources[~is_hole[targets]]),
+            is_link & (count == 1),
         )
         return Plan(_edges(sources, targets), np.array(traits).T)
 
