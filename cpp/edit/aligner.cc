@@ -110,11 +110,14 @@ Aligner Aligner::Plain(size_t symbols) {
 
 std::vector<float> Aligner::MatchPosteriors(StringView x, StringView y) const {
   std::vector<float> posteriors(x.size() * y.size());
-  ForEachEdit<long double>(
-      {x, y}, [&](size_t place) { return std::exp(log_weights_[place]); },
-      [&](size_t i, size_t j, bool faces, size_t, double posterior) {
-        if (faces) posteriors[(i - 1) * y.size() + j - 1] = posterior;
-      });
+  const auto weight = [&](size_t place) { return std::exp(log_weights_[place]); };
+  bool has_paths = false;
+  const auto visit = [&](size_t i, size_t j, bool faces, size_t, double posterior) {
+    if (faces) posteriors[(i - 1) * y.size() + j - 1] = posterior;
+    has_paths = true;
+  };
+  ForEachEdit<double>({x, y}, weight, visit);
+  if (!has_paths) ForEachEdit<long double>({x, y}, weight, visit);  // Slower, but has the range.
   return posteriors;
 }
 

@@ -21,7 +21,7 @@ Matches PairwiseMatches(const Facing& facing, size_t count) {
   Matches matches(count);
   for (size_t a = 0; a < count; ++a) {
     CheckInterrupt();
-    for (size_t b = 0; b < count; ++b) matches[a].push_back(facing(a, b));
+    for (size_t b = 0; b < count; ++b) matches[a].push_back(a == b ? Matrix() : facing(a, b));
   }
   return matches;
 }
@@ -152,7 +152,8 @@ Places AlignAll(const Facing& facing, const std::vector<String>& words) {
   std::vector<Group> groups;
   for (size_t a = 0; a < count; ++a) {
     for (size_t b = 0; b < count; ++b) {
-      const Matrix& match = matches[a].emplace_back(ThroughThirds(direct, words, a, b));
+      const Matrix& match =
+          matches[a].emplace_back(a == b ? Matrix() : ThroughThirds(direct, words, a, b));
       const double squares = std::inner_product(match.begin(), match.end(), match.begin(), 0.0);
       likeness[a].push_back(squares / (1 + words[a].size() + words[b].size()));
     }
