@@ -30,3 +30,12 @@ def test_an_edit_factor_of_format_1():
 def test_a_neural_factor_of_format_1(design, name, log_prob):
     factor = design.load(SAVED / f"{name}-1.model")
     assert factor.log_prob("spy", "spys") == pytest.approx(log_prob, abs=1e-3)
+
+
+def test_a_table_model_with_hidden_layers_and_neural_factors_of_format_1():
+    model = sbp.TableModel.load(SAVED / "neural-table-1.model")
+    table = sbp.Table.from_records([{"word": "catch", "sounds": None}], segmented=["sounds"])
+    assert model.predict(table, nbest=2)[0, "sounds"] == [
+        ("K A ʧ", pytest.approx(0.6871, abs=1e-3)),
+        ("ʧ A ʧ", pytest.approx(0.0362, abs=1e-3)),
+    ]
