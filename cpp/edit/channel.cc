@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "base/errors.h"
 #include "base/log_math.h"
@@ -14,10 +13,7 @@ namespace stringbp::edit {
 
 Channel::Channel(std::shared_ptr<const Model> model, int source, int target)
     : Channel(std::move(model), source, target, nullptr, 0, 0) {
-  const Corpus& corpus = model_->corpus();
-  const String symbols = corpus.vocabulary().Decode(corpus.Symbols(target));
-  const std::set<Symbol> sorted(symbols.begin(), symbols.end());
-  slips_ = {{sorted.begin(), sorted.end()}, model_->basis().log_linear.copies()};
+  slips_ = Slips::Into(model_->corpus(), target, model_->basis().log_linear.copies());
 }
 
 Channel::Channel(std::shared_ptr<const Model> model, int source, int target,

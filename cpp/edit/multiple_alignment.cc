@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/log_math.h"
 #include "base/parallel.h"
@@ -120,16 +121,18 @@ Group Merge(const Group& first, const Group& second, const Matches& matches, Pla
 
 Facing FacingUnder(const Model& model, const std::vector<int>& columns,
                    const std::vector<String>& words) {
-  const Matches by_lattice = PairwiseMatches(
+  const Corpus& corpus = model.corpus();
+  std::vector<Form> forms;
+  for (const String& word : words) forms.push_back(corpus.Encode(corpus.vocabulary().Decode(word)));
+  Matches by_lattice = PairwiseMatches(
       [&](size_t a, size_t b) -> Matrix {
         if (std::min(columns[a], columns[b]) < 0 || columns[a] == columns[b]) return {};
-        const Form input = model.corpus().Encode(model.corpus().vocabulary().Decode(words[a]));
-        const Task task{input, columns[a], columns[b]};
+        const Task task{forms[a], columns[a], columns[b]};
         return LatticeMatches(model.basis().Transduce(task, model.weights(), model.fold()),
                               words[a].size(), words[b]);
       },
       words.size());
-  return [&model, &words, by_lattice](size_t a, size_t b) {
+  return [&model, &words, by_lattice = std::move(by_lattice)](size_t a, size_t b) {
     Matrix mean = model.basis().aligner->MatchPosteriors(words[a], words[b]);
     const Matrix &forward = by_lattice[a][b], &backward = by_lattice[b][a];
     const size_t height = words[a].size(), width = words[b].size();

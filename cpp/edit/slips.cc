@@ -22,6 +22,12 @@ Steps StepsFor(const Slips& slips) {
 
 }  // namespace
 
+Slips Slips::Into(const Corpus& corpus, int column, bool copies) {
+  String symbols = corpus.vocabulary().Decode(corpus.Symbols(column));
+  std::sort(symbols.begin(), symbols.end());
+  return {std::move(symbols), copies};
+}
+
 double Slips::LogProbability(StringView input, StringView output) const {
   const Steps steps = StepsFor(*this);
   std::vector<double> writable, row(output.size() + 1);

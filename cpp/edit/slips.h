@@ -6,6 +6,7 @@
 
 #include "automata/machine.h"
 #include "base/log_math.h"
+#include "edit/corpus.h"
 
 namespace stringbp::edit {
 
@@ -16,6 +17,9 @@ struct Slips {
 
   String symbols;  // Those that it may insert or substitute, in rising order.
   bool copies;     // If not, it replaces instead.
+
+  // The slips that write the symbols of one column.
+  static Slips Into(const Corpus& corpus, int column, bool copies);
 
   // log p(output | input). O(|input| |output|).
   double LogProbability(StringView input, StringView output) const;

@@ -1,6 +1,5 @@
 #include "neural/repertoire.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "edit/preparation.h"
@@ -14,9 +13,7 @@ Repertoire::Repertoire(const edit::Specification& specification, edit::SymbolCla
       inventory(corpus, false),
       copies(specification.copies) {
   for (int column = 0; column < corpus.columns(); ++column) {
-    String symbols = corpus.vocabulary().Decode(corpus.Symbols(column));
-    std::sort(symbols.begin(), symbols.end());
-    slips.push_back({std::move(symbols), copies});
+    slips.push_back(edit::Slips::Into(corpus, column, copies));
   }
 }
 

@@ -63,7 +63,11 @@ def label(*lines: str) -> str:
     from graphviz import escape, nohtml
 
     shown = (_UNDRAWABLE.sub(lambda found: ascii(found[0])[1:-1], line) for line in lines)
-    short = (line if len(line) <= _MAX_LINE else f"{line[: _MAX_LINE - 1]}…" for line in shown)
+    short = map(shortened, shown)
     # Graphviz reads character entities even in a plain label.
     text: str = nohtml("\\n".join(escape(line.replace("&", "&amp;")) for line in short))
     return text
+
+
+def shortened(line: str) -> str:
+    return line if len(line) <= _MAX_LINE else f"{line[: _MAX_LINE - 1]}…"

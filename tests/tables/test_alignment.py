@@ -61,7 +61,7 @@ def test_alignments_recover_a_known_history():
         assert {form.column: "".join(filter(None, form.symbols)) for form in forms} == row
         assert all(any(column) for column in zip(*(form.symbols for form in forms), strict=True))
     assert 0.85 < f_score(histories, plain) < f_score(histories, learned)
-    assert f_score(histories, learned) > 0.94
+    assert f_score(histories, learned) > 0.95
 
 
 def test_the_command_writes_a_field_for_each_symbol(make_file, capfd):

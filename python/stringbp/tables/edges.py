@@ -8,7 +8,7 @@ import numpy as np
 
 from stringbp.drawing import label, new_picture
 from stringbp.tables.fitted import Fitted
-from stringbp.tables.graphs import Edge
+from stringbp.tables.graphs import Edge, best_edges
 from stringbp.tables.table import Table
 
 if TYPE_CHECKING:
@@ -47,11 +47,7 @@ def main_edges(fitted: Fitted, counts: Mapping[Edge, int]) -> list[Edge]:
 
 def _most_reliable(fitted: Fitted) -> list[Edge]:
     chances = np.where(fitted.model.shared_rows > 0, fitted.model.reliability, 0)
-    np.fill_diagonal(chances, 0)
-    best = np.argsort(-chances, axis=0, kind="stable")[:DRAWN_SOURCES].T.tolist()
-    return [
-        (s, target) for target, sources in enumerate(best) for s in sources if chances[s, target]
-    ]
+    return [edge for edge in best_edges(chances, None, DRAWN_SOURCES) if chances[edge]]
 
 
 def draw_model(fitted: Fitted, table: Table | None) -> "Digraph":

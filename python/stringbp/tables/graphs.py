@@ -22,7 +22,7 @@ def star(chances: Chances, root: int) -> list[Edge]:
 
 def loopy(chances: Chances, root: int) -> list[Edge]:
     """The star, and an edge into each column from its best neighbours."""
-    edges = [*star(chances, root), *_best_edges(chances, root, _LOOPY_NEIGHBOURS)]
+    edges = [*star(chances, root), *best_edges(chances, root, _LOOPY_NEIGHBOURS)]
     return list(dict.fromkeys(edges))
 
 
@@ -32,7 +32,7 @@ def tree(chances: Chances, root: int) -> list[Edge]:
         return _spanning_tree(chances, root)
     import networkx as nx
 
-    edges = {*star(chances, root), *_best_edges(chances, root, _TREE_NEIGHBOURS)}
+    edges = {*star(chances, root), *best_edges(chances, root, _TREE_NEIGHBOURS)}
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_weighted_edges_from((*edge, 2 - float(chances[edge])) for edge in sorted(edges))
     return sorted(nx.minimum_spanning_arborescence(graph).edges)
@@ -56,7 +56,8 @@ def chain(chances: Chances, root: int) -> list[Edge]:
     return list(zip(path, path[1:], strict=False))  # noqa: RUF007
 
 
-def _best_edges(chances: Chances, root: int, count: int) -> list[Edge]:
+def best_edges(chances: Chances, root: int | None, count: int) -> list[Edge]:
+    """The `count` most reliable edges into each column but the root."""
     ranked = np.argsort(-chances, axis=0, kind="stable")[: count + 1].T.tolist()
     return [
         (source, target)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from wcwidth import wcswidth
 
+from stringbp.drawing import shortened
 from stringbp.tables.graphs import Edge
 
 _MAX_NODES = 40
-_MAX_LABEL = 60
 _LINE, _LETTER, _MIN_RADIUS, _MARGIN = 26, 8, 130, 24  # In pixels.
 _BEND, _CLEARANCE = 0.12, 9
 
@@ -49,7 +49,7 @@ def lay_out(names: Sequence[str], weights: Mapping[Edge, int]) -> Picture:
     order = _neighbours_together(weights)
     radius = max(_MIN_RADIUS, _LINE * math.ceil(len(order) / 2) / 2)
     places = dict(zip(order, _ring(len(order), radius), strict=True))
-    nodes = [Node(column, _shortened(names[column]), place) for column, place in places.items()]
+    nodes = [Node(column, shortened(names[column]), place) for column, place in places.items()]
     heaviest = max([1, *weights.values()])
     arrows = [
         Arrow(edge, _curve(places[edge[0]], places[edge[1]]), 0.8 + 3 * weight / heaviest)
@@ -81,7 +81,3 @@ def _curve(start: complex, end: complex) -> tuple[complex, complex, complex]:
     middle = 0.55 * (start + end) / 2 + _BEND * 1j * (end - start)
     start, end = (p + _CLEARANCE * (middle - p) / abs(middle - p) for p in (start, end))
     return start, middle, end
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 1]}…"
