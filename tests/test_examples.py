@@ -1,6 +1,7 @@
 """The examples and the snippets in the documentation do what they say."""
 
 import doctest
+import re
 import runpy
 from pathlib import Path
 
@@ -47,3 +48,15 @@ def test_snippets(page, tmp_path, monkeypatch):
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(snippets)
     assert attempted > 0
     assert failed == 0
+
+
+@pytest.mark.parametrize("page", ["tables", "tagging", "patterns", "combine"])
+def test_plain_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = range(60)
+    Path("news.en").write_text("".join(f"neither w{n} nor v{n}\n" for n in words))
+    Path("news.es").write_text("".join(f"ni p{n} ni q{n}\n" for n in words))
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    snippets = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    assert snippets
+    exec("".join(snippets), {})
