@@ -14,8 +14,8 @@ from distributed import Client, LocalCluster
 
 import stringbp as sbp
 from stringbp.cluster import map_on
+from stringbp.completion import predicting, solver
 from stringbp.storage import load_model
-from stringbp.tables import predicting, solver
 
 # Dask leaves some of its sockets to the garbage collector when a worker dies.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")

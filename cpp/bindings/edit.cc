@@ -5,11 +5,11 @@
 
 #include "base/parallel.h"
 #include "bindings/bindings.h"
+#include "edit/alignment/multiple_alignment.h"
 #include "edit/channel.h"
-#include "edit/export.h"
 #include "edit/familiarity.h"
-#include "edit/multiple_alignment.h"
-#include "edit/training.h"
+#include "edit/training/training.h"
+#include "edit/transducer/export.h"
 
 namespace stringbp {
 namespace edit {

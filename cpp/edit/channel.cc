@@ -7,7 +7,7 @@
 #include "base/errors.h"
 #include "base/log_math.h"
 #include "base/parallel.h"
-#include "edit/export.h"
+#include "edit/transducer/export.h"
 
 namespace stringbp::edit {
 

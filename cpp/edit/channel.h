@@ -9,7 +9,7 @@
 
 #include "automata/machine.h"
 #include "edit/model.h"
-#include "edit/slips.h"
+#include "edit/transducer/slips.h"
 
 namespace stringbp::edit {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "edit/hashing.h"
+#include "edit/data/hashing.h"
 
 namespace stringbp::edit {
 namespace {

@@ -7,9 +7,9 @@
 #include <optional>
 #include <unordered_map>
 
-#include "edit/analogy.h"
-#include "edit/log_linear.h"
-#include "edit/reliability.h"
+#include "edit/analogy/analogy.h"
+#include "edit/data/reliability.h"
+#include "edit/transducer/log_linear.h"
 
 namespace stringbp::edit {
 

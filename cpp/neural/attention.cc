@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/log_math.h"
-#include "edit/lattice.h"
+#include "edit/transducer/lattice.h"
 #include "lists/lists.h"
 
 namespace stringbp::neural {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "automata/machine.h"
-#include "edit/lattice.h"
+#include "edit/transducer/lattice.h"
 #include "neural/repertoire.h"
 
 namespace stringbp::neural {

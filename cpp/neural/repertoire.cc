@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "edit/preparation.h"
+#include "edit/training/preparation.h"
 
 namespace stringbp::neural {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "edit/inventory.h"
 #include "edit/model.h"
-#include "edit/slips.h"
+#include "edit/transducer/inventory.h"
+#include "edit/transducer/slips.h"
 
 namespace stringbp::neural {
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from stringbp.automata import Alphabet as Alphabet
     from stringbp.automata import Transducer as Transducer
     from stringbp.combination import Combiner as Combiner
+    from stringbp.completion.model import TableModel as TableModel
+    from stringbp.completion.streaming import TableStream as TableStream
     from stringbp.errors import BudgetError as BudgetError
     from stringbp.errors import DivergenceError as DivergenceError
     from stringbp.errors import ImpossibleError as ImpossibleError
@@ -40,14 +42,12 @@ if TYPE_CHECKING:
     from stringbp.neural import BiLSTMFactor as BiLSTMFactor
     from stringbp.neural import Seq2SeqFactor as Seq2SeqFactor
     from stringbp.patterns import PatternFactor as PatternFactor
-    from stringbp.tables.alignment import align as align
+    from stringbp.queries.alignment import align as align
+    from stringbp.queries.explanation import explain as explain
+    from stringbp.queries.report import write_report as write_report
+    from stringbp.queries.suspects import check as check
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
-    from stringbp.tables.explanation import explain as explain
-    from stringbp.tables.model import TableModel as TableModel
-    from stringbp.tables.report import write_report as write_report
-    from stringbp.tables.streaming import TableStream as TableStream
-    from stringbp.tables.suspects import check as check
     from stringbp.tables.table import Table as Table
 
 _MODULES = {
@@ -80,19 +80,19 @@ _MODULES = {
     "Seq2SeqFactor": "neural",
     "StringBPError": "errors",
     "Table": "tables.table",
-    "TableModel": "tables.model",
-    "TableStream": "tables.streaming",
+    "TableModel": "completion.model",
+    "TableStream": "completion.streaming",
     "Transducer": "automata",
     "UnsupportedError": "errors",
-    "align": "tables.alignment",
+    "align": "queries.alignment",
     "anneal_many": "inference.annealing",
-    "check": "tables.suspects",
+    "check": "queries.suspects",
     "evaluate": "tables.evaluation",
-    "explain": "tables.explanation",
+    "explain": "queries.explanation",
     "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
     "infer_many": "inference",
-    "write_report": "tables.report",
+    "write_report": "queries.report",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw these would accept any misspelled name.

@@ -14,7 +14,9 @@ def nfd(text):
 
 def trained(*pairs, **options):
     table = Table.from_records([{"a": a, "b": b} for a, b in pairs], **options)
-    return checked(json.loads(json.dumps(Spelling.of([table]).to_json())), Spelling)
+    return checked(
+        json.loads(json.dumps(Spelling.of(table.rows, table.segmented).to_json())), Spelling
+    )
 
 
 def test_symbols_are_composed_characters_or_tokens():

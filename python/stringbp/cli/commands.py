@@ -12,7 +12,7 @@ from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
 from stringbp.cli.terminal import describe, progress_bar, report_holes, say, write_result
 from stringbp.cluster import Client, connect
 from stringbp.storage import check_outputs
-from stringbp.tables.formats import is_workbook
+from stringbp.tables.io.formats import is_workbook
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.side_files import Predictions, best_forms, write_candidates
 from stringbp.tables.table import Table, read_tables
@@ -86,7 +86,7 @@ def explain(args: Namespace) -> None:
 
 
 def check(args: Namespace) -> None:
-    from stringbp.tables.suspects import suspect_lines
+    from stringbp.queries.suspects import suspect_lines
 
     check_outputs(filter(None, [args.output]), [args.table, *_sources(args)])
     model, (table, *more) = _load(args)
@@ -147,7 +147,7 @@ def patterns(args: Namespace) -> None:
 
 
 def align(args: Namespace) -> None:
-    from stringbp.tables.alignment import alignment_lines
+    from stringbp.queries.alignment import alignment_lines
 
     inputs = [args.table, *filter(None, [args.model]), *_side_files(args)]
     check_outputs(filter(None, [args.output]), inputs)

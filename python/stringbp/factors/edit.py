@@ -12,7 +12,7 @@ from stringbp.errors import InputError
 from stringbp.factors.base import Job
 from stringbp.factors.conditional import Conditional, State
 from stringbp.factors.edit_data import NO_PAIRS, EditData, learned_arrays
-from stringbp.factors.edit_training import EditLesson
+from stringbp.factors.edit_training import EditTrainer
 from stringbp.factors.scorers import PairScorer, Request
 from stringbp.factors.templates import DEFAULT_TEMPLATES, LOCAL_TEMPLATES, parse_template
 from stringbp.threads import thread_count
@@ -85,7 +85,7 @@ class EditFactor(ChannelFactor, Conditional):
     def fit(self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None = None) -> Self:
         data = self._data.with_pairs(pairs, weights, self._seed)
         # The opposite direction only proposes, so it needs less training.
-        lesson = EditLesson(data, [0.25, 1.0], set(), False, self._seed)
+        lesson = EditTrainer(data, [0.25, 1.0], set(), False, self._seed)
         self._adopt(data, lesson.train(self._threads).learner())
         return self
 

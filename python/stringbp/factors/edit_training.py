@@ -9,8 +9,8 @@ from stringbp.factors.edit_data import EditData
 
 
 @dataclass(frozen=True)
-class EditLesson:
-    """All that the learners depend on. cpp/edit/training.h describes it.
+class EditTrainer:
+    """All that the learners depend on. cpp/edit/training/training.h describes it.
 
     Attributes:
         only_those: Whether pairs of columns other than the `edges` are left untrained.

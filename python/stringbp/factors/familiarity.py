@@ -12,20 +12,20 @@ from stringbp.factors.base import BatchFactor, Job, Scores
 
 
 class Familiar(BatchFactor):
-    """One of the `OPINIONS` on a hole in a row, which cpp/edit/familiarity.h describes."""
+    """One of the `PRIORS` on a hole in a row, which cpp/edit/familiarity.h describes."""
 
     __slots__ = ("request",)
     arity = 1
-    OPINIONS = ("sounds", "values", "sequences", "prior")
+    PRIORS = ("sounds", "values", "sequences", "prior")
 
     def __init__(
         self, familiarity: _core.Familiarity, opinion: str, row: _core.EditRow, column: int
     ) -> None:
-        self.request = familiarity, self.OPINIONS.index(opinion), row, column
+        self.request = familiarity, self.PRIORS.index(opinion), row, column
 
     @property
     def opinion(self) -> str:
-        return self.OPINIONS[self.request[1]]
+        return self.PRIORS[self.request[1]]
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:

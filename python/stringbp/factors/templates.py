@@ -1,6 +1,6 @@
 """The edit factor's feature templates, and their notation, which docs/edit-factor.md describes.
 
-The numbers here are those of `Atom::Kind` and `Sharing` in cpp/edit/features.h.
+The numbers here are those of `Atom::Kind` and `Sharing` in cpp/edit/transducer/features.h.
 """
 
 import re

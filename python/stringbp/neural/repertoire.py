@@ -17,7 +17,7 @@ from stringbp.factors.edit_data import Arrays, EditData
 OUTSIDE, START, END, UNKNOWN, FIRST_SYMBOL = range(5)
 """The numbers of padding, of the marks around a string, and of any symbol new since training."""
 FOLDS, NO_FOLD = 8, -1
-"""An item's fold is its number modulo `FOLDS`, as in cpp/edit/folds.h."""
+"""An item's fold is its number modulo `FOLDS`, as in cpp/edit/data/folds.h."""
 
 
 def exact_texts(strings: StringList) -> list[Text]:

@@ -1,1 +1,1 @@
-"""Tables of related strings: reading, completing, writing and evaluating them."""
+"""Tables of related strings, and their files. Nothing here knows a model."""

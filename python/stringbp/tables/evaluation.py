@@ -10,8 +10,8 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from stringbp.errors import InputError
-from stringbp.tables.layout import Row
 from stringbp.tables.names import nfc
+from stringbp.tables.row import Row
 from stringbp.tables.table import Table
 
 

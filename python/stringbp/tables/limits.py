@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stringbp.errors import InputError
-from stringbp.tables.layout import Row
+from stringbp.tables.row import Row
 from stringbp.tables.spelling import symbols_of
 
 MAX_SYMBOLS_IN_FORM = 2_000

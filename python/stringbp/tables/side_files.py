@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, read_lines
-from stringbp.tables.layout import Row
+from stringbp.tables.io.text_files import TAB
 from stringbp.tables.names import nfc
+from stringbp.tables.row import Row
 from stringbp.tables.table import Cell, Table
-from stringbp.tables.text_files import TAB
 
 Candidates = Sequence[tuple[str, float]]
 Predictions = Mapping[Cell, Candidates]

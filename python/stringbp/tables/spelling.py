@@ -11,12 +11,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stringbp.tables.names import nfc
-
-if TYPE_CHECKING:
-    from stringbp.tables.table import Table
+from stringbp.tables.row import Row
 
 Symbols = str | tuple[str, ...]
 
@@ -47,14 +45,11 @@ class Spelling:
     column_letters: Mapping[str, Mapping[str, str]]
 
     @classmethod
-    def of(cls, tables: Iterable["Table"]) -> "Spelling":
-        segmented: set[str] = set()
+    def of(cls, rows: Iterable[Row], segmented: Iterable[str]) -> "Spelling":
         forms: dict[str, list[str]] = defaultdict(list)
-        for table in tables:
-            segmented |= table.segmented
-            for row in table.rows:
-                for column, alternatives in row.forms.items():
-                    forms[column] += alternatives
+        for row in rows:
+            for column, alternatives in row.forms.items():
+                forms[column] += alternatives
         texts = {column: "\n".join(column_forms) for column, column_forms in forms.items()}
         if all(map(_is_nfc, texts.values())):
             return cls(frozenset(segmented), False, {}, {})

@@ -11,13 +11,14 @@ from stringbp.extras import require
 from stringbp.storage import StrPath, atomic_write
 from stringbp.tables import limits
 from stringbp.tables.counts import Counts, Unfilled
-from stringbp.tables.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
-from stringbp.tables.layout import Layout, Row
+from stringbp.tables.io.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
+from stringbp.tables.io.layout import Layout
+from stringbp.tables.io.recognition import lay_out, undeclared_columns
+from stringbp.tables.io.sheet import Line, Sheet
+from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
 from stringbp.tables.names import Names, listed
 from stringbp.tables.options import ALL, HOLE_MARKS, Options
-from stringbp.tables.recognition import lay_out, undeclared_columns
-from stringbp.tables.sheet import Line, Sheet
-from stringbp.tables.unimorph import Paradigms, attested_paradigms, require_unimorph
+from stringbp.tables.row import Row
 
 if TYPE_CHECKING:
     import pandas as pd

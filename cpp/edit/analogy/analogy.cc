@@ -1,0 +1,436 @@
+#include "edit/analogy/analogy.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+
+#include "edit/analogy/script.h"
+
+namespace stringbp::edit {
+namespace {
+
+// The offsets of the weights. A feature with several values has one weight for each.
+enum Feature {
+  // Of a model pair, beside the input.
+  kSuffixMatch = 0,
+  kPrefixMatch = kSuffixMatch + 9,
+  kShapeMatch = kPrefixMatch + 6,
+  kVowelMatch = kShapeMatch + 4,
+  kLengthGap = kVowelMatch + 4,
+  kOrigin = kLengthGap + 4,
+  kAgreement = kOrigin + 8,
+  kBestWitness = kAgreement + 16,
+  kWitnessSuffix = kBestWitness + 3,
+  kFirstWord = kWitnessSuffix + 6,
+  // Of a script, applied to the input.
+  kLogModels = kFirstWord + 7,
+  kEdits,
+  kReplaced = kEdits + 4,
+  kBeforeSpace,
+  kInner,
+  kLeftMatch,
+  kRightMatch,
+  kClassMatch,
+  kSameFromStart,
+  kSameFromEnd,
+  kSameVowelsBefore,
+  kSameVowelsAfter,
+  kSameHead,
+  kSameTail,
+  // Of the outcome that no script is right.
+  kNone,
+  kNoneByModels,
+  kNoneByScripts,
+  kFeatureCount,
+};
+
+constexpr size_t kSuffixNeighbours = 160;
+constexpr size_t kPrefixNeighbours = 48;
+constexpr size_t kEnoughModels = 24;  // With fewer, parallel columns lend theirs.
+constexpr size_t kMaxBorrowed = 96;
+constexpr size_t kMaxScripts = 16;
+constexpr double kScriptBeam = 1e-3;
+// A model with a form longer than this, and several times as long as the input, is passed over. It
+// would have to be aligned again for every input, and is like none of them.
+constexpr size_t kLongForm = 200, kMaxLengthRatio = 4;
+
+// A known pair of forms that the input might follow.
+struct Model {
+  const Form *x, *y;
+  uint32_t script;
+  int prefix;  // How many symbols it shares with the start of the input.
+  double mass;
+  std::array<uint8_t, 10> features;
+};
+
+using Features = std::vector<std::pair<int, double>>;
+
+double Dot(const Features& features, const Analogy::Weights& weights) {
+  double sum = 0;
+  for (const auto& [feature, value] : features) sum += weights[feature] * value;
+  return sum;
+}
+
+int SharedSuffix(StringView a, StringView b, size_t most) {
+  const auto end = a.rbegin() + std::min({a.size(), b.size(), most});
+  return std::mismatch(a.rbegin(), end, b.rbegin()).first - a.rbegin();
+}
+
+// Gathers the models for one task and weighs each by its likeness to the input.
+class ModelFinder {
+ public:
+  ModelFinder(const Corpus& corpus, const Task& task, const Setting& setting,
+              const Analogy::Weights& weights)
+      : corpus_(corpus),
+        task_(task),
+        setting_(setting),
+        weights_(weights),
+        first_word_(task.input.symbols.data(),
+                    std::min(task.input.symbols.find(corpus.space()), task.input.symbols.size())) {}
+
+  std::vector<Model> Find() && {
+    models_.reserve(kSuffixNeighbours + kPrefixNeighbours);
+    AddNeighbours(task_.source, task_.target, kSuffixNeighbours, kPrefixNeighbours);
+    if (models_.size() < kEnoughModels) Borrow();
+    if (setting_.row) AddOwnParallels();
+    if (models_.empty()) StandIn();
+    return std::move(models_);
+  }
+
+ private:
+  void AddNeighbours(int source, int target, size_t by_suffix, size_t by_prefix) {
+    const int origin =
+        std::min(corpus_.TagDistance(source, task_.source) + 1, 6) / 2 + (source != task_.source);
+    const auto add = [&](int row) {
+      const Form *x = corpus_.form(row, source), *y = corpus_.form(row, target);
+      if (!x || !y || (setting_.row && setting_.row->item == corpus_.rows()[row].item))
+        return false;
+      Add(*x, *y, origin, row);
+      return true;
+    };
+    if (corpus_.by_suffix(target).size() <= by_suffix + by_prefix) {
+      for (const int row : corpus_.by_suffix(target)) add(row);
+      return;
+    }
+    const auto word = [&](int row) -> StringView { return corpus_.form(row, source)->symbols; };
+    const StringView input = task_.input.symbols;
+    std::vector<int> taken;
+    // Walks outwards from where the input would stand in a sorted column.
+    const auto walk = [&](const std::vector<int>& rows, auto before_input, size_t wanted) {
+      const long middle =
+          std::partition_point(rows.begin(), rows.end(), before_input) - rows.begin();
+      const size_t earlier = taken.size();
+      const long reach = std::min(rows.size(), 20 * wanted);
+      for (long step = 0; step < 2 * reach && taken.size() < earlier + wanted; ++step) {
+        const size_t i = step % 2 ? middle - 1 - step / 2 : middle + step / 2;
+        if (i >= rows.size()) continue;
+        if (std::binary_search(taken.begin(), taken.begin() + earlier, rows[i])) continue;
+        if (add(rows[i])) taken.push_back(rows[i]);
+      }
+      std::sort(taken.begin(), taken.end());
+    };
+    walk(corpus_.by_prefix(source), [&](int row) { return word(row) < input; }, by_prefix);
+    walk(
+        corpus_.by_suffix(source), [&](int row) { return SuffixOrder(word(row), input); },
+        by_suffix);
+  }
+
+  // Takes models from the parallel pairs of columns, nearest first.
+  void Borrow() {
+    std::vector<std::tuple<int, int, int>> pairs;
+    for (int source = 0; source < corpus_.columns(); ++source) {
+      const int target = corpus_.Parallel(task_.source, task_.target, source);
+      if (target < 0 || source == task_.source) continue;
+      pairs.emplace_back(corpus_.TagDistance(source, task_.source), source, target);
+    }
+    std::sort(pairs.begin(), pairs.end());
+    for (const auto& [distance, source, target] : pairs) {
+      if (models_.size() >= kMaxBorrowed) break;
+      AddNeighbours(source, target, 12, 4);
+    }
+  }
+
+  // A target that nothing leads to may be spelled like the known columns with the nearest tags.
+  void StandIn() {
+    int least = corpus_.TagCount(task_.target);
+    std::vector<int> nearest;
+    for (int column = 0; column < corpus_.columns(); ++column) {
+      if (corpus_.TagCount(column) == 0 || corpus_.by_suffix(column).empty()) continue;
+      const int distance = corpus_.TagDistance(column, task_.target);
+      if (distance < least) nearest.clear(), least = distance;
+      if (distance == least && column != task_.target) nearest.push_back(column);
+    }
+    for (size_t i = 0; i < nearest.size() && models_.size() < kMaxBorrowed; ++i) {
+      AddNeighbours(task_.source, nearest[i], 12, 4);
+    }
+  }
+
+  void AddOwnParallels() {
+    for (const auto& [source, x] : setting_.row->cells) {
+      const int target = corpus_.Parallel(task_.source, task_.target, source);
+      if (target < 0 || source == task_.source) continue;
+      if (const Form* y = setting_.row->Find(target)) {
+        Add(x, *y, 5 + std::min((corpus_.TagDistance(source, task_.source) - 1) / 2, 2), -1);
+      }
+    }
+  }
+
+  // How a model's row inflects beside the input's, on the witnesses that both have.
+  struct Testimony {
+    int agree = 0, disagree = 0;
+    int best = 0;  // 0 without a witness, 2 if the most telling one agrees, else 1.
+    int suffix =
+        0;  // 0 without a witness, else 1 more than the mean shared suffix of the first few.
+  };
+
+  Testimony Hear(int row) const {
+    constexpr int kFew = 4;
+    Testimony testimony;
+    const uint32_t bag = row < 0 ? 0 : corpus_.bag(row, task_.source);
+    if (bag == 0) return testimony;
+    int heard = 0, suffixes = 0;
+    for (const Cell* witness : setting_.witnesses) {
+      const uint32_t other = corpus_.bag(row, witness->column);
+      if (other == 0 || witness->column == task_.source) continue;
+      const bool same = other - bag == witness->form.bag - task_.input.bag;
+      ++(same ? testimony.agree : testimony.disagree);
+      if (heard == 0) testimony.best = 1 + same;
+      if (heard == kFew) continue;
+      ++heard;
+      suffixes +=
+          SharedSuffix(witness->form.symbols, corpus_.form(row, witness->column)->symbols, 4);
+    }
+    if (heard > 0) testimony.suffix = 1 + (suffixes + heard / 2) / heard;
+    return testimony;
+  }
+
+  // In a form of several words it is often the first that inflects. 0 if the input is one word, 6
+  // if the first words are equal, and else 1 more than their shared suffix.
+  int FirstWordMatch(StringView other) const {
+    if (first_word_.size() == task_.input.symbols.size()) return 0;
+    other = other.substr(0, other.find(corpus_.space()));
+    return other == first_word_ ? 6 : 1 + SharedSuffix(other, first_word_, 4);
+  }
+
+  void Add(const Form& x, const Form& y, int origin, int row) {
+    const String &a = task_.input.symbols, &b = x.symbols;
+    const size_t longest = std::max(b.size(), y.symbols.size());
+    if (longest > std::max(kLongForm, kMaxLengthRatio * a.size())) return;
+    const int common = std::min(a.size(), b.size());
+    const int suffix = SharedSuffix(a, b, 7);
+    const int prefix = std::mismatch(a.begin(), a.begin() + common, b.begin()).first - a.begin();
+    int shape = 0;  // How far the classes go on matching, before the shared suffix.
+    while (shape < 3 && suffix + shape < common &&
+           corpus_.BroadClass(a.rbegin()[suffix + shape]) ==
+               corpus_.BroadClass(b.rbegin()[suffix + shape])) {
+      ++shape;
+    }
+    const Symbol* vowels = task_.input.last_vowels;
+    const Testimony testimony = Hear(row);
+    const int features[] = {
+        kSuffixMatch + (a == b ? 8 : suffix),
+        kPrefixMatch + std::min(prefix, 5),
+        kShapeMatch + shape,
+        kVowelMatch + (vowels[0] == x.last_vowels[0]) + 2 * (vowels[1] == x.last_vowels[1]),
+        kLengthGap + std::min(std::abs(int(a.size()) - int(b.size())), 3),
+        kOrigin + origin,
+        kAgreement + 4 * std::min(testimony.disagree, 3) + std::min(testimony.agree, 3),
+        kBestWitness + testimony.best,
+        kWitnessSuffix + testimony.suffix,
+        kFirstWord + FirstWordMatch(b),
+    };
+    Model model{&x, &y, y.bag - x.bag, prefix, 0, {}};
+    float score = 0;
+    for (size_t i = 0; i < model.features.size(); ++i) {
+      score += weights_[model.features[i] = features[i]];
+    }
+    model.mass = std::exp(score) * (row < 0 ? 1 : corpus_.rows()[row].weight);
+    models_.push_back(model);
+  }
+
+  const Corpus& corpus_;
+  const Task& task_;
+  const Setting& setting_;
+  const Analogy::Weights& weights_;
+  StringView first_word_;
+  std::vector<Model> models_;
+};
+
+// Whether several models have this output. Only then might an unrelated word have it too.
+bool IsRepeated(const Form& output, const std::vector<Model>& models) {
+  const auto same = [&](const Model& model) { return model.y->symbols == output.symbols; };
+  return std::count_if(models.begin(), models.end(), same) > 1;
+}
+
+Features Describe(const Script& script, const Application& applied, size_t models) {
+  Features features{{kLogModels, std::log(models)},
+                    {kEdits + std::min<int>(script.edits(), 3), 1},
+                    {kReplaced, applied.replaced},
+                    {kBeforeSpace, applied.before_space}};
+  if (applied.inner_edits == 0) return features;
+  features.insert(features.end(), {{kInner, 1},
+                                   {kLeftMatch, applied.left_match},
+                                   {kRightMatch, applied.right_match},
+                                   {kClassMatch, applied.class_match},
+                                   {kSameFromStart, applied.same_from_start},
+                                   {kSameFromEnd, applied.same_from_end},
+                                   {kSameVowelsBefore, applied.same_vowels_before},
+                                   {kSameVowelsAfter, applied.same_vowels_after},
+                                   {kSameHead, applied.same_head},
+                                   {kSameTail, applied.same_tail}});
+  return features;
+}
+
+}  // namespace
+
+struct Analogy::Analysis {
+  // The models that share a script.
+  struct Group {
+    uint32_t script;
+    size_t size = 0;
+    double mass = 0;
+    const Model* heaviest;
+    const Model* best_start;  // The one that begins most like the input.
+  };
+  // One way to apply a group's script.
+  struct Reading {
+    String output;
+    int group;
+    Features features;
+    double mass;
+  };
+
+  std::vector<Model> models;
+  std::vector<int> group_of;  // By model.
+  std::vector<Group> groups;
+  std::vector<Reading> readings;
+  Features none_features;
+  double none_mass, total;
+
+  // Of the readings from `first` on that have one output, only the heaviest counts.
+  void Offer(Reading reading, size_t first) {
+    auto same = std::find_if(readings.begin() + first, readings.end(),
+                             [&](const Reading& other) { return other.output == reading.output; });
+    if (same == readings.end()) same = readings.insert(same, {{}, 0, {}, 0});
+    if (reading.mass < same->mass) return;
+    total += reading.mass - same->mass;
+    *same = std::move(reading);
+  }
+};
+
+const Analogy::Weights& Analogy::Prior() {
+  static const Weights prior = [] {
+    Weights weights(kFeatureCount);
+    const auto set = [&](int first, std::initializer_list<double> values) {
+      std::copy(values.begin(), values.end(), weights.begin() + first);
+    };
+    set(kSuffixMatch, {-0.4, 1.4, 2, 2.8, 3.7, 3.8, 4.2, 4.5, 4.6});
+    set(kPrefixMatch, {-0.1, 0.2, 0.2, 0.7, 1, 1});
+    set(kShapeMatch, {-0.4, 0.5, 0.8, 1});
+    set(kVowelMatch, {-0.2, 0.5, 0.2, 0.5});
+    set(kLengthGap, {0, 0, -0.5, -0.6});
+    set(kOrigin, {0.1, -1, -2.1, -2.8, -3.1, 0.7, -0.1, -1});
+    set(kAgreement, {-0.1, 0.4, 0.8, 1.2, -0.7, -0.8, -0.6, -0.5});
+    set(kAgreement + 8, {-1.4, -1.2, -1, -0.8, -1.5, -1.4, -1.3, -1.1});
+    set(kBestWitness, {-0.1, -1.2, 1});
+    set(kWitnessSuffix, {-0.1, -1, -0.3, -0.1, 0.3, 0.8});
+    set(kFirstWord, {0, -1.2, -0.6, -0.3, 0, 0.2, 1});
+    set(kLogModels, {-0.1});
+    set(kEdits, {0.1, -0.2, -0.4, -0.7});
+    set(kReplaced, {-2, -1.1});
+    set(kInner, {-3.4, 0.5, 0.3, 0.6, -0.1, 0.5, 0.1, 0.5, 1.5, 0.7});
+    set(kNone, {0.2, -0.3, 0.9});
+    return weights;
+  }();
+  return prior;
+}
+
+Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
+                                   const Weights& weights) const {
+  Analysis analysis;
+  analysis.models = ModelFinder(corpus_, task, setting, weights).Find();
+  auto& groups = analysis.groups;
+  analysis.group_of.reserve(analysis.models.size());
+  for (const Model& model : analysis.models) {
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const auto& other) { return other.script == model.script; });
+    if (group == groups.end()) group = groups.insert(group, {model.script, 0, 0, &model, &model});
+    ++group->size;
+    group->mass += model.mass;
+    if (model.mass > group->heaviest->mass) group->heaviest = &model;
+    if (model.prefix > group->best_start->prefix) group->best_start = &model;
+    analysis.group_of.push_back(group - groups.begin());
+  }
+
+  analysis.none_features = {{kNone, 1},
+                            {kNoneByModels, std::log(1 + analysis.models.size())},
+                            {kNoneByScripts, std::log(1 + groups.size())}};
+  analysis.total = analysis.none_mass = std::exp(Dot(analysis.none_features, weights));
+
+  std::vector<std::pair<double, int>> order;
+  for (size_t i = 0; i < groups.size(); ++i) order.emplace_back(-groups[i].mass, i);
+  std::sort(order.begin(), order.end());
+  order.resize(std::min<size_t>(order.size(), kMaxScripts));
+  for (const auto& [ignored, index] : order) {
+    const auto& group = groups[index];
+    if (group.mass < kScriptBeam * analysis.total) break;
+    const size_t first = analysis.readings.size();
+    for (const Model* model : {group.heaviest, group.best_start}) {
+      const Script script(corpus_, aligner_, model->x->symbols, model->y->symbols);
+      for (Application& applied : script.Apply(task.input.symbols)) {
+        if (applied.replaced && !IsRepeated(*model->y, analysis.models)) continue;
+        Features features = Describe(script, applied, group.size);
+        const double mass = group.mass * std::exp(Dot(features, weights));
+        analysis.Offer({std::move(applied.output), index, std::move(features), mass}, first);
+      }
+      // A second model can only help to place an inner edit.
+      if (!script.has_inner_edits() || group.best_start->prefix <= model->prefix) break;
+    }
+  }
+  return analysis;
+}
+
+Analogy::Outcomes Analogy::Predict(const Task& task, const Setting& setting,
+                                   const Weights& weights) const {
+  Analysis analysis = Analyze(task, setting, weights);
+  Outcomes outcomes{{}, {}, analysis.none_mass / analysis.total};
+  auto& outputs = outcomes.outputs;
+  for (auto& reading : analysis.readings) {
+    const size_t i = std::find(outputs.begin(), outputs.end(), reading.output) - outputs.begin();
+    if (i == outputs.size()) outputs.push_back(std::move(reading.output));
+    outcomes.probabilities.resize(outputs.size());
+    outcomes.probabilities[i] += reading.mass / analysis.total;
+  }
+  return outcomes;
+}
+
+double Analogy::Loss(const Task& task, const Setting& setting, StringView output,
+                     const Weights& weights, Weights& gradient) const {
+  const Analysis analysis = Analyze(task, setting, weights);
+  double right = 0;
+  for (const auto& reading : analysis.readings) right += reading.mass * (reading.output == output);
+  const bool none = right == 0;
+  if (none) right = analysis.none_mass;
+
+  gradient.assign(weights.size(), 0);
+  const auto add = [&](const Features& features, double mass, bool is_right) {
+    const double excess = mass / analysis.total - is_right * mass / right;
+    for (const auto& [feature, value] : features) gradient[feature] += excess * value;
+    return excess;
+  };
+  add(analysis.none_features, analysis.none_mass, none);
+  std::vector<double> by_group(analysis.groups.size());
+  for (const auto& reading : analysis.readings) {
+    by_group[reading.group] += add(reading.features, reading.mass, reading.output == output);
+  }
+  for (size_t i = 0; i < analysis.models.size(); ++i) {
+    const Model& model = analysis.models[i];
+    const int group = analysis.group_of[i];
+    const double share = by_group[group] * model.mass / analysis.groups[group].mass;
+    for (const int feature : model.features) gradient[feature] += share;
+  }
+  return std::log(analysis.total / right);
+}
+
+}  // namespace stringbp::edit

@@ -1,0 +1,52 @@
+// Whole-word edit scripts: the edits that one pair of words shows, carried over to another word.
+#pragma once
+
+#include <vector>
+
+#include "edit/alignment/aligner.h"
+#include "edit/data/corpus.h"
+
+namespace stringbp::edit {
+
+// A script applied to a word, with how well the word's surroundings match the model's at the worst
+// of the edits that touch neither end.
+struct Application {
+  String output;
+  int inner_edits = 0;
+  int left_match = 0, right_match = 0;      // In symbols, up to 2.
+  bool same_head = true, same_tail = true;  // All of the word to one side.
+  int class_match = 0;                      // Neighbours of the same broad class, up to 2.
+  bool same_from_start = true, same_from_end = true;
+  bool same_vowels_before = true, same_vowels_after = true;
+  bool before_space = false;  // The model's suffix went on a word that is not the last.
+  bool replaced = false;      // The model kept nothing of its word, which was not this one.
+};
+
+class Script {
+ public:
+  // Both words must outlive the script.
+  Script(const Corpus& corpus, const Aligner& aligner, StringView x, StringView y);
+
+  // The distinct results of making the same edits to `word`; none if they do not fit it.
+  std::vector<Application> Apply(StringView word) const;
+
+  size_t edits() const { return sites_.size(); }
+  bool has_inner_edits() const;
+
+ private:
+  // A longest changed stretch: x[begin, end) became `inserted`.
+  struct Site {
+    int begin, end;
+    StringView inserted;
+  };
+  enum class Guide { kContext, kEnd, kStart };
+
+  Application Compare(const Site& site, StringView word, int at) const;
+  bool Place(StringView word, Guide guide, Application& result) const;
+
+  const Corpus& corpus_;
+  StringView x_;
+  std::vector<Site> sites_;
+};
+
+}  // namespace stringbp::edit

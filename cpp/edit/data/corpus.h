@@ -1,0 +1,125 @@
+// The rows of related strings that a model learns from and draws analogies with.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "edit/data/symbol_classes.h"
+#include "edit/data/vocabulary.h"
+
+namespace stringbp::edit {
+
+// A string in a corpus's vocabulary, with what comparisons need.
+struct Form {
+  String symbols;
+  // A sum of one hash a symbol. Two pairs of forms that differ by the same edits have the same
+  // difference of bags, which makes that difference a name for the edit script at no cost.
+  uint32_t bag = 0;
+  Symbol last_vowels[2] = {kOutside, kOutside};
+};
+
+struct Cell {
+  int column;
+  Form form;
+};
+
+// What is known of one item, in rising order of column.
+struct Row {
+  std::vector<Cell> cells;
+  // Rows of one item are held out together, and are never each other's analogues.
+  int item = -1;
+  double weight = 1;
+
+  const Form* Find(int column) const;
+};
+
+// A row as callers give it, in labels.
+struct LabelledRow {
+  std::vector<int> columns;
+  std::vector<String> forms;
+  int item = -1;
+  double weight = 1;
+};
+
+// A string to rewrite, with the columns that it comes from and goes to.
+struct Task {
+  const Form& input;
+  int source, target;
+};
+
+// Two filled cells of one row of a corpus.
+struct Example {
+  int row, source, target;
+};
+
+// A column's grammatical features, as numbers in rising order; repeats count.
+using Tags = std::vector<int>;
+
+class Corpus {
+ public:
+  // Columns need not have cells: their tags relate them to those that do. The classes are induced
+  // unless they are given.
+  Corpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
+         SymbolClasses broad_classes = {}, SymbolClasses fine_classes = {});
+
+  Form Encode(StringView labels) const { return Describe(vocabulary_.Encode(labels)); }
+  Row Encode(const LabelledRow& row) const;
+
+  int columns() const { return tags_.size(); }
+  const std::vector<Row>& rows() const { return rows_; }
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const SymbolClasses& broad_classes() const { return broad_classes_; }
+  const SymbolClasses& fine_classes() const { return fine_classes_; }
+  uint32_t BroadClass(Symbol symbol) const { return broad_classes_[Vocabulary::Known(symbol)]; }
+  Symbol space() const { return space_; }
+
+  // Null for an empty cell.
+  const Form* form(int row, int column) const { return forms_[Index(row, column)]; }
+  // Zero for an empty cell.
+  uint32_t bag(int row, int column) const { return bags_[Index(row, column)]; }
+
+  // The rows that fill a column, sorted by its forms read backwards or forwards.
+  const std::vector<int>& by_suffix(int column) const { return by_suffix_[column]; }
+  const std::vector<int>& by_prefix(int column) const { return by_prefix_[column]; }
+
+  // The distinct symbols of a column's forms, in rising order.
+  String Symbols(int column) const;
+
+  // Whether another row has the same form in this column.
+  bool Recurs(int row, int column) const;
+
+  size_t TagCount(int column) const { return tags_[column].size(); }
+  // How many tags one column has and the other lacks, either way.
+  int TagDistance(int first, int second) const;
+  // Names the change of tags from source to target. Pairs with the same change are parallel.
+  uint64_t TagChange(int source, int target) const { return tag_bags_[target] - tag_bags_[source]; }
+  // The column that is to `other` as `target` is to `source`, or -1.
+  int Parallel(int source, int target, int other) const;
+
+  Corpus(const Corpus&) = delete;  // It points into its own rows.
+
+ private:
+  size_t Index(int row, int column) const { return column * rows_.size() + row; }
+  Form Describe(String symbols) const;
+  void LearnSymbols(const std::vector<LabelledRow>& rows);
+  void IndexCells();
+
+  std::vector<Tags> tags_;
+  std::vector<uint64_t> tag_bags_;
+  std::unordered_map<uint64_t, int> column_of_tags_;
+  Vocabulary vocabulary_;
+  SymbolClasses broad_classes_, fine_classes_;
+  Symbol space_;
+  std::vector<Row> rows_;
+  std::vector<const Form*> forms_;
+  std::vector<uint32_t> bags_;
+  std::vector<std::vector<int>> by_suffix_, by_prefix_;
+};
+
+inline bool SuffixOrder(StringView a, StringView b) {
+  return std::lexicographical_compare(a.rbegin(), a.rend(), b.rbegin(), b.rend());
+}
+
+}  // namespace stringbp::edit

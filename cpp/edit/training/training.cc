@@ -1,0 +1,367 @@
+#include "edit/training/training.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/errors.h"
+#include "base/parallel.h"
+#include "edit/data/hashing.h"
+#include "edit/training/preparation.h"
+
+namespace stringbp::edit {
+namespace {
+
+constexpr size_t kLeastExamples = 20'000, kExamplesPerRow = 4;
+constexpr size_t kPasses = 5;
+// Beside a hidden layer, the table must be slow enough to leave it some work.
+constexpr float kOwnRate = 0.13, kOwnRateWithHidden = 0.07;
+// Shared weights move slowly, or they would outvote what a pair's own few examples say.
+constexpr float kSharedRate = 0.035;
+constexpr double kNegligible = 0.003;
+constexpr float kTrainingBeam = 5;
+// A hidden layer makes visits dear, so an example that went this well is visited less often.
+// It then counts for as much more, or the commoner of two free variants would be underrated.
+constexpr double kEasyLoss = 0.1, kEasyShare = 0.33;
+// Pairs with this many examples each, related sound by sound, do better without shared weights.
+constexpr uint64_t kExamplesToStandAlone = 1'000;
+// Without sharing there is one copy of each template, and a small table stays in the cache.
+constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
+constexpr double kAnalogyPull = 4, kMixingPull = 5;
+constexpr double kMixingFloor = 0.05;
+constexpr size_t kAnalogyExamples = 4'000;
+constexpr size_t kMixingExamples = 1'500;
+// Analogy is left out unless a quarter of the mass for it gains this many nats an example.
+constexpr double kLeastAnalogyGain = 0.002;
+constexpr size_t kProbeExamples = 200;
+constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
+
+Task TaskOf(const Corpus& corpus, const Example& example) {
+  return {*corpus.form(example.row, example.source), example.source, example.target};
+}
+
+StringView OutputOf(const Corpus& corpus, const Example& example) {
+  return corpus.form(example.row, example.target)->symbols;
+}
+
+// An example's row with its target and a random share of its other cells hidden.
+Row Thinned(const Corpus& corpus, const Example& example, Random& random) {
+  const Row& row = corpus.rows()[example.row];
+  const double kept = std::pow(random.Uniform(), 2);
+  Row thinned{{}, row.item, row.weight};
+  for (const Cell& cell : row.cells) {
+    if (cell.column == example.source ||
+        (cell.column != example.target && random.Uniform() < kept)) {
+      thinned.cells.push_back(cell);
+    }
+  }
+  return thinned;
+}
+
+// The first `count` examples that pass `wanted`, thinned out by their targets' demand.
+template <typename Wanted>
+std::vector<Example> InDemand(const std::vector<Example>& examples, size_t count,
+                              const TrainingOptions& options, Random& random, Wanted wanted) {
+  std::vector<Example> chosen;
+  for (size_t i = 0; i < examples.size() && chosen.size() < count; ++i) {
+    const Example& example = examples[i];
+    if (wanted(example) && random.Uniform() < options.demand[example.target])
+      chosen.push_back(example);
+  }
+  return chosen;
+}
+
+// One AdaGrad step (Duchi, Hazan and Singer 2011) on one weight.
+template <typename Real>
+void Descend(Real& weight, Real& squares, Real derivative, Real rate) {
+  squares += derivative * derivative;
+  weight -= rate * derivative / std::sqrt(squares);
+}
+
+// Minimizes the sum of loss(i, weights, gradient) over `count` examples, plus `pull` / 2 times the
+// squared distance from where the weights start. Returns the mean of the later iterates.
+template <typename Loss>
+std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_t count,
+                            Loss loss) {
+  if (count == 0) return prior;
+  std::vector<double> weights = prior, squares(prior.size(), 2), mean(prior.size()), gradient;
+  // With few examples the pull is most of each step, which must not overshoot.
+  const double share = std::min(pull / count, 1.0);
+  const size_t half = count * std::clamp<size_t>(kAnalogyExamples / count, 1, 4);
+  for (size_t step = 0; step < 2 * half; ++step) {
+    CheckInterrupt();
+    loss(step % count, weights, gradient);
+    for (size_t i = 0; i < prior.size(); ++i) {
+      Descend(weights[i], squares[i], gradient[i] + share * (weights[i] - prior[i]), 0.3);
+      if (step >= half) mean[i] += weights[i] / half;
+    }
+  }
+  return mean;
+}
+
+// Trains the transducer's weights on all items but one fold's.
+class FoldLearner {
+ public:
+  FoldLearner(const Basis& basis, const std::vector<Example>& examples,
+              const std::vector<Inventory::Path>& paths, const TrainingOptions& options,
+              bool hidden, int fold)
+      : basis_(basis),
+        examples_(examples),
+        paths_(paths),
+        demand_(options.demand),
+        fold_(fold),
+        random_(Mix(options.seed, fold)),
+        weights_(std::make_shared<Weights>()),
+        easy_(examples.size()) {
+    if (hidden) weights_->hidden.emplace_back(random_.Next());
+    for (size_t i = 0; i < examples.size(); ++i) {
+      if (!basis.folds.Hides(fold, basis.corpus.rows()[examples[i].row].item)) order_.push_back(i);
+    }
+  }
+
+  // Goes on to this many visits in all. While `anchored` it keeps to the aligner's alignments, so
+  // that all learners settle on the same ones and their mean makes sense.
+  void TrainUntil(size_t visits, bool anchored) {
+    // Made here, on the learner's own thread.
+    const size_t places = basis_.features.shares() ? kPlacesPerExample : kPlacesPerPairExample;
+    weights_->table.resize(TableSize(places * examples_.size()));
+    squares_.resize(weights_->table.size(), 0.1);
+    for (; visits_ < visits && !order_.empty(); ++visits_) {
+      CheckInterrupt();
+      if (visits_ % order_.size() == 0) random_.Shuffle(order_);
+      const int index = order_[visits_ % order_.size()];
+      const float share = easy_[index] ? kEasyShare : 1;
+      const double chance = demand_[examples_[index].target] * share;
+      if (visits_ >= order_.size() && random_.Uniform() >= chance) continue;
+      const double loss = Visit(examples_[index], paths_[index], anchored, 1 / share);
+      easy_[index] = loss < kEasyLoss && !weights_->hidden.empty();
+    }
+  }
+
+  const std::shared_ptr<Weights>& weights() const { return weights_; }
+
+ private:
+  // Takes one step, and returns the loss before it.
+  double Visit(const Example& example, const Inventory::Path& path, bool anchored, float weight) {
+    const Corpus& corpus = basis_.corpus;
+    Weights& weights = *weights_;
+    auto scored = basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_,
+                                          {kTrainingBeam, &path, random_.Next() | 1});
+    const auto output = anchored ? std::nullopt : std::optional(OutputOf(corpus, example));
+    const double loss = basis_.log_linear.Loss(scored, output, kNegligible, gradient_);
+    const float scale = weight * corpus.rows()[example.row].weight;
+    const float own_rate = weights.hidden.empty() ? kOwnRate : kOwnRateWithHidden;
+    float *table = weights.table.data(), *squares = squares_.data();
+    gradient_.ForEachWeight(scored, squares_.size(), [=](size_t i, float value, bool shared) {
+      Descend(table[i], squares[i], scale * value, shared ? kSharedRate : own_rate);
+    });
+    for (HiddenLayer& layer : weights.hidden) LogLinear::Descend(scored, gradient_, scale, layer);
+    return loss;
+  }
+
+  const Basis& basis_;
+  const std::vector<Example>& examples_;
+  const std::vector<Inventory::Path>& paths_;
+  const std::vector<double>& demand_;
+  int fold_;
+  Random random_;
+  std::shared_ptr<Weights> weights_;
+  std::vector<float> squares_;
+  std::vector<bool> easy_;  // By example.
+  std::vector<int> order_;
+  size_t visits_ = 0;
+  LogLinear::Gradient gradient_;
+};
+
+// Learns what makes words alike by predicting each example from the other items.
+Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
+                            const std::vector<Example>& examples, Random& random) {
+  const Corpus& corpus = basis.corpus;
+  const Analogy analogy(corpus, *basis.aligner);
+  // Examples of one row are not independent, so few rows count as few examples.
+  const double copies = double(examples.size()) / corpus.rows().size();
+  const auto loss = [&](size_t i, const Analogy::Weights& weights, Analogy::Weights& gradient) {
+    const Example& example = examples[i];
+    const Row row = Thinned(corpus, example, random);
+    const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
+    analogy.Loss(TaskOf(corpus, example), setting, OutputOf(corpus, example), weights, gradient);
+    for (double& derivative : gradient) derivative *= row.weight;
+  };
+  return FitNear(Analogy::Prior(), kAnalogyPull * copies, examples.size(), loss);
+}
+
+// An output's probability if the transducer has all the mass, and only what analogy leaves.
+struct Chances {
+  double all, rest;
+
+  double Mixed(double share) const { return share * all + (1 - share) * rest + kMixingFloor; }
+};
+
+// The chances of examples under the learners that did not see them.
+std::vector<Chances> TestMixture(const Basis& basis, const Reliability& reliability,
+                                 const std::vector<std::shared_ptr<Weights>>& weights,
+                                 const std::vector<Example>& examples,
+                                 const TrainingOptions& options) {
+  const Corpus& corpus = basis.corpus;
+  const Analogy analogy(corpus, *basis.aligner);
+  std::vector<Chances> chances(examples.size());
+  ParallelFor(examples.size(), options.threads, [&](size_t i) {
+    const Example& example = examples[i];
+    Random random(Mix(options.seed, i));
+    const Row row = Thinned(corpus, example, random);
+    const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
+    const int fold = basis.folds.Of(row.item);
+    const Task task = TaskOf(corpus, example);
+    Prediction prediction{basis.Transduce(task, *weights[fold], fold),
+                          analogy.Predict(task, setting, basis.analogy_weights), 1};
+    chances[i].all = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    prediction.lattice_share = 0;
+    chances[i].rest = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+  });
+  return chances;
+}
+
+bool AnalogyHelps(const std::vector<Chances>& chances) {
+  double gain = 0;
+  for (const Chances& each : chances) gain += std::log(each.Mixed(0.75) / each.Mixed(1));
+  return gain >= kLeastAnalogyGain * chances.size();
+}
+
+// Fits the transducer's share of the mixture.
+Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
+                        const std::vector<Example>& examples, const std::vector<Chances>& chances) {
+  const auto loss = [&](size_t i, const std::vector<double>& mixing,
+                        std::vector<double>& gradient) {
+    const auto traits = basis.MixingTraits(examples[i].source, examples[i].target, reliability);
+    const double logit = std::inner_product(traits.begin(), traits.end(), mixing.begin(), 0.0);
+    const double share = 1 / (1 + std::exp(-logit));
+    const auto [all, rest] = chances[i];
+    const double chance = chances[i].Mixed(share);
+    gradient.assign(traits.begin(), traits.end());
+    for (double& derivative : gradient) derivative *= (rest - all) * share * (1 - share) / chance;
+  };
+  Basis::Traits fitted = basis.mixing_weights;
+  const auto found = FitNear({fitted.begin(), fitted.end()}, kMixingPull, examples.size(), loss);
+  std::copy(found.begin(), found.end(), fitted.begin());
+  return fitted;
+}
+
+// What every learner starts from. The same arguments give the same syllabus in any process.
+struct Syllabus {
+  // Also gives the basis its aligner, its folds and its rewrites.
+  Syllabus(Basis& basis, const TrainingOptions& options);
+
+  Random random;
+  Reliability reliability;
+  std::vector<Example> examples;
+  std::vector<Inventory::Path> paths;
+  size_t visits;
+  bool affixes, hidden;
+};
+
+Syllabus::Syllabus(Basis& basis, const TrainingOptions& options)
+    : random(options.seed), reliability(basis.corpus, basis.folds, Folds::kNone) {
+  const Corpus& corpus = basis.corpus;
+  if (options.demand.size() != size_t(corpus.columns())) throw InputError("a column has no demand");
+  // A long table is worth more examples than a wide one, whose rows repeat themselves.
+  const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
+  examples = SampleExamples(corpus, reliability, options.edges, budget, random);
+  if (examples.empty())
+    throw InputError(
+        "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
+
+  for (const Example& example : examples) {
+    ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
+  }
+  basis.aligner = FitAligner(corpus, examples);
+
+  // Small data get more passes and more learners. A fold is left out only of enough items to spare.
+  affixes = IsAffixal(*basis.aligner, reliability, examples);
+  const size_t allowance = (affixes ? 2 : 3) * budget;
+  visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
+  const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
+  std::set<int> items;
+  for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
+  basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
+  paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds, options.threads,
+                        basis.inventory);
+
+  // Affixes are learned no better with a hidden layer.
+  hidden = !affixes && basis.features.HasHidden();
+  const auto is_rich = [](const auto& pair) { return pair.second >= kExamplesToStandAlone; };
+  if (!affixes && std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {
+    basis.features.StopSharing();
+  }
+}
+
+// Trains the learners of the folds from `first` up to `last`.
+std::vector<std::shared_ptr<Weights>> TrainTeam(const Basis& basis, const Syllabus& syllabus,
+                                                const TrainingOptions& options, int first,
+                                                int last) {
+  std::vector<FoldLearner> team;
+  std::vector<std::shared_ptr<Weights>> weights;
+  for (int fold = first; fold < last; ++fold) {
+    team.emplace_back(basis, syllabus.examples, syllabus.paths, options, syllabus.hidden, fold);
+    weights.push_back(team.back().weights());
+  }
+  for (size_t step = 1; step <= kSteps; ++step) {
+    ParallelFor(team.size(), options.threads, [&](size_t i) {
+      team[i].TrainUntil(syllabus.visits * step / kSteps, 2 * step <= kSteps);
+    });
+    if (options.progress) options.progress(step, kSteps);
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::shared_ptr<Weights> TrainLearner(const Specification& specification,
+                                      const TrainingOptions& options, int fold) {
+  Basis basis(specification);
+  const Syllabus syllabus(basis, options);
+  return TrainTeam(basis, syllabus, options, fold, fold + 1)[0];
+}
+
+Training::Training(const Specification& specification, const TrainingOptions& options)
+    : basis_(std::make_shared<Basis>(specification)) {
+  Basis& basis = *basis_;
+  const Corpus& corpus = basis.corpus;
+  Syllabus syllabus(basis, options);
+  const int learners = std::max(basis.folds.count, 1);
+  weights_ = options.train_elsewhere ? options.train_elsewhere(learners)
+                                     : TrainTeam(basis, syllabus, options, 0, learners);
+  if (!basis.uses_analogy) return;
+
+  const Reliability& reliability = syllabus.reliability;
+  const std::vector<Example>& examples = syllabus.examples;
+  Random& random = syllabus.random;
+  const auto any = [](const Example&) { return true; };
+  const auto held_out = [&](const Example& example) {
+    return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
+  };
+  const auto tests = InDemand(examples, kMixingExamples, options, random, held_out);
+  // Given many examples of strings related sound by sound, analogy may only cost time.
+  if (!syllabus.affixes && tests.size() > kProbeExamples) {
+    const std::vector<Example> probes(tests.begin(), tests.begin() + kProbeExamples);
+    basis.uses_analogy = AnalogyHelps(TestMixture(basis, reliability, weights_, probes, options));
+    if (!basis.uses_analogy) return;
+  }
+  basis.analogy_weights = FitAnalogy(
+      basis, reliability, InDemand(examples, kAnalogyExamples, options, random, any), random);
+  basis.mixing_weights = FitMixing(basis, reliability, tests,
+                                   TestMixture(basis, reliability, weights_, tests, options));
+}
+
+Model Training::Learner(int fold) const {
+  if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
+  auto mean = std::make_shared<Weights>();
+  mean->table.resize(weights_[0]->table.size());
+  const float share = 1.0f / weights_.size();
+  for (const auto& weights : weights_) {
+    for (size_t i = 0; i < mean->table.size(); ++i) mean->table[i] += share * weights->table[i];
+    mean->hidden.insert(mean->hidden.end(), weights->hidden.begin(), weights->hidden.end());
+  }
+  return {basis_, mean, fold};
+}
+
+}  // namespace stringbp::edit

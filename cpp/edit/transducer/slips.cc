@@ -1,0 +1,71 @@
+#include "edit/transducer/slips.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace stringbp::edit {
+namespace {
+
+constexpr double kRate = 0.05;  // Of each kind of edit.
+
+// The probability of each step, with the choice of a symbol included.
+struct Steps {
+  double insert, replace, drop, copy, stop;
+};
+
+Steps StepsFor(const Slips& slips) {
+  const double copy = slips.copies ? 1 - 3 * kRate : 0, count = slips.symbols.size();
+  if (count == 0) return {0, 0, 1 - copy, copy, 1};
+  return {kRate / count, (1 - 2 * kRate - copy) / count, kRate, copy, 1 - kRate};
+}
+
+}  // namespace
+
+Slips Slips::Into(const Corpus& corpus, int column, bool copies) {
+  String symbols = corpus.vocabulary().Decode(corpus.Symbols(column));
+  std::sort(symbols.begin(), symbols.end());
+  return {std::move(symbols), copies};
+}
+
+double Slips::LogProbability(StringView input, StringView output) const {
+  const Steps steps = StepsFor(*this);
+  std::vector<double> writable, row(output.size() + 1);
+  for (const Symbol symbol : output) {
+    writable.push_back(std::binary_search(symbols.begin(), symbols.end(), symbol));
+  }
+  row[0] = 1;
+  double log_scale = 0;
+  for (size_t i = 0;; ++i) {
+    for (size_t j = 0; j < output.size(); ++j) row[j + 1] += row[j] * writable[j] * steps.insert;
+    if (i == input.size()) return log_scale + std::log(row.back() * steps.stop);
+    const double largest = *std::max_element(row.begin(), row.end());
+    log_scale += std::log(largest);
+    for (size_t j = output.size(); j > 0; --j) {
+      const double faces =
+          writable[j - 1] * steps.replace + (output[j - 1] == input[i]) * steps.copy;
+      row[j] = (row[j] * steps.drop + row[j - 1] * faces) / largest;
+    }
+    row[0] *= steps.drop / largest;
+  }
+}
+
+void Slips::AddOutputs(StringView input, double log_weight, Machine& acceptor) const {
+  const Steps steps = StepsFor(*this);
+  const auto add = [&](State from, State to, Symbol symbol, double weight) {
+    if (weight > 0) acceptor.arcs.push_back({from, to, symbol, symbol, std::log(weight)});
+  };
+  State state = acceptor.AddState();
+  acceptor.arcs.push_back({acceptor.start, state, kEpsilon, kEpsilon, log_weight});
+  for (size_t i = 0;; ++i) {
+    for (const Symbol symbol : symbols) add(state, state, symbol, steps.insert);
+    if (i == input.size()) break;
+    const State from = std::exchange(state, acceptor.AddState());
+    for (const Symbol symbol : symbols) add(from, state, symbol, steps.replace);
+    add(from, state, input[i], steps.copy);
+    add(from, state, kEpsilon, steps.drop);
+  }
+  acceptor.log_finals[state] = std::log(steps.stop);
+}
+
+}  // namespace stringbp::edit

@@ -1,0 +1,1 @@
+"""The model that fills the holes in a table. Nothing here knows a file format."""

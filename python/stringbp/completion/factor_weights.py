@@ -1,0 +1,231 @@
+"""How much each factor counts, and how far to trust the outcome: both fitted on held-out cells.
+
+Several conditionals into one hole are a product of experts that know much the same things, so each
+message is raised to a power. Each also has a floor, so that no one expert can veto a string.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringbp.automata.weights import Floats
+from stringbp.completion.outcomes import Indices, Outcomes
+from stringbp.completion.planning import EDGE_FEATURES, logit
+from stringbp.factors.familiarity import Familiar
+from stringbp.minimizing import minimize
+from stringbp.tables.options import FACTORS
+
+PRIORS = (*Familiar.PRIORS, "words")
+"""The unary factors. Each has a trait of its own."""
+FACTOR_FEATURES = ("factors", *FACTORS[1:])
+"""Of one of an edge's factors: the log of their number, and which neural one it is."""
+FEATURES = (*EDGE_FEATURES, *PRIORS, *FACTOR_FEATURES)
+_CONFIDENCE_FEATURES = ("bias", "belief", "support", "reliability", "rows", "unsupported")
+
+# The priors are mostly from one fit to the held-out cells of many inflection tables.
+_EXPONENT = {
+    "bias": -0.33,
+    "reliability": 0.27,
+    "rows": 0.07,
+    "rank": -0.18,
+    "sources": -0.24,
+    "lag": -0.16,
+    "from_root": 0.1,
+    "from_hole": -1.19,
+    "outdone": -2.0,
+    "sole_link": 1.19,
+    "to_cell": -0.7,
+    "sounds": -0.87,
+    "values": -0.85,
+    "words": 1.0,
+    "sequences": -0.7,
+    "prior": -0.7,
+    "factors": -0.8,
+}
+_FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
+_CONFIDENCE = {
+    "bias": -0.23,
+    "belief": 0.46,
+    "support": 0.24,
+    "reliability": 0.35,
+    "rows": 0.12,
+    "unsupported": -0.5,
+}
+
+# How strongly coefficients are held to their priors. An opinion may be worth far more in one table
+# than in another, whereas held-out cells mislead about edges: they are in the well-filled columns.
+_EDGE_PENALTY, _PRIOR_PENALTY, _CONFIDENCE_PENALTY = 12.0, 0.6, 6.0
+_MAX_SHIFT = 4
+_MAX_ITERATIONS, _TOLERANCE = 25, 1e-5
+_LABEL_NOISE = 0.01
+"""The chance allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
+
+
+@dataclass(frozen=True)
+class FactorWeights:
+    """Coefficients, by the name of what they multiply.
+
+    Attributes:
+        exponent: For the log of a factor's exponent.
+        floor: For the log of an edge's floor.
+        confidence: For the log odds that a hole's best candidate is right.
+    """
+
+    exponent: Mapping[str, float] = field(default_factory=_EXPONENT.copy)
+    floor: Mapping[str, float] = field(default_factory=_FLOOR.copy)
+    confidence: Mapping[str, float] = field(default_factory=_CONFIDENCE.copy)
+
+    def exponents(self, features: Floats) -> Floats:
+        return np.exp(features @ _vector(self.exponent, FEATURES))
+
+    def floors(self, features: Floats) -> Floats:
+        """Zero for a factor that is no edge."""
+        is_edge: Floats = features[:, 0]
+        return np.exp(features @ _vector(self.floor, FEATURES)) * is_edge
+
+    def probabilities(self, outcomes: Outcomes) -> Floats:
+        """The chance that each candidate is right. A hole's may sum to less than 1."""
+        beliefs = np.exp(outcomes.log_beliefs)
+        best, evidence = self._confidence_features(outcomes)
+        chance = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
+        # The others shrink as the best does, or to fit in what it leaves.
+        rest = (1 - beliefs[best]).clip(min=1e-12)
+        scale = np.minimum(chance / beliefs[best], (1 - chance) / rest)
+        probabilities: Floats = beliefs * scale[outcomes.hole_of_candidate]
+        probabilities[best] = chance
+        return probabilities
+
+    def fit(self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats) -> "FactorWeights":
+        """Refits to outcomes that it gave, knowing which candidates are `right`.
+
+        `weights` says how much each hole counts.
+        """
+        features, hole = outcomes.features, outcomes.hole_of_candidate
+        message, candidate = outcomes.message_of_entry, outcomes.candidate_of_entry
+        unfloored = self._unfloored(outcomes)
+
+        def unpack(coefficients: Floats) -> FactorWeights:
+            exponent, floor = np.split(coefficients, [len(FEATURES)])
+            return replace(
+                self, exponent=_named(exponent, FEATURES), floor=_named(floor, EDGE_FEATURES)
+            )
+
+        def loss(coefficients: Floats) -> tuple[float, Floats]:
+            tried = unpack(coefficients)
+            exponents, floors = tried.exponents(features)[message], tried.floors(features)[message]
+            redone = _redo(outcomes, unfloored + floors, exponents)
+            beliefs = np.exp(redone.log_beliefs)
+            found = _sums(hole, beliefs * right)
+            by_candidate = (
+                (weights / (found + _LABEL_NOISE))[hole] * beliefs * (found[hole] - right)
+            )
+            by_entry = by_candidate[candidate] * exponents
+            by_exponent = _sums(message, by_entry * redone.log_scores) @ features
+            by_floor = _sums(message, by_entry * floors / (unfloored + floors)) @ features
+            gradient = np.concatenate([by_exponent, by_floor[: len(EDGE_FEATURES)]])
+            return -float(weights @ np.log(found + _LABEL_NOISE)), gradient
+
+        names = (*FEATURES, *EDGE_FEATURES)
+        prior = np.concatenate(
+            [_vector(self.exponent, FEATURES), _vector(self.floor, EDGE_FEATURES)]
+        )
+        fitted = unpack(
+            _minimize(
+                loss, prior, np.where(np.isin(names, EDGE_FEATURES), _EDGE_PENALTY, _PRIOR_PENALTY)
+            )
+        )
+        # Such a link matters for what its target passes on, which these outcomes hold fixed.
+        undone = {"sole_link": -fitted.exponent["from_hole"]}
+        fitted = replace(fitted, exponent={**fitted.exponent, **undone})
+        return fitted._fit_confidence(fitted.reweigh(outcomes, self), right, weights)
+
+    def reweigh(self, outcomes: Outcomes, former: "FactorWeights") -> Outcomes:
+        """What this tempering makes of the candidates in outcomes that the `former` gave."""
+        features, message = outcomes.features, outcomes.message_of_entry
+        scores = former._unfloored(outcomes) + self.floors(features)[message]
+        return _redo(outcomes, scores, self.exponents(features)[message])
+
+    def _unfloored(self, outcomes: Outcomes) -> Floats:
+        floors = self.floors(outcomes.features)[outcomes.message_of_entry]
+        return np.asarray(np.exp(outcomes.log_scores) - floors).clip(min=1e-300)
+
+    def _fit_confidence(
+        self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats
+    ) -> "FactorWeights":
+        best, evidence = self._confidence_features(outcomes)
+
+        def loss(coefficients: Floats) -> tuple[float, Floats]:
+            logits = evidence @ coefficients
+            losses = np.logaddexp(0, logits) - right[best] * logits
+            return float(weights @ losses), (weights * (_sigmoid(logits) - right[best])) @ evidence
+
+        found = _minimize(
+            loss,
+            _vector(self.confidence, _CONFIDENCE_FEATURES),
+            np.full(len(_CONFIDENCE_FEATURES), _CONFIDENCE_PENALTY),
+        )
+        return replace(self, confidence=_named(found, _CONFIDENCE_FEATURES))
+
+    def _confidence_features(self, outcomes: Outcomes) -> tuple[Indices, Floats]:
+        """Each hole's best candidate and its features, most of which are means over its edges."""
+        best = outcomes.ranking()[outcomes.hole_starts]
+        is_best = np.zeros(len(outcomes.log_beliefs), dtype=bool)
+        is_best[best] = True
+        entries = np.flatnonzero(is_best[outcomes.candidate_of_entry])
+        features = outcomes.features[outcomes.message_of_entry[entries]]
+        hole = outcomes.hole_of_candidate[outcomes.candidate_of_entry[entries]]
+        shares = self.exponents(features) * features[:, 0]
+        shares /= _sums(hole, shares)[hole]
+        support = _sums(hole, shares * np.exp(outcomes.log_scores[entries] * features[:, 0]))
+        means = [
+            _sums(hole, shares * features[:, FEATURES.index(name)])
+            for name in _CONFIDENCE_FEATURES[3:]
+        ]
+        # An edge with neither rows nor parallels is sure only for want of alternatives.
+        sureness = logit(np.array([np.exp(outcomes.log_beliefs[best]), support]), 1e-3)
+        evidence = (np.ones(len(best)), *(sureness * (1 - means[-1])), *means)
+        return best, np.array(evidence).T
+
+
+def _redo(outcomes: Outcomes, scores: Floats, exponents: Floats) -> Outcomes:
+    log_scores = np.log(scores)
+    log_beliefs = outcomes.normalize(_sums(outcomes.candidate_of_entry, exponents * log_scores))
+    return outcomes._replace(log_scores=log_scores, log_beliefs=log_beliefs)
+
+
+def _vector(coefficients: Mapping[str, float], names: tuple[str, ...]) -> Floats:
+    return np.array([coefficients.get(name, 0.0) for name in names])
+
+
+def _named(coefficients: Floats, names: tuple[str, ...]) -> dict[str, float]:
+    return dict(zip(names, coefficients.tolist(), strict=True))
+
+
+def _minimize(
+    loss: Callable[[Floats], tuple[float, Floats]], prior: Floats, penalties: Floats
+) -> Floats:
+    """The coefficients, within `_MAX_SHIFT` of the prior, with the least loss and pull."""
+    losses = [np.inf]
+
+    def penalized(shifts: Floats, gradient: Floats) -> float:
+        bounded = shifts.clip(-_MAX_SHIFT, _MAX_SHIFT)
+        value, slopes = loss(prior + bounded)
+        gradient[:] = slopes * (bounded == shifts) + 2 * penalties * shifts
+        return value + float(penalties @ shifts**2)
+
+    def is_done(value: float) -> bool:
+        losses.append(value)
+        return len(losses) > _MAX_ITERATIONS or losses[-2] - value <= _TOLERANCE * max(value, 1)
+
+    found: Floats = minimize(penalized, len(prior), is_done).clip(-_MAX_SHIFT, _MAX_SHIFT)
+    return prior + found
+
+
+def _sums(groups: Indices, values: Floats) -> Floats:
+    return np.bincount(groups, values).astype(float, copy=False)
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))

@@ -1,0 +1,143 @@
+"""A table's rows as a model sees them: columns by number, and forms as symbols."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from stringbp.automata import Kind, Text
+from stringbp.errors import InputError
+from stringbp.factors.edit_data import EditRow
+from stringbp.tables.row import Row
+from stringbp.tables.spelling import Spelling
+from stringbp.tables.table import Table
+
+_MAX_ALTERNATIVES = 4
+
+
+class Item(NamedTuple):
+    """One row.
+
+    Attributes:
+        forms: The filled cells with their alternatives, in rising order of column.
+        number: Its number among the training items, or -1.
+    """
+
+    forms: Mapping[int, Sequence[Text]]
+    holes: tuple[int, ...]
+    number: int = -1
+
+    def edit_row(self, choice: int = 0, weight: float = 1.0) -> EditRow:
+        """The row with one of each cell's alternatives."""
+        forms = [alternatives[choice % len(alternatives)] for alternatives in self.forms.values()]
+        return EditRow(list(self.forms), forms, self.number, weight)
+
+    def edit_rows(self) -> list[EditRow]:
+        """Rows that between them show each alternative, and together count as one."""
+        count = min(max(map(len, self.forms.values()), default=0), _MAX_ALTERNATIVES)
+        return [self.edit_row(choice, 1 / count) for choice in range(count)]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The variables of a model.
+
+    Attributes:
+        root: The number of the lemma's column, or of the fullest one.
+        hidden: The numbers of the variables that no row shows.
+        paradigmatic: Whether tags are grammatical features, so that any two columns are related.
+    """
+
+    names: Sequence[str]
+    tags: Sequence[Sequence[str]]
+    root: int
+    hidden: Sequence[int]
+    paradigmatic: bool
+    spelling: Spelling
+
+    @classmethod
+    def of(cls, tables: Sequence[Table], root: str | None, hidden: Sequence[str]) -> "Columns":
+        tags = {name: table.features(name) for table in tables for name in table.columns}
+        if shown := tags.keys() & hidden:
+            raise InputError(f"{min(shown)!r} is a column, so it cannot be hidden; rename it")
+        tags |= dict.fromkeys(hidden, ())
+        names = list(tags)
+        root = tables[0].root if root is None else find_column(root, tables, hidden)
+        if root is None:
+            filled = Counter(name for table in tables for row in table.rows for name in row.forms)
+            root = max(names, key=filled.__getitem__)
+        return cls(
+            names,
+            list(tags.values()),
+            names.index(root),
+            sorted(map(names.index, set(hidden))),
+            tables[0].layout == "unimorph",
+            Spelling.of(
+                (row for table in tables for row in table.rows),
+                (name for table in tables for name in table.segmented),
+            ),
+        )
+
+    def including(self, table: Table) -> "Columns":
+        """These columns, and after them any new ones of the table."""
+        new = sorted(set(table.columns).difference(self.names))
+        if shown := {self.names[number] for number in self.hidden}.intersection(table.columns):
+            raise InputError(
+                f"{table.name}: column {min(shown)!r} is hidden in the model; rename it"
+            )
+        if not new:
+            return self
+        tags = [*self.tags, *map(table.features, new)]
+        return replace(self, names=[*self.names, *new], tags=tags)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    @property
+    def kind(self) -> Kind:
+        """If any column holds tokens then all do, so that a symbol can be copied between them."""
+        return "token" if self.spelling.segmented else "char"
+
+    def encode(self, column: str, form: str) -> Text:
+        symbols = self.spelling.symbols(column, form)
+        return tuple(symbols) if self.spelling.segmented else symbols
+
+    def spell(self, column: str, text: Text, sources: Iterable[str]) -> str:
+        assert not isinstance(text, bytes)
+        if column in self.spelling.segmented:  # A space copied from another column is no token.
+            text = tuple(symbol for symbol in text if not symbol.isspace())
+        return self.spelling.spell(column, text, sources)
+
+    def items(self, rows: Iterable[Row]) -> list[Item]:
+        numbers, encode = self.numbers, self.encode
+        items = []
+        for row in rows:
+            cells = [(numbers[c], [encode(c, f) for f in forms]) for c, forms in row.forms.items()]
+            holes = sorted(numbers[column] for column in row.holes)
+            items.append(Item(dict(sorted(cells)), tuple(holes)))
+        return items
+
+    def to_json(self) -> dict[str, Any]:
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        return plain | {"spelling": self.spelling.to_json()}
+
+
+def find_column(name: str, tables: Sequence[Table], hidden: Sequence[str] = ()) -> str:
+    """The variable that the user means: a hidden one, or a column of the first table to have it."""
+    if name in hidden:
+        return name
+    for table in tables:
+        with suppress(InputError):
+            return table.column(name)
+    return tables[0].column(name)  # Raises the error.
+
+
+def require_shared_columns(table: Table, columns: Sequence[str], owner: str) -> None:
+    if len(set(columns).intersection(table.columns)) < 2:
+        raise InputError(
+            f"{table.name}: shares fewer than two columns with {owner}; "
+            "check its header and --layout"
+        )

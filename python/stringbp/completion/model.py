@@ -1,0 +1,208 @@
+"""The model that fills the holes in a table."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from stringbp.automata.acceptor import require_count
+from stringbp.cluster import Client
+from stringbp.completion.drawing import DRAWN_SOURCES, draw_model
+from stringbp.completion.fitted import Fitted
+from stringbp.completion.graphs import FAMILIES, Edge
+from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
+from stringbp.completion.networks import chosen_factors
+from stringbp.completion.predicting import Answers, Predictor
+from stringbp.completion.training import Fold, Progress, Trainer
+from stringbp.drawing import Drawable
+from stringbp.errors import InputError
+from stringbp.storage import StrPath, load_model, reading_model, save_model
+from stringbp.tables.side_files import best_forms, read_graph, read_words
+from stringbp.tables.table import Cell, Table
+from stringbp.threads import thread_count
+
+if TYPE_CHECKING:
+    from graphviz import Digraph
+
+_KIND = "table-model"
+
+
+class TableModel(Drawable):
+    """Learns from a table's filled cells to predict its holes. Each row is one factor graph.
+
+    Args:
+        graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
+            list of pairs (source column, target column); or a file with one pair a line.
+        factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
+            or with commas between them, are multiplied.
+        root: The column that fixed graphs start from: by default the lemma, or else the fullest.
+        hidden: Names for variables that no row shows, such as the ancestors in a family tree.
+        words: For some columns, a file of words that they may hold, with optional counts.
+        jobs: The number of threads; by default, every core. It does not change the results.
+        client: A `distributed.Client`, whose workers then do the work. Nor does this.
+    """
+
+    def __init__(
+        self,
+        graph: StrPath | Sequence[tuple[str, str]] = "auto",
+        *,
+        factor: str | Sequence[str] = "edit",
+        root: str | None = None,
+        hidden: Sequence[str] = (),
+        words: Mapping[str, StrPath] | None = None,
+        jobs: int | None = None,
+        seed: int = 0,
+        client: Client | None = None,
+    ) -> None:
+        require_count("seed", seed, least=0)
+        self._factors = chosen_factors(factor)
+        self._graph, self._root, self._words = graph, root, dict(words or {})
+        self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
+        self._threads, self.seed = thread_count(jobs), seed
+        self.client = client
+        self._fitted: Fitted | None = None
+
+    def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
+        """Learns from the filled cells of all the tables, whose columns match by name."""
+        trainer, items = self._trainer(table, more, progress)
+        self._fitted = trainer.train(items)
+        return self
+
+    def folds(self, table: Table, *more: Table, progress: Progress | None = None) -> Iterator[Fold]:
+        """Cross-validates on the first table, with this model's options. The model is unchanged."""
+        trainer, items = self._trainer(table, more, progress)
+        return trainer.cross_validate(items, len(table.rows))
+
+    def _trainer(
+        self, table: Table, more: Sequence[Table], progress: Progress | None
+    ) -> tuple[Trainer, list[Item]]:
+        tables = (table, *more)
+        for other in more:
+            require_shared_columns(other, table.columns, table.name)
+        columns = Columns.of(tables, self._root, self._hidden)
+        family, edges = self._chosen_graph(tables, columns)
+        words = {find_column(name, tables): read_words(path) for name, path in self._words.items()}
+        items = columns.items(row for each in tables for row in each.rows)
+        if not any(len(item.forms) > 1 for item in items):
+            raise InputError(
+                f"{table.name}: no row has two filled cells, so there is nothing to learn from; "
+                "fill some more, or use a table that has such rows"
+            )
+        trainer = Trainer(
+            columns,
+            family,
+            edges,
+            words,
+            table.reading,
+            self.seed,
+            self._threads,
+            progress or _ignore,
+            self._factors,
+            self.client,
+        )
+        return trainer, items
+
+    def _chosen_graph(self, tables: Sequence[Table], columns: Columns) -> tuple[str, list[Edge]]:
+        """The graph's family, with its edges if the user gave them."""
+        graph = self._graph
+        if isinstance(graph, str) and (graph == "auto" or graph in FAMILIES):
+            return graph, []
+        if isinstance(graph, str | os.PathLike):
+            if not Path(graph).exists():
+                raise InputError(
+                    f"{graph}: is no file, nor one of auto, {', '.join(FAMILIES)}; correct it"
+                )
+            named = [(pair, f"{graph}, line {line}") for *pair, line in read_graph(graph)]
+        else:
+            named = [([*pair], f"the edge {pair!r}") for pair in graph]
+        edges = []
+        for pair, where in named:
+            try:
+                ends = [
+                    columns.numbers[find_column(str(name), tables, self._hidden)] for name in pair
+                ]
+            except InputError as error:
+                raise InputError(f"{where}: {error}, or declare it hidden") from None
+            if len(ends) != 2 or ends[0] == ends[1]:
+                raise InputError(f"{where}: an edge joins two different columns; correct it")
+            edges.append((ends[0], ends[1]))
+        if not edges:
+            raise InputError("the graph has no edges; give pairs of column names")
+        return "given", list(dict.fromkeys(edges))
+
+    def predict(
+        self,
+        table: Table,
+        nbest: int = 1,
+        *,
+        decode: str = "best",
+        inference: str = "bp",
+        progress: Progress | None = None,
+    ) -> dict[Cell, list[tuple[str, float]]]:
+        """Returns up to `nbest` forms for each hole, with the chance that each is right.
+
+        The chances may sum to less than 1. A hole that nothing leads to is left out. `decode` is
+        "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
+        With `inference` "anneal", each hole's first form is from its row's best joint assignment.
+        """
+        predictor = Predictor(
+            self.fitted.including(table), nbest, decode, inference, self._threads, self.seed
+        )
+        asked = [index for index, row in enumerate(table.rows) if row.holes]
+        answers: list[Answers] = []
+        for batch in predictor.answer((table.rows[index] for index in asked), self.client):
+            answers += batch
+            (progress or _ignore)("filling", len(answers), len(asked))
+        rows = zip(asked, answers, strict=True)
+        return {(index, column): found[column] for index, found in rows for column in found}
+
+    def complete(self, table: Table, *, decode: str = "best", inference: str = "bp") -> Table:
+        """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
+        return table.filled(best_forms(self.predict(table, decode=decode, inference=inference)))
+
+    def draw(self, table: Table | None = None) -> "Digraph":
+        """The graph as a Graphviz picture. For "auto", it has the edges into each column that the
+        table's rows use most, or without a table the most reliable ones.
+        """
+        return draw_model(self.fitted, table)
+
+    def _drawn_size(self) -> int:
+        columns = len(self.fitted.columns.names)
+        return columns + (len(self.fitted.edges) or DRAWN_SOURCES * columns)
+
+    @property
+    def reading(self) -> Mapping[str, Any]:
+        """How the first training table was read. Pass it to `Table.read` as `like`."""
+        return self.fitted.reading
+
+    def save(self, path: StrPath) -> None:
+        """Writes the model, which includes the filled cells that it learned from."""
+        save_model(path, _KIND, *self.fitted.state())
+
+    @classmethod
+    def load(cls, path: StrPath, jobs: int | None = None, client: Client | None = None) -> Self:
+        model, state = cls(jobs=jobs, client=client), load_model(path, _KIND)
+        with reading_model(path):
+            model._fitted = Fitted.from_state(*state)
+        return model
+
+    @property
+    def threads(self) -> int:
+        return self._threads
+
+    def must_learn(self, more: Sequence[Table] = ()) -> bool:
+        """Whether it is unfitted. If not, being offered `more` to learn from is an error."""
+        if self._fitted and more:
+            raise InputError("a fitted model learns nothing; give a new one, or no more tables")
+        return self._fitted is None
+
+    @property
+    def fitted(self) -> Fitted:
+        """What the model has learned. Its layout may change between releases."""
+        if self._fitted is None:
+            raise InputError("this TableModel has not learned anything yet; call fit first")
+        return self._fitted
+
+
+def _ignore(stage: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""

@@ -1,0 +1,174 @@
+"""Which edges a row's factor graph has, and what is known of each before it is used."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stringbp import _core
+from stringbp.automata.weights import Floats
+from stringbp.completion.graphs import (
+    Edge,
+    Reliabilities,
+    to_nearest_ancestors,
+    without_absent_leaves,
+)
+from stringbp.completion.items import Columns
+from stringbp.completion.outcomes import Indices
+
+_MAX_SOURCES = 8
+_MIN_SOURCES = 3
+_ENOUGH_DOUBT = 1e-4
+"""A hole takes no more sources once the chance that all so far fail is below this."""
+_MAX_LINKS = 2
+_FEW_COLUMNS, _NO_SCRIPTS = 5, 0.15
+"""Where edit scripts seldom repeat, reliability cannot tell a good edge from a bad one. With few
+columns there is time to use them all: between holes, and from a hole back to the filled cells."""
+_LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
+_UNSUPPORTED = 0.015
+"""The most reliability that a pair of columns has without rows or parallels."""
+
+EDGE_FEATURES = (
+    "bias",
+    "reliability",
+    "rows",
+    "rank",
+    "sources",
+    "lag",
+    "from_root",
+    "from_hole",
+    "outdone",
+    "to_cell",
+    "unsupported",
+    "sole_link",
+)
+
+
+class Plan(NamedTuple):
+    edges: list[Edge]
+    features: Floats
+    """A row for each edge, and a column for each of `EDGE_FEATURES`."""
+
+
+class Planner:
+    """Plans the graphs of rows.
+
+    Args:
+        family: The name of the graph, or "given".
+        edges: The fixed graph, unless the family is "auto".
+    """
+
+    def __init__(
+        self, model: _core.EditModel, columns: Columns, family: str, edges: Sequence[Edge]
+    ) -> None:
+        self._rows, self._root = model.shared_rows, columns.root
+        supported = (self._rows > 0) | (model.reliability > _UNSUPPORTED)
+        self._chances = np.where(supported, model.reliability, np.float32(0))
+        # Any two forms of a paradigm are related, if only by being much alike.
+        self._likeness = model.reliability if columns.paradigmatic else self._chances
+        self.trained_columns = int(np.count_nonzero(self._rows.diagonal()))
+        self.follows_evidence = family == "auto"
+        self._family, self._edges, self._hidden = family, edges, columns.hidden
+
+    def examples(self, column: int) -> int:
+        return int(self._rows[column, column])
+
+    def plan(self, filled: Sequence[int], holes: Sequence[int]) -> Plan:
+        if not (filled and holes):
+            return Plan([], np.empty((0, len(EDGE_FEATURES))))
+        holes = sorted({*holes, *self._hidden})
+        if self.follows_evidence:
+            edges = self._follow_evidence(np.array(filled), np.array(holes))
+        else:
+            present, seen = {*filled, *holes}, set(filled)
+            if self._family == "given":
+                edges = without_absent_leaves(
+                    [e for e in self._edges if self._likeness[e]], present
+                )
+            elif self._family == "loopy":
+                edges = [e for e in self._edges if present.issuperset(e) and self._likeness[e]]
+            else:
+                edges = to_nearest_ancestors(self._edges, present, self._likeness)
+            edges = [edge for edge in edges if not seen.issuperset(edge)]
+        return self._describe(edges, filled)
+
+    def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
+        chances = self._chances[filled[:, None], holes]
+        direct = chances.max(axis=0)
+        uses_all = (direct < _NO_SCRIPTS) & (self.trained_columns <= _FEW_COLUMNS)
+        chances = np.where(direct > 0, chances, self._likeness[filled[:, None], holes])
+        edges = self._best_sources(filled, holes, chances)
+        both_ways = set(holes[uses_all].tolist())
+        edges += [
+            (hole, cell) for cell, hole in edges if hole in both_ways and self._rows[cell, hole]
+        ]
+        return edges + self._links(holes, direct, uses_all)
+
+    @staticmethod
+    def _best_sources(filled: Indices, holes: Indices, chances: Reliabilities) -> list[Edge]:
+        order = np.argsort(-chances, axis=0, kind="stable")[:_MAX_SOURCES]
+        ranked = np.take_along_axis(chances, order, axis=0)
+        doubt = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
+        is_early = np.arange(len(ranked))[:, None] < _MIN_SOURCES
+        rank, hole = np.nonzero((ranked > 0) & (is_early | (doubt > _ENOUGH_DOUBT)))
+        return _edges(filled[order[rank, hole]], holes[hole])
+
+    def _links(
+        self, holes: Indices, direct: Reliabilities, uses_all: NDArray[np.bool_]
+    ) -> list[Edge]:
+        """Edges from holes that lead to others more reliably than the filled cells do directly."""
+        between = self._chances[holes[:, None], holes]
+        np.fill_diagonal(between, 0)
+        reach = direct
+        while ((through := reach[:, None] * between).max(axis=0) > reach).any():
+            reach = np.maximum(reach, through.max(axis=0))
+        needed = np.where((direct > 0) & ~uses_all, _LINK_GAIN * direct + _LINK_MARGIN, 0)
+        # Links run from the better known hole to the worse, so no two holes get a pair of them.
+        through = np.where((through > needed) & (reach[:, None] > reach), through, 0)
+        order = np.argsort(-through, axis=0, kind="stable")[:_MAX_LINKS]
+        rank, hole = np.nonzero(np.take_along_axis(through, order, axis=0))
+        return _edges(holes[order[rank, hole]], holes[hole])
+
+    def _describe(self, edges: list[Edge], filled: Sequence[int]) -> Plan:
+        sources, targets = np.array(edges, dtype=int).reshape(-1, 2).T
+        chances = self._chances[sources, targets].astype(float)
+        order = np.lexsort((-chances, targets))
+        sources, targets, chances = sources[order], targets[order], chances[order]
+        first = np.searchsorted(targets, targets)
+        count = np.searchsorted(targets, targets, side="right") - first
+        logits = logit(chances, 0.01)
+        is_hole = np.ones(len(self._chances), dtype=bool)
+        is_hole[list(filled)] = False
+        is_link = is_hole[sources] & is_hole[targets]
+        # The best chance of reaching each column by way of one other hole.
+        direct, detour = np.zeros((2, len(is_hole)))
+        np.maximum.at(direct, targets[~is_link], chances[~is_link])
+        paths = np.where(is_link, direct[sources] * chances, chances)
+        np.maximum.at(detour, targets[is_link], paths[is_link])
+        rivals = np.maximum(detour[targets], direct[targets] * is_link)
+        features = (
+            np.ones(len(edges)),
+            logits / 2,
+            np.log1p(self._rows[sources, targets].clip(max=400)) / 2 - 1,
+            np.log1p(np.arange(len(edges)) - first),
+            np.log(count) - 1,
+            (logits - logits[first]) / 2,
+            sources == self._root,
+            is_link,
+            (logit(rivals, 0.01) - logit(paths, 0.01)).clip(0, 4) / 2,
+            ~is_hole[targets],
+            chances == 0,
+            is_link & (count == 1),
+        )
+        return Plan(_edges(sources, targets), np.array(features).T)
+
+
+def _edges(sources: Indices, targets: Indices) -> list[Edge]:
+    return list(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def logit(chances: Floats, margin: float) -> Floats:
+    """The log odds, of chances kept `margin` away from 0 and 1."""
+    clipped = chances.clip(margin, 1 - margin)
+    return np.asarray(np.log(clipped / (1 - clipped)))

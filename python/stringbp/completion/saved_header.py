@@ -1,0 +1,63 @@
+"""What the header of a saved table model must hold, so that a damaged one is refused at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Annotated, Any, TypedDict
+
+from msgspec import Meta
+
+from stringbp.completion.factor_weights import FactorWeights
+from stringbp.completion.graphs import FAMILIES, Edge
+from stringbp.completion.items import Columns
+from stringbp.factors.edit_data import EditData
+from stringbp.storage import checked
+from stringbp.tables.options import Options
+
+_Coefficient = Annotated[float, Meta(ge=-20, le=20)]  # A fit keeps each within 4 of its prior.
+_Count = Annotated[float, Meta(ge=0, le=1e308)]
+_Tally = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class _Reading(TypedDict):
+    layout: str | None
+    holes: str | None
+    id: str | None
+    segmented: str | list[str]
+    columns: list[str]
+    paradigms: dict[str, list[list[str]]]
+
+
+@dataclass(frozen=True)
+class _Header:
+    columns: Columns
+    family: str
+    edges: list[Edge]
+    words: dict[str, dict[str, _Count]]
+    reading: _Reading
+    tempering: dict[str, dict[str, _Coefficient]]
+    held_out: dict[str, tuple[_Tally, _Tally]] | None = None
+
+
+def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
+    """Returns those fields of a `Fitted` that are plain data, or raises a ValueError."""
+    header = checked(meta, _Header)
+    columns = header.columns
+    count = len(set(columns.names))
+    numbers = [columns.root, *columns.hidden, *(end for edge in header.edges for end in edge)]
+    if not count == len(columns.names) == len(columns.tags) == len(data.tags):
+        raise ValueError("its lists of columns differ in length")
+    if not all(0 <= number < count for number in numbers) or header.words.keys() - columns.names:
+        raise ValueError("it names a column that it does not have")
+    if header.family not in ("auto", "given", *FAMILIES):
+        raise ValueError(f"{header.family!r} is no graph")
+    if any(source == target for source, target in header.edges):
+        raise ValueError("an edge joins a column to itself")
+    if header.family not in ("given", "loopy"):  # Raises a ValueError if a tree has a cycle.
+        TopologicalSorter({target: [source] for source, target in header.edges}).prepare()
+    if not all(any(counts.values()) for counts in header.words.values()):
+        raise ValueError("a word list is empty")
+    Options(header.reading["layout"], header.reading["holes"])
+    fields = vars(header).copy()
+    factor_weights = FactorWeights(**fields.pop("tempering"))
+    return fields | {"factor_weights": factor_weights}

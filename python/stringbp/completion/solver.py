@@ -1,0 +1,223 @@
+"""Builds a factor graph for each row, and runs belief propagation on many at once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from stringbp import _core
+from stringbp._core import StringList
+from stringbp.automata import Text
+from stringbp.automata.weights import Floats
+from stringbp.completion.factor_weights import FEATURES, FactorWeights
+from stringbp.completion.graphs import Edge
+from stringbp.completion.items import Item
+from stringbp.completion.outcomes import Outcome
+from stringbp.completion.planning import EDGE_FEATURES, Planner
+from stringbp.factors.base import Factor
+from stringbp.factors.edit import ChannelFactor
+from stringbp.factors.familiarity import Familiar, FamiliarWords
+from stringbp.graph import Name
+from stringbp.inference import Beliefs, FactorGraph, infer_many
+from stringbp.inference.annealing import Cooling, anneal_many
+from stringbp.tables.batches import in_groups
+
+if TYPE_CHECKING:
+    from stringbp.neural.ensemble import Ensemble
+
+HOLES_IN_BATCH = 1_000
+_LEAST_PROPOSALS = 5
+_PROPOSALS_IN_ALL = 48
+_PROPOSALS_FOR_WORDS = 100
+_PROPOSAL_BEAM = 3e-3
+_MESSAGE_BEAM = 0.05
+_MAX_COLUMNS_WITH_SEQUENCES = 12
+"""In a wider table, other cells say more of a string than its own column's n-grams do."""
+_MIN_FORMS_FOR_SEQUENCES = 100
+"""The few known forms of a column tend to be the irregular ones."""
+_SWEEPS = 2
+_COOLING = Cooling(sweeps=20)
+
+
+class Solution(NamedTuple):
+    """What inference found for one hole.
+
+    Attributes:
+        row: The index of its item among those given.
+        beliefs: Those of its whole row, if they were asked for.
+        annealed: Its string in the best joint assignment, if that was sought and has one.
+    """
+
+    row: int
+    column: int
+    candidates: StringList
+    outcome: Outcome
+    beliefs: Beliefs | None = None
+    annealed: Text | None = None
+
+
+class _Blueprint(NamedTuple):
+    """The factors of all rows with one pattern of holes: edges, then opinions on holes."""
+
+    edges: list[tuple[Edge, str, float, float]]
+    priors: list[tuple[str, int, float]]
+    features: Floats
+
+
+class Solver:
+    """Fills holes with one model.
+
+    Args:
+        factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
+        annealing_seed: Unless `None`, it seeks each row's best joint assignment too.
+    """
+
+    def __init__(
+        self,
+        model: _core.EditModel,
+        planner: Planner,
+        factor_weights: FactorWeights,
+        words: Mapping[int, FamiliarWords],
+        threads: int,
+        factors: Mapping[str, "Ensemble | None"],
+        annealing_seed: int | None = None,
+    ) -> None:
+        self._factors, self._annealing_seed = factors, annealing_seed
+        self._model, self._planner, self._tempering = model, planner, factor_weights
+        self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
+        self._familiarity = _core.Familiarity(model, self._has_ngrams)
+        self._words, self._threads = words, threads
+        # Few columns mean few factors, so each proposes more. A word list chooses among many.
+        self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
+        if words:
+            self._k = _PROPOSALS_FOR_WORDS
+
+    def solve(
+        self, items: Sequence[Item], with_beliefs: bool = False
+    ) -> Iterator[tuple[int, list[Solution]]]:
+        """Yields the solutions of a batch of rows at a time, after the number of rows done.
+
+        Beliefs keep their factors alive, with all that those remember.
+        """
+        blueprint = lru_cache(1024)(self._blueprint)
+
+        def solve_rows(rows: list[int]) -> tuple[int, list[Solution]]:
+            asked = (row for row in rows if items[row].holes)
+            batch = {row: blueprint(tuple(items[row].forms), items[row].holes) for row in asked}
+            return rows[-1] + 1, self._solve_batch(items, batch, with_beliefs)
+
+        batches = [*in_groups(range(len(items)), lambda row: len(items[row].holes), HOLES_IN_BATCH)]
+        if len(batches) == 1 or self._threads == 1:
+            yield from map(solve_rows, batches)
+        else:  # While one batch is in Python, another keeps the core's threads busy.
+            with ThreadPoolExecutor(2) as pool:
+                yield from pool.map(solve_rows, batches)
+
+    def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
+        plan = self._planner.plan(filled, holes)
+        unknown = {column for edge in plan.edges for column in edge}.difference(filled)
+        targets = {target for _, target in plan.edges}
+        priors = [(name, c) for c in sorted(unknown) for name in self._priors(c, c in targets)]
+        edges = list(product(plan.edges, self._factors))
+        features = np.zeros((len(edges) + len(priors), len(FEATURES)))
+        features[: len(edges), : len(EDGE_FEATURES)] = plan.features.repeat(
+            len(self._factors), axis=0
+        )
+        features[: len(edges), FEATURES.index("factors")] = np.log(len(self._factors))
+        for place, name in enumerate([name for _, name in edges] + [name for name, _ in priors]):
+            if name != "edit":
+                features[place, FEATURES.index(name)] = 1
+        exponents = self._tempering.exponents(features).tolist()
+        floors = self._tempering.floors(features).tolist()
+        return _Blueprint(
+            [(*each, floor, w) for each, floor, w in zip(edges, floors, exponents, strict=False)],
+            [(*each, w) for each, w in zip(priors, exponents[len(edges) :], strict=True)],
+            features,
+        )
+
+    def _priors(self, column: int, is_target: bool) -> Iterator[str]:
+        yield from ("sounds", "values")
+        if self._has_ngrams and not is_target:
+            yield "prior"
+        elif self._has_ngrams and self._planner.examples(column) >= _MIN_FORMS_FOR_SEQUENCES:
+            yield "sequences"
+        if column in self._words:
+            yield "words"
+
+    def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
+        graph, model = FactorGraph(), self._model
+        if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
+            joined = {column for edge, *_ in blueprint.edges for column in edge}
+            item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
+        row = model.row(item.edit_row())
+        for (source, target), name, floor, weight in blueprint.edges:
+            factor: Factor
+            if ensemble := self._factors[name]:
+                from stringbp.neural.edges import Link, NeuralEdge
+
+                factor = NeuralEdge(Link(ensemble, source, target, floor, _PROPOSAL_BEAM))
+            else:
+                channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
+                factor = ChannelFactor(channel)
+            graph.add_factor(factor, source, target, weight=weight)
+        for name, hole, weight in blueprint.priors:
+            prior = (
+                self._words[hole]
+                if name == "words"
+                else Familiar(self._familiarity, name, row, hole)
+            )
+            graph.add_factor(prior, hole, weight=weight)
+        for column, forms in item.forms.items():
+            graph.observe(column, forms[0] if len(forms) == 1 else list(forms))
+        return graph
+
+    def _solve_batch(
+        self, items: Sequence[Item], batch: Mapping[int, _Blueprint], with_beliefs: bool
+    ) -> list[Solution]:
+        graphs = [self._graph(items[row], blueprint) for row, blueprint in batch.items()]
+        results = infer_many(
+            graphs,
+            self._k,
+            beam=_MESSAGE_BEAM,
+            max_sweeps=_SWEEPS,
+            max_k=self._k,
+            strict=False,
+            threads=self._threads,
+        )
+        assignments = self._anneal(graphs, results)
+        solutions = []
+        for (row, blueprint), beliefs, best in zip(
+            batch.items(), results, assignments, strict=True
+        ):
+            for column in items[row].holes:
+                if (belief := beliefs.get(column)) is not None:
+                    messages, candidates = belief.log_messages(), belief.candidates
+                    features = blueprint.features[list(messages)]
+                    outcome = candidates.log_weights, features, list(messages.values())
+                    kept = beliefs if with_beliefs else None
+                    annealed = best.get(column)
+                    solutions.append(Solution(row, column, candidates, outcome, kept, annealed))
+        return solutions
+
+    def _anneal(
+        self, graphs: Sequence[FactorGraph], results: Sequence[Beliefs]
+    ) -> Sequence[Mapping[Name, Text]]:
+        """Starts from the beliefs, since moves of one cell seldom carry a stem down a tree."""
+        if (seed := self._annealing_seed) is None:
+            return [{}] * len(graphs)
+        starts = [
+            {name: beliefs[name].best()[0][0] for name in beliefs.network.hidden if name in beliefs}
+            for beliefs in results
+        ]
+        return anneal_many(
+            graphs,
+            _COOLING,
+            starts=starts,
+            k=self._k,
+            seed=seed,
+            strict=False,
+            threads=self._threads,
+        )

@@ -1,0 +1,233 @@
+"""Trains a table model: its factor, then its graph, then the weights of its messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from stringbp import _core
+from stringbp.automata import Text
+from stringbp.cluster import Client
+from stringbp.completion.factor_weights import FactorWeights
+from stringbp.completion.fitted import Fitted
+from stringbp.completion.graphs import FAMILIES, Edge
+from stringbp.completion.items import Columns, Item
+from stringbp.completion.masking import MaskedRow, Masking, tally
+from stringbp.completion.networks import NetworkTrainer, fold_count
+from stringbp.completion.outcomes import Outcomes
+from stringbp.completion.solver import Solution, Solver
+from stringbp.errors import InputError
+from stringbp.factors.edit_data import EditData
+from stringbp.factors.edit_training import EditTrainer
+
+Progress = Callable[[str, int, int], None]
+"""Told the stage, the work done in it, and its work in all."""
+
+_MASKED_CELLS = 1500
+_EM_ROUNDS = 2
+
+
+class Fold(NamedTuple):
+    """Items by their row, and a solver that has learned nothing from them."""
+
+    fitted: Fitted
+    solver: Solver
+    items: Mapping[int, Item]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The choices for one fit. `Fitted` describes those that it keeps."""
+
+    columns: Columns
+    family: str
+    edges: Sequence[Edge]
+    words: Mapping[str, Mapping[str, float]]
+    reading: Mapping[str, Any]
+    seed: int
+    threads: int
+    progress: Progress
+    factors: Sequence[str] = ("edit",)
+    client: Client | None = None
+
+    def train(self, rows: Sequence[Item]) -> Fitted:
+        return self._train(rows)[0]
+
+    def _train(self, rows: Sequence[Item]) -> tuple[Fitted, _core.EditTraining, list[Item]]:
+        random = np.random.default_rng(self.seed)
+        items = _numbered(rows, random)
+        masking = Masking(items, self.columns)
+        fitted, training = self._fit_with_guesses(items, masking)
+        return self._fit_factor_weights(fitted, training, items, masking, random), training, items
+
+    def cross_validate(self, rows: Sequence[Item], wanted: int) -> Iterator[Fold]:
+        """Deals the first `wanted` rows into folds, each with a solver that has not seen it.
+
+        Training on much data leaves only some rows out. A second training leaves out the rest.
+        """
+        fitted, training, items = self._train(rows)
+        left = dict(enumerate(items[:wanted]))
+        if all(_fold_of(fitted, training, item.number) < 0 for item in items):
+            raise InputError(
+                "fewer than eight different rows have two filled cells, which is too few to judge "
+                "each by the others; add rows, or a table to learn from"
+            )
+        while True:
+            folds: dict[int, dict[int, Item]] = defaultdict(dict)
+            for row, item in left.items():
+                folds[_fold_of(fitted, training, item.number)][row] = item
+            left = folds.pop(-1, {})
+            for fold, held_out in sorted(folds.items()):
+                yield Fold(fitted, self._solver_without(fold, fitted, training), held_out)
+            if not left:
+                return
+            numbers = {item.number for item in left.values()}
+            items = _leaving_out(numbers, items, partial(_fold_of, fitted, training))
+            left = {row: items[row] for row in left}
+            refitted, training = self._fit_with_guesses(items, Masking(items, self.columns))
+            fitted = replace(refitted, factor_weights=fitted.factor_weights)
+
+    def _solver_without(self, fold: int, fitted: Fitted, training: _core.EditTraining) -> Solver:
+        return fitted.without_fold(fold, training.learner(fold)).solver(self.threads)
+
+    def _fit_with_guesses(
+        self, items: Sequence[Item], masking: Masking
+    ) -> tuple[Fitted, _core.EditTraining]:
+        fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], masking)
+        for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
+            fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), masking)
+        trainer = NetworkTrainer(
+            fitted.data, fitted.planner(), masking, self.seed, self.threads, self.client
+        )
+        return replace(fitted, factors=trainer.train(self.factors, items, self.progress)), training
+
+    def _fit_factor(
+        self, items: Sequence[Item], masking: Masking
+    ) -> tuple[Fitted, _core.EditTraining]:
+        columns = self.columns
+        data = EditData(columns.tags, [row for item in items for row in item.edit_rows()])
+        star = [(columns.root, column) for column in range(len(columns.names))]
+        is_given = self.family == "given"
+        trainer = EditTrainer(
+            data, masking.sampling_weights, set(self.edges or star), is_given, self.seed
+        )
+        training = trainer.train(self.threads, partial(self.progress, "learning"), self.client)
+        model, edges = training.learner(), self.edges
+        if self.family in FAMILIES:
+            edges = FAMILIES[self.family](model.reliability, columns.root)
+        fitted = Fitted(
+            columns, data, model, self.family, edges, self.words, self.reading, FactorWeights()
+        )
+        return fitted, training
+
+    def _worth_guessing(self, item: Item) -> tuple[int, ...]:
+        """The hidden variables, unless the row shows too little for guesses to teach anything."""
+        return tuple(self.columns.hidden) if len(item.forms) > 1 else ()
+
+    def _with_first_guesses(self, item: Item) -> Item:
+        """Starts each hidden variable as the most central form among its neighbours."""
+        guesses = {}
+        for hidden in self._worth_guessing(item):
+            near = {column for edge in self.edges if hidden in edge for column in edge}
+            forms = [
+                item.forms[column][0] for column in sorted(item.forms.keys() & near or item.forms)
+            ]
+            guesses[hidden] = forms[
+                cdist(forms, forms, scorer=Levenshtein.distance).sum(1).argmin()
+            ]
+        return _with(item, guesses)
+
+    def _with_best_guesses(self, items: Sequence[Item], fitted: Fitted) -> list[Item]:
+        """The E step of hard EM: gives each hidden variable its belief's best string."""
+        asked = [item._replace(holes=self._worth_guessing(item)) for item in items]
+        guesses: dict[int, dict[int, Text]] = defaultdict(dict)
+        for done, solutions in fitted.solver(self.threads).solve(asked):
+            for row, column, candidates, *_ in solutions:
+                guesses[row][column] = candidates.best(1).texts(self.columns.kind)[0]
+            self.progress("guessing", done, len(items))
+        return [_with(item, guesses[row]) for row, item in enumerate(items)]
+
+    def _fit_factor_weights(
+        self,
+        fitted: Fitted,
+        training: _core.EditTraining,
+        items: Sequence[Item],
+        masking: Masking,
+        random: np.random.Generator,
+    ) -> Fitted:
+        """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
+        folds = defaultdict(list)
+        for item in items:
+            if (fold := _fold_of(fitted, training, item.number)) >= 0:
+                folds[fold].append(item)
+        solutions: list[Solution] = []
+        right, owners = [], []
+        tried: list[MaskedRow] = []
+        for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
+            masked_rows = masking.masked_rows(held_out, _MASKED_CELLS // len(folds), random)
+            solver = self._solver_without(fold, fitted, training)
+            for _, batch in solver.solve([masked_row.item for masked_row in masked_rows]):
+                for solution in batch:
+                    answers = masked_rows[solution.row].answers
+                    if forms := answers.forms.get(solution.column):
+                        solutions.append(solution._replace(row=len(tried) + solution.row))
+                        right += [text in forms for text in solution.candidates.texts()]
+                        owners.append(answers.number)
+            tried += masked_rows
+            self.progress("testing", done, len(folds))
+        if not solutions:
+            return replace(fitted, held_out={})
+        # The cells of one item succeed and fail together, so they count for less than as many.
+        counts = Counter(owners)
+        weights = np.array([counts[owner] for owner in owners]) ** -0.5
+        outcomes = Outcomes.of([solution.outcome for solution in solutions])
+        factor_weights = fitted.factor_weights.fit(outcomes, np.array(right), weights)
+        best = factor_weights.reweigh(outcomes, fitted.factor_weights).ranking()[
+            outcomes.hole_starts
+        ]
+        hits = {(s.row, s.column) for s, place in zip(solutions, best, strict=True) if right[place]}
+        return replace(
+            fitted, factor_weights=factor_weights, held_out=tally(tried, hits, self.columns.names)
+        )
+
+
+def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
+    """Numbers the items at random within each fullness, so that folds get like shares.
+
+    Equal rows get one number, or a held-out row would find its twin in training.
+    """
+    keys = [tuple((column, *forms) for column, forms in item.forms.items()) for item in items]
+    distinct = list(dict.fromkeys(keys))
+    order = np.lexsort((random.random(len(distinct)), -np.array([*map(len, distinct)])))
+    numbers = dict(zip(distinct, np.argsort(order).tolist(), strict=True))
+    return [item._replace(number=numbers[key]) for item, key in zip(items, keys, strict=True)]
+
+
+def _fold_of(fitted: Fitted, training: _core.EditTraining, number: int) -> int:
+    """An item's fold, if each factor has a learner that left it out; or else -1."""
+    fold = training.fold_of(number)
+    return fold if fold < fold_count(fitted.factors) else -1
+
+
+def _leaving_out(
+    numbers: set[int], items: Sequence[Item], fold_of: Callable[[int], int]
+) -> list[Item]:
+    """Renumbers the items, so that a like training has just those with `numbers` in its folds."""
+    inside = (number for number in count() if fold_of(number) >= 0)
+    outside = (number for number in count() if fold_of(number) < 0)
+    olds = sorted({item.number for item in items})
+    news = {old: next(inside if old in numbers else outside) for old in olds}
+    return [item._replace(number=news[item.number]) for item in items]
+
+
+def _with(item: Item, guesses: Mapping[int, Text]) -> Item:
+    if not guesses:
+        return item
+    forms = {**item.forms, **{column: [guess] for column, guess in guesses.items()}}
+    return item._replace(forms=dict(sorted(forms.items())))

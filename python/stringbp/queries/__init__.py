@@ -1,0 +1,1 @@
+"""Questions put to a table model, through its public interface."""

@@ -1,0 +1,258 @@
+"""Explains one cell's candidates by the messages that inference sent to it.
+
+A belief is a product of messages, so the odds of one form against another are a product of one
+ratio from each factor. A message from another hole is followed back to the votes on that hole.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from functools import cache, partial
+from typing import cast
+
+import numpy as np
+
+from stringbp.automata import Text
+from stringbp.automata.acceptor import require_count
+from stringbp.completion.decoding import rank_answers
+from stringbp.completion.items import Item
+from stringbp.completion.model import TableModel
+from stringbp.completion.solver import Solution
+from stringbp.completion.training import Progress
+from stringbp.errors import InputError
+from stringbp.factors.familiarity import Familiar
+from stringbp.queries.alignment import AlignedForm, align
+from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
+from stringbp.queries.nearest_neighbours import Changes, already_learned
+from stringbp.queries.reasons import Candidate, Explanation, Pivot, Precedent, Vote
+from stringbp.tables.names import listed, nfc
+from stringbp.tables.options import DEFAULT_NBEST
+from stringbp.tables.row import Row
+from stringbp.tables.side_files import row_label
+from stringbp.tables.table import Cell, Table
+
+_BRANCHING_HOLES, _MAX_HOLES = 2, 20
+"""Past the first few holes on a path, only the strongest is followed, until a cell speaks."""
+_MAX_CELLS = 12
+"""How many of the cells that spoke are aligned, and tried as pivots."""
+
+
+def explain(
+    table: Table,
+    row: int | str,
+    column: str,
+    model: TableModel | None = None,
+    *,
+    train: Sequence[Table] = (),
+    nbest: int = DEFAULT_NBEST,
+    forms: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Explanation:
+    """Gives a cell's candidates, as `TableModel.predict` does, with the reasons for each.
+
+    A filled cell is made a hole first.
+
+    Args:
+        row: The row's index; or its lemma, id or first cell; or a text such as "line 7".
+        model: A fitted one is used as it is. Otherwise a copy learns from `train` and the table,
+            but for this cell.
+        forms: More forms to weigh, such as the one that you expected.
+    """
+    require_count("nbest", nbest)
+    index, column = find_cell(table, row, column)
+    whole = table.rows[index]
+    given = whole.forms.get(column, ())
+    rows = [*table.rows]
+    if given:
+        rest = {name: each for name, each in whole.forms.items() if name != column}
+        rows[index] = replace(whole, forms=rest, holes=(*whole.holes, column))
+    model = model or TableModel()
+    if is_new := model.must_learn(train):
+        model = copy(model).fit(replace(table, rows=rows), *train, progress=progress)
+
+    inquiry = _Inquiry(model, table, rows[index], column)
+    candidates = inquiry.candidates(
+        nbest, [*given, *([forms] if isinstance(forms, str) else forms)]
+    )
+    loudest = sorted((v for c in candidates for v in c.votes), key=lambda v: -abs(v.log_ratio))
+    speakers = [*dict.fromkeys(name for vote in loudest for name in vote.cells())][:_MAX_CELLS]
+    alignment: list[AlignedForm] = []
+    if candidates:
+        shown = {name: whole.forms[name] for name in speakers}
+        shown[column] = tuple(candidate.form for candidate in candidates)
+        with suppress(InputError):  # Too long to align.
+            (alignment,) = align(replace(table, rows=[replace(whole, forms=shown)]), model)
+    return Explanation(
+        row_label(table, whole),
+        column,
+        table.line((index, column)),
+        given,
+        bool(given) and not is_new and inquiry.was_learned(whole),
+        candidates,
+        [*inquiry.pivots(speakers)],
+        alignment,
+    )
+
+
+def find_cell(table: Table, row: int | str, column: str) -> Cell:
+    """The hole or filled cell that a user means."""
+    column, indices = table.column(column), range(len(table.rows))
+    if isinstance(row, str):
+        found = [i for i in indices if row_label(table, table.rows[i]) == nfc(row.strip())]
+        if not found and (number := row.removeprefix("line").strip()).isdecimal():
+            found = [
+                i for i in indices if int(number) in (table.rows[i].line, table.line((i, column)))
+            ]
+    else:
+        found = [row] if row in indices else []
+    if not found:
+        raise InputError(
+            f"{table.name}: has no row {row!r}; give its lemma, id or first cell, or its line, "
+            "as in 'line 7'"
+        )
+    usable = [i for i in found if column in (*table.rows[i].forms, *table.rows[i].holes)]
+    if not usable:
+        raise InputError(
+            f"{table.name}, line {table.rows[found[0]].line}: has neither a form nor a hole in "
+            f"{column!r}; see --holes and --add-missing"
+        )
+    if len(usable) > 1:
+        lines = listed(f"'line {table.rows[i].line}'" for i in usable)
+        raise InputError(f"{table.name}: several rows are {row!r}; choose from {lines}")
+    return usable[0], column
+
+
+class _Inquiry:
+    """One hole of one row, solved."""
+
+    def __init__(self, model: TableModel, table: Table, row: Row, column: str) -> None:
+        self._fitted = fitted = model.fitted.including(table)
+        self._columns, self._row = fitted.columns, row
+        self._solver = fitted.solver(model.threads)
+        self._column = fitted.columns.numbers[column]
+        (self._item,) = fitted.columns.items([row])
+        self._changes = cache(partial(Changes, fitted.data.rows))
+        self._solution = self._solve(self._item)
+
+    def _solve(self, item: Item) -> Solution | None:
+        batches = self._solver.solve([item], with_beliefs=True)
+        return next((s for _, batch in batches for s in batch if s.column == self._column), None)
+
+    def _answers(self, solution: Solution) -> list[tuple[Text, float]]:
+        factor_weights, kind = self._fitted.factor_weights, self._columns.kind
+        return next(
+            rank_answers([solution], factor_weights, kind, "best", len(solution.candidates))
+        )
+
+    def _spell(self, column: int, text: Text) -> str:
+        sources = [form for forms in self._row.forms.values() for form in forms]
+        return self._columns.spell(self._columns.names[column], text, sources)
+
+    def was_learned(self, row: Row) -> bool:
+        rows = [each for each in self._fitted.data.rows if self._column in each.columns]
+        return bool(already_learned(self._columns.items([row]), rows))
+
+    def candidates(self, nbest: int, more: Sequence[str]) -> list[Candidate]:
+        if (solution := self._solution) is None:
+            return []
+        assert solution.beliefs is not None
+        column, answers = self._column, self._answers(solution)
+        places = {text: (rank, chance) for rank, (text, chance) in enumerate(answers, 1)}
+        asked = [self._columns.encode(self._columns.names[column], form) for form in more]
+        messages_in = IncomingMessages(solution.beliefs, column, asked)
+        chances = unfloored_probabilities(messages_in, solution, self._fitted.factor_weights)
+        candidates = []
+        for text in dict.fromkeys([*places, *asked]):
+            rank, probability = places.get(text, (None, 0.0))
+            if text in asked or (rank and rank <= nbest):
+                rival = next((other for other in (*places, *asked) if other != text), None)
+                alone = chances[:, messages_in.texts.index(text)].tolist()
+                votes = self._votes(messages_in, text, rival, (column,), alone)
+                other = None if rival is None else self._spell(column, rival)
+                candidates.append(
+                    Candidate(self._spell(column, text), rank, probability, other, votes)
+                )
+        return candidates
+
+    def _votes(
+        self,
+        messages_in: IncomingMessages,
+        text: Text,
+        rival: Text | None,
+        path: tuple[int, ...],
+        chances: Sequence[float] = (),
+    ) -> list[Vote]:
+        """The votes on the last hole of `path`. All the factors to one neighbour are one voice."""
+        place, other = (
+            messages_in.texts.index(t) for t in (text, text if rival is None else rival)
+        )
+        ratios = messages_in.votes[:, place] - messages_in.votes[:, other]
+        votes, factors = [], defaultdict(list)
+        for number, edge in enumerate(messages_in.edges):
+            if (neighbour := messages_in.neighbour(edge)) is None:
+                opinion = cast(Familiar, edge.factor).opinion
+                votes.append(Vote("opinion", opinion, float(ratios[number])))
+            elif neighbour not in path:
+                factors[neighbour].append(number)
+        holes = sorted(
+            factors.keys() - self._item.forms, key=lambda h: abs(ratios[factors[h]].sum())
+        )
+        followed = holes
+        if len(path) > _BRANCHING_HOLES:
+            followed = holes[-1:] if len(holes) == len(factors) else []
+        for neighbour, numbers in factors.items():
+            edge = messages_in.edges[max(numbers, key=lambda number: abs(ratios[number]))]
+            source = messages_in.main_source(edge, text)
+            forward = [
+                chances[n] for n in numbers if chances and messages_in.edges[n].position == 1
+            ]
+            vote = Vote(
+                "cell" if neighbour in self._item.forms else "hole",
+                self._columns.names[neighbour],
+                float(ratios[numbers].sum()),
+                None if source is None else self._spell(neighbour, source),
+                chance=float(np.mean(forward)) if forward else None,
+            )
+            if source is not None and neighbour in followed:
+                counter = None if rival is None else messages_in.main_source(edge, rival)
+                vote = self._follow(vote, source, counter, (*path, neighbour))
+            elif source is not None and len(path) == 1:
+                vote = replace(vote, precedent=self._precedent(neighbour, source, text))
+            votes.append(vote)
+        return sorted(votes, key=lambda vote: -vote.log_ratio)
+
+    def _follow(self, vote: Vote, guess: Text, rival: Text | None, path: tuple[int, ...]) -> Vote:
+        """Adds why the last hole of `path` is `guess`, and not `rival` or else its next best."""
+        assert self._solution
+        beliefs, hole = self._solution.beliefs, path[-1]
+        if beliefs is None or hole not in beliefs or len(path) > _MAX_HOLES:
+            return vote
+        messages_in = IncomingMessages(beliefs, hole)
+        if rival in (None, guess):
+            ranked = (messages_in.texts[place] for place in np.argsort(-messages_in.log_beliefs()))
+            rival = next((other for other in ranked if other != guess), None)
+        spelled = None if rival is None else self._spell(hole, rival)
+        return replace(vote, rival=spelled, behind=self._votes(messages_in, guess, rival, path))
+
+    def _precedent(self, source: int, before: Text, after: Text) -> Precedent | None:
+        changes = self._changes(source, self._column)
+        if not (pairs := changes.like(before, after)):
+            return None
+        before, after = pairs[0]
+        forms = self._spell(source, before), self._spell(self._column, after)
+        return Precedent(*forms, len(pairs), changes.count)
+
+    def pivots(self, names: Sequence[str]) -> Iterator[Pivot]:
+        """Solves the row again without each of these cells."""
+        item, best = self._item, self._solution and self._answers(self._solution)[0][0]
+        for name in names:
+            gone = self._columns.numbers[name]
+            forms = {column: each for column, each in item.forms.items() if column != gone}
+            if (solution := self._solve(Item(forms, tuple(sorted({*item.holes, gone}))))) is None:
+                yield Pivot(name, None, 0.0)
+                continue
+            text, chance = self._answers(solution)[0]
+            if text != best:
+                yield Pivot(name, self._spell(self._column, text), chance)

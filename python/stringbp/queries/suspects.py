@@ -1,0 +1,341 @@
+"""Finds the filled cells that the rest of their row contradicts.
+
+Each cell is hidden and predicted by learners that never saw its row. Cells with one form are hidden
+together, or a mistake that was copied would vouch for itself. A wrong cell also spoils the
+predictions of its neighbours, so those are judged again without it. A difference that recurs in a
+column is less a mistake than something that the model cannot predict, such as gender.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from stringbp.completion.items import Item
+from stringbp.completion.model import TableModel
+from stringbp.completion.outcomes import Outcomes
+from stringbp.completion.solver import Solution
+from stringbp.completion.training import Fold, Progress
+from stringbp.errors import InputError
+from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
+from stringbp.queries.nearest_neighbours import already_learned, change
+from stringbp.tables.names import nfc
+from stringbp.tables.options import DEFAULT_THRESHOLD
+from stringbp.tables.side_files import row_label, tab_separated
+from stringbp.tables.table import Table
+
+_TURNS = 12
+"""In a row with more different forms than this, several are hidden at once."""
+_CULPRITS_TRIED, _ROUNDS = 3, 3
+_WORTH_A_LOOK = 0.02
+"""A cell with this much doubt may be what makes its neighbour look wrong."""
+
+# The log odds that a cell is wrong. These are from one fit to mistakes planted in 2% of the cells
+# of eight tables, none of which the benchmark scores.
+_BIAS = -8.0
+_SURENESS = 0.8
+"""For the log odds that the suggestion is right."""
+_LOG_BELIEF, _LOG_CHANCE = -0.1, -0.15
+"""For the given form's log probability: in the belief, and by the mean edge without its floor.
+The second tells an unheard-of change from a rare one, such as ablaut."""
+_ONE_SLIP, _COPIED = 1.8, 2.1
+"""If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
+_SHARED = -3.0
+"""If another cell has the same form and is contradicted too, as when both are irregular."""
+_LEAST = 1e-12
+_SAME_MISTAKES, _SAME_MISTAKE_RATE = 3, 0.002
+"""How often a column may have one and the same mistake: so many times, plus this share of it."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A filled cell that may be wrong.
+
+    Attributes:
+        row: Its row's index.
+        probability: The chance of `suggestion`, had the cell been a hole.
+        doubt: The chance that `form` is wrong, if one cell in fifty is.
+        clashes: The row's columns that look wrong too, but only beside this cell.
+    """
+
+    row: int
+    column: str
+    form: str
+    suggestion: str
+    probability: float
+    doubt: float
+    clashes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What `check` found.
+
+    Attributes:
+        suspects: Worst first.
+        judged: How many filled cells were judged. One that nothing in its row leads to is not.
+        learned_rows: How many rows were passed over, because the model had learned from them.
+    """
+
+    suspects: Sequence[Suspect]
+    judged: int
+    learned_rows: int
+
+
+def check(
+    table: Table,
+    model: TableModel | None = None,
+    *,
+    train: Sequence[Table] = (),
+    threshold: float = DEFAULT_THRESHOLD,
+    progress: Progress | None = None,
+) -> Findings:
+    """Returns the filled cells whose doubt is at least `threshold`.
+
+    A cell with several forms is judged by its likeliest.
+
+    Args:
+        model: A fitted one judges the rows that it has not learned from. Otherwise its options
+            serve to cross-validate on the table, with `train` to learn from too.
+    """
+    if not 0 <= threshold <= 1:
+        raise InputError(f"the threshold must be from 0 to 1, not {threshold!r}")
+    learned: set[int] = set()
+    model = model or TableModel()
+    if model.must_learn(train):
+        folds: Iterable[Fold] = model.folds(table, *train, progress=progress)
+    else:
+        fitted = model.fitted.including(table)
+        items = fitted.columns.items(table.rows)
+        learned = already_learned(items, fitted.data.rows)
+        new = {row: item for row, item in enumerate(items) if row not in learned}
+        if learned and not any(len(item.forms) > 1 for item in new.values()):
+            raise InputError(
+                f"{table.name}: the model learned from these rows, so it cannot judge them; "
+                "check without the model"
+            )
+        folds = [Fold(fitted, fitted.solver(model.threads), new)]
+
+    in_columns = Counter(cell for row in table.rows for cell in row.forms.items())
+    suspects: list[Suspect] = []
+    differences: Counter[tuple[str, object]] = Counter()
+    judged, done = 0, len(learned)
+    for fold in folds:
+        judge = _Judge(fold, table, in_columns, min(threshold, _WORTH_A_LOOK))
+        suspects += judge.suspects()
+        differences.update(judge.differences.values())
+        judged, done = judged + len(judge.judged), done + len(fold.items)
+        if progress:
+            progress("checking", done, len(table.rows))
+    suspects = [s for s in _discounted(suspects, differences, table) if s.doubt >= threshold]
+    suspects.sort(key=lambda suspect: (-suspect.doubt, suspect.row, suspect.column))
+    return Findings(suspects, judged, len(learned))
+
+
+def _discounted(
+    suspects: Iterable[Suspect], differences: Mapping[tuple[str, object], int], table: Table
+) -> Iterator[Suspect]:
+    """Divides each one's odds by how much too common its difference is, for a mistake."""
+    sizes = Counter(column for row in table.rows for column in row.forms)
+    for each in suspects:
+        others = max(differences[_difference(each.column, each.form, each.suggestion)] - 1, 0)
+        excess = others / (_SAME_MISTAKES + _SAME_MISTAKE_RATE * sizes[each.column])
+        yield replace(each, doubt=each.doubt / (1 + excess * (1 - each.doubt)))
+
+
+def _difference(column: str, form: str, suggestion: str) -> tuple[str, object]:
+    return column, change(nfc(form), nfc(suggestion))
+
+
+def suspect_lines(table: Table, suspects: Iterable[Suspect]) -> bytes:
+    """A header, and a tab-separated line for each suspect."""
+    header = ("line", "row", "column", "form", "suggestion", "probability", "doubt", "clashes")
+    lines = (
+        (
+            str(table.line((s.row, s.column))),
+            row_label(table, table.rows[s.row]),
+            *(s.column, s.form, s.suggestion, f"{s.probability:.3f}", f"{s.doubt:.3f}"),
+            " | ".join(s.clashes),
+        )
+        for s in suspects
+    )
+    return tab_separated([header, *lines])
+
+
+class _Question(NamedTuple):
+    """Asks for some cells of a row, and does not believe those that are `barred`."""
+
+    row: int
+    columns: tuple[int, ...]
+    barred: tuple[int, ...] = ()
+
+
+class _Verdict(NamedTuple):
+    log_odds: float
+    form: str
+    suggestion: str
+    probability: float
+
+    @property
+    def doubt(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
+
+
+_Verdicts = dict[int, _Verdict]
+"""Those on the contradicted cells of one row, by column."""
+
+
+class _Judge:
+    """Judges the rows of one fold.
+
+    Attributes:
+        judged: The row and column of each cell that was predicted.
+        differences: For each of those that was predicted otherwise, the first such difference.
+    """
+
+    def __init__(
+        self,
+        fold: Fold,
+        table: Table,
+        in_columns: Mapping[tuple[str, tuple[str, ...]], int],
+        threshold: float,
+    ) -> None:
+        self._fold, self._table, self._in_columns = fold, table, in_columns
+        self._columns, self._threshold = fold.fitted.columns, threshold
+        self.judged: set[tuple[int, int]] = set()
+        self.differences: dict[tuple[int, int], tuple[str, object]] = {}
+
+    def suspects(self) -> Iterator[Suspect]:
+        twins = {row: _twins(item) for row, item in self._fold.items.items()}
+        turns = [
+            _Question(row, tuple(sorted(chain(*groups[turn::_TURNS]))))
+            for row, groups in twins.items()
+            for turn in range(min(len(groups), _TURNS))
+        ]
+        accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
+        # A cell that was hidden along with others gets a hearing of its own.
+        crowded = {row: accused.pop(row) for row in [*accused] if len(twins[row]) > _TURNS}
+        alone = [q for row in crowded for q in _retrials(row, twins[row], crowded[row], ())]
+        accused |= {row: verdicts for (row, _), verdicts in self._ask(alone).items()}
+        barred: dict[int, tuple[int, ...]] = defaultdict(tuple)
+        for _ in range(_ROUNDS):
+            worst = {
+                row: sorted(verdicts, key=verdicts.__getitem__, reverse=True)[:_CULPRITS_TRIED]
+                for row, verdicts in accused.items()
+            }
+            retried = self._ask(
+                [
+                    question
+                    for row, culprits in worst.items()
+                    for culprit in culprits
+                    for question in _retrials(
+                        row, twins[row], accused[row], (*barred[row], culprit)
+                    )
+                ]
+            )
+            for row, culprits in worst.items():
+                verdicts = accused.pop(row)
+                left = {c: retried.get((row, (*barred[row], c)), {}) for c in culprits}
+                culprit = _best_culprit(verdicts, left)
+                cleared = verdicts.keys() - left[culprit].keys() - {culprit}
+                yield self._suspect(row, culprit, verdicts[culprit], cleared)
+                barred[row] += (culprit,)
+                if left[culprit]:
+                    accused[row] = left[culprit]
+        for row, verdicts in accused.items():
+            yield from (self._suspect(row, *each, cleared=()) for each in verdicts.items())
+
+    def _ask(self, questions: Sequence[_Question]) -> dict[tuple[int, tuple[int, ...]], _Verdicts]:
+        """The verdicts that reach the threshold, by row and barred cells."""
+        items = []
+        for row, columns, barred in questions:
+            item, gone = self._fold.items[row], {*columns, *barred}
+            forms = {column: each for column, each in item.forms.items() if column not in gone}
+            items.append(Item(forms, columns, item.number))
+        found: dict[tuple[int, tuple[int, ...]], _Verdicts] = defaultdict(dict)
+        for _, solutions in self._fold.solver.solve(items, with_beliefs=True):
+            for index, answers in groupby(solutions, lambda solution: solution.row):
+                row, _, barred = questions[index]
+                verdicts = {s.column: self._verdict(row, s) for s in answers}
+                self.judged.update((row, column) for column in verdicts)
+                given = self._fold.items[row].forms
+                doubted = [given[c] for c in (*barred, *filter(verdicts.get, verdicts))]
+                for column, verdict in verdicts.items():
+                    if verdict and doubted.count(given[column]) > 1:
+                        verdict = verdict._replace(log_odds=verdict.log_odds + _SHARED)
+                    if verdict and verdict.doubt >= self._threshold:
+                        found[row, barred][column] = verdict
+        return found
+
+    def _verdict(self, row: int, solution: Solution) -> _Verdict | None:
+        """None if the cell has the likeliest form."""
+        column, factor_weights = solution.column, self._fold.fitted.factor_weights
+        texts = self._fold.items[row].forms[column]
+        if solution.candidates.best(1).texts(self._columns.kind)[0] in texts:
+            return None
+        assert solution.beliefs is not None
+        messages_in = IncomingMessages(solution.beliefs, column, texts)
+        log_beliefs, features = messages_in.log_beliefs(), solution.outcome[1]
+        given = max(map(messages_in.texts.index, texts), key=lambda place: log_beliefs[place])
+        best = int(log_beliefs.argmax())
+        if log_beliefs[given] == log_beliefs[best]:
+            return None
+        chances = factor_weights.probabilities(
+            Outcomes.of([(log_beliefs, features, [*messages_in.log_scores])])
+        )
+        by_edge = unfloored_probabilities(messages_in, solution, factor_weights)[:, given].clip(
+            min=_LEAST
+        )
+        edge_weights = factor_weights.exponents(features) * features[:, 0]
+
+        name, cells = self._columns.names[column], self._table.rows[row].forms
+        form = cells[name][texts.index(messages_in.texts[given])]
+        neighbours = [each for other, forms in cells.items() if other != name for each in forms]
+        log_odds = (
+            _BIAS
+            + _SURENESS * math.log(chances[best] / max(1 - chances[best], _LEAST))
+            + _LOG_BELIEF * math.log(max(chances[given], _LEAST))
+            + _LOG_CHANCE * float(np.average(np.log(by_edge), weights=edge_weights))
+            + _ONE_SLIP * (OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1)
+            + _COPIED * (form in neighbours or self._in_columns[name, cells[name]] > 1)
+        )
+        suggestion = self._columns.spell(name, messages_in.texts[best], neighbours)
+        self.differences.setdefault((row, column), _difference(name, form, suggestion))
+        return _Verdict(log_odds, form, suggestion, float(chances[best]))
+
+    def _suspect(self, row: int, column: int, verdict: _Verdict, cleared: Iterable[int]) -> Suspect:
+        _, form, suggestion, probability = verdict
+        name, *clashes = (self._columns.names[each] for each in (column, *sorted(cleared)))
+        return Suspect(row, name, form, suggestion, probability, verdict.doubt, tuple(clashes))
+
+
+def _twins(item: Item) -> list[list[int]]:
+    """Groups the columns by their forms, unless that would leave nothing to predict them from."""
+    groups = defaultdict(list)
+    for column, forms in item.forms.items():
+        groups[tuple(forms)].append(column)
+    return [*groups.values()] if len(groups) > 1 else [[column] for column in item.forms]
+
+
+def _retrials(
+    row: int, twins: Iterable[Sequence[int]], accused: _Verdicts, barred: tuple[int, ...]
+) -> Iterator[_Question]:
+    for group in twins:
+        columns = tuple(column for column in group if column not in barred)
+        if accused.keys() & columns:
+            yield _Question(row, columns, barred)
+
+
+def _best_culprit(verdicts: _Verdicts, left: Mapping[int, _Verdicts]) -> int:
+    """The cell that is likeliest to be the only wrong one, given what is `left` without each."""
+
+    def log_chance(culprit: int) -> float:
+        others = sum(np.logaddexp(0, verdict.log_odds) for verdict in left[culprit].values())
+        return verdicts[culprit].log_odds - float(others)
+
+    return max(left, key=log_chance)

@@ -1,0 +1,127 @@
+"""Sheets as text, with tabs, commas or semicolons between the cells."""
+
+import codecs
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from stringbp.errors import InputError
+from stringbp.storage import StrPath, read_text_blocks
+from stringbp.tables.io.sheet import SAMPLE_SIZE, Line, Sheet
+
+TAB = "\t"
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """How a text file was saved. Cells between tabs are never quoted."""
+
+    separator: str = TAB
+    encoding: str = "utf-8"
+    newline: str = "\n"
+    byte_order_mark: str = ""
+
+    def encode_all(self, sheets: Iterable[Sheet]) -> Iterator[bytes]:
+        """Yields the pieces of one file that holds the sheets one after another."""
+        encoder = codecs.getincrementalencoder(self.encoding)()
+        yield encoder.encode(self.byte_order_mark)
+        for sheet in sheets:
+            try:
+                yield encoder.encode(self._text(sheet))
+            except UnicodeEncodeError as error:
+                raise InputError(
+                    f"{sheet.name}: {error.object[error.start]!r} cannot be written in "
+                    f"{self.encoding}; save the table as UTF-8"
+                ) from error
+        yield encoder.encode("", final=True)
+
+    def _text(self, sheet: Sheet) -> str:
+        if self.separator == TAB:
+            return "".join(_join_by_tabs(sheet, self.newline))
+        out = io.StringIO(newline="")
+        writer = csv.writer(out, delimiter=self.separator, lineterminator=self.newline)
+        writer.writerows(sheet.records)
+        return out.getvalue()
+
+
+def _join_by_tabs(sheet: Sheet, newline: str) -> list[str]:
+    lines = [TAB.join(cells) for cells in sheet.records]
+    for record, (line, cells) in enumerate(zip(lines, sheet.records, strict=True)):
+        if "\n" in line or "\r" in line or line.count(TAB) >= max(len(cells), 1):
+            raise sheet.error(record, "a cell holds a tab or a line break; write .csv or .xlsx")
+    return [line + newline for line in lines]
+
+
+class TextFile:
+    """Reads a file into `copy` and finds its separator. `only_tabs` has no effect on `.csv`."""
+
+    def __init__(self, path: StrPath, encoding: str, only_tabs: bool, copy: IO[str]) -> None:
+        self.name, self._copy = str(path), copy
+        blocks = read_text_blocks(path, encoding, remedy="name its encoding with --encoding")
+        start = next(blocks, "")
+        mark = _BYTE_ORDER_MARK if start.startswith(_BYTE_ORDER_MARK) else ""
+        copy.writelines(chain([start.removeprefix(mark)], blocks))
+        first = next(self._lines(), "")
+        newline = first[len(first.rstrip("\r\n")) :]
+
+        sample = list(islice(filter(str.strip, self._lines()), SAMPLE_SIZE))
+        if Path(path).suffix.lower() == ".csv":
+            separator = max((",", ";", TAB), key=lambda candidate: _fit(sample, candidate))
+        elif only_tabs or self._holds(TAB):
+            separator = TAB
+        else:
+            separator = _separator_without_tabs(sample)
+        self.format = TextFormat(separator, encoding, newline or "\n", mark)
+        self._is_spaced = separator != TAB and self._holds(f'{separator} "')
+
+    def _lines(self) -> Iterator[str]:
+        self._copy.seek(0)
+        return iter(self._copy)
+
+    def _holds(self, text: str) -> bool:
+        return any(text in line for line in self._lines())
+
+    def records(self) -> Iterator[Line]:
+        """Reads from the start again, which ends any earlier reading."""
+        if self.format.separator == TAB:
+            return enumerate((line.rstrip("\r\n").split(TAB) for line in self._lines()), 1)
+        return _parse_quoted(self.name, self._lines(), self.format.separator, self._is_spaced)
+
+
+def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, TextFormat]:
+    file = TextFile(path, encoding, only_tabs, io.StringIO(newline=""))
+    return Sheet.of(file.name, file.records()), file.format
+
+
+def _fit(sample: Sequence[str], separator: str) -> tuple[int, int]:
+    """Counts the lines that `separator` splits, and the most that it splits equally."""
+    records = (next(csv.reader([line[: 2**16]], delimiter=separator)) for line in sample)
+    widths = Counter(len(cells) for cells in records if len(cells) > 1)
+    return widths.total(), max(widths.values(), default=0)
+
+
+def _separator_without_tabs(sample: Sequence[str]) -> str:
+    """Tells a table with commas or semicolons from a list of phrases, some of which have them."""
+    separator = max(",;", key=lambda candidate: _fit(sample, candidate))
+    _, alike = _fit(sample, separator)
+    return separator if alike >= max(2, 2 / 3 * len(sample)) else TAB
+
+
+def _parse_quoted(name: str, lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Line]:
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {start}: a cell does not end where it should ({error}); "
+            'close its quotes, and write a quote inside it as ""'
+        ) from error

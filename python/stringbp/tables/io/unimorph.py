@@ -1,0 +1,158 @@
+"""The `unimorph` layout: a lemma, a form and its features on each line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+from stringbp.errors import InputError
+from stringbp.tables.io.layout import Layout, first_line_of_cells, note_skipped_lines
+from stringbp.tables.io.sheet import Sheet
+from stringbp.tables.io.title_and_footer import without_notes
+from stringbp.tables.names import Names, looks_like_features, nfc, part_of_speech, tags_of
+
+LEMMA = "lemma"
+
+Paradigms = Mapping[str, Sequence[Sequence[str]]]
+"""For each part of speech, the sets of columns that its lemmas usually have, smallest first."""
+
+Shape = tuple[str, dict[str, None]]
+"""A row's part of speech, and its columns in order."""
+
+_WELL_ATTESTED_SHARE = 0.1
+
+
+def find_features(sheet: Sheet, start: int) -> int | None:
+    """Returns the field in which most records from `start` on look like features, if any."""
+    sample = [record for record in sheet.sample(start) if len(sheet.filled_fields(record)) > 1]
+    for field in (2, 1, 0):
+        if sum(looks_like_features(sheet.text(r, field)) for r in sample) > len(sample) / 2:
+            return field
+    return None
+
+
+class UniMorph(Layout):
+    """Gathers the lines of each lemma and part of speech into a row.
+
+    Features that one of the `known` columns has in another order take that column's name.
+    """
+
+    name = "unimorph"
+    root = LEMMA
+
+    def __init__(self, sheet: Sheet, known: Names) -> None:
+        start = 0 if sheet.has_header else first_line_of_cells(sheet)
+        found = find_features(sheet, start + sheet.has_header)
+        features = 2 if found is None else found
+        self.key_field, self._form_field = (field for field in range(3) if field != features)
+        fields = {LEMMA: self.key_field, "form": self._form_field, "features": features}
+        self.fields = dict(sorted(fields.items(), key=lambda item: item[1]))
+        self._known, self._width = known, max(3, sheet.filled_fields(start)[-1] + 1)
+        if sheet.has_header or sheet.text(start, self.key_field).lower() == LEMMA:
+            start += sheet.has_header or not looks_like_features(sheet.text(start, features))
+        body, self.notes = without_notes(sheet, range(start, len(sheet.records)))
+        self._gather(sheet, body)
+        if self.records and not sheet.has_header:
+            self.notes[:0] = note_skipped_lines(sheet, start)
+
+    def _gather(self, sheet: Sheet, body: range) -> None:
+        @cache
+        def column_and_part(features: str) -> tuple[str, str]:
+            tags = tags_of(features)
+            return self._known.find(features) or ";".join(tags), part_of_speech(tags)
+
+        composed = cache(nfc)
+        features_field, width = self.fields["features"], self._width
+        self._column_of: dict[int, str] = {}
+        rows: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for record in sheet.nonblank_in(body):
+            lemma = sheet.text(record, self.key_field)
+            column, part = column_and_part(sheet.text(record, features_field))
+            cells = sheet.records[record]
+            if not (lemma and column) or (len(cells) > width and "".join(cells[width:]).strip()):
+                raise sheet.error(
+                    record,
+                    f"expected three fields ({', '.join(self.fields)}), of which only the form may "
+                    "be empty; correct the line, or choose another --layout",
+                )
+            self._column_of[record] = column
+            rows[composed(lemma), part].append(record)
+
+        # Lines that name no part of speech join their lemma's first row.
+        for lemma, part in list(rows):
+            if part and (lemma, "") in rows:
+                rows[lemma, part] = sorted(rows[lemma, part] + rows.pop((lemma, "")))
+        in_order = sorted(rows, key=lambda key: rows[key][0])
+        self.body, self.records = body, [rows[key] for key in in_order]
+        self._parts = [part for _, part in in_order]
+        self.columns = (LEMMA, *dict.fromkeys(self._column_of.values()))
+
+    def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
+        return [(self._column_of[record], record, self._form_field) for record in self.records[row]]
+
+    def features(self, column: str) -> tuple[str, ...]:
+        return () if column == LEMMA else tags_of(column)
+
+    def _columns_of(self, row: int) -> dict[str, None]:
+        return dict.fromkeys(self._column_of[record] for record in self.records[row])
+
+    def shapes(self) -> Iterator[Shape]:
+        return ((part, self._columns_of(row)) for row, part in enumerate(self._parts))
+
+    def as_written(self, sheet: Sheet) -> dict[str, str]:
+        """How the sheet last spells each column's features."""
+        field = self.fields["features"]
+        return {column: sheet.text(record, field) for record, column in self._column_of.items()}
+
+    def missing_lines(
+        self, sheet: Sheet, paradigms: Paradigms, hole_mark: str, as_written: Mapping[str, str]
+    ) -> dict[int, list[list[str]]]:
+        """Returns the lines that extend each row to the smallest paradigm that holds it.
+
+        They are keyed by the record that they should follow.
+        """
+        additions = {}
+        for row, records in enumerate(self.records):
+            present = self._columns_of(row).keys()
+            usual = paradigms.get(self._parts[row], ())
+            paradigm = next((columns for columns in usual if present <= set(columns)), ())
+            line = {LEMMA: sheet.text(records[0], self.key_field), "form": hole_mark}
+            additions[records[-1]] = [
+                [line.get(name, as_written.get(column, column)) for name in self.fields]
+                for column in paradigm
+                if column not in present
+            ]
+        return additions
+
+
+def require_unimorph(name: str, layout: Layout) -> UniMorph:
+    if not isinstance(layout, UniMorph):
+        raise InputError(
+            f"{name}: --add-missing is for the unimorph layout, and this is {layout.name}; "
+            "leave the option out"
+        )
+    return layout
+
+
+def attested_paradigms(layouts: Iterable[Layout]) -> Paradigms:
+    return usual_paradigms(
+        shape for layout in layouts if isinstance(layout, UniMorph) for shape in layout.shapes()
+    )
+
+
+def usual_paradigms(rows: Iterable[Shape]) -> Paradigms:
+    """Finds the sets of columns that at least two lemmas, and a tenth of their kind, have exactly.
+
+    A part of speech that has no such set gets one of all its columns.
+    """
+    shapes: dict[str, Counter[frozenset[str]]] = defaultdict(Counter)
+    order: dict[str, dict[str, None]] = defaultdict(dict)
+    for part, columns in rows:
+        shapes[part][frozenset(columns)] += 1
+        order[part] |= columns
+    paradigms = {}
+    for part, counts in shapes.items():
+        least = max(2, _WELL_ATTESTED_SHARE * counts.total())
+        usual = sorted((shape for shape, n in counts.most_common() if n >= least), key=len)
+        in_order = [[column for column in order[part] if column in shape] for shape in usual]
+        paradigms[part] = in_order or [list(order[part])]
+    return paradigms
