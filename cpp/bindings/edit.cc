@@ -7,7 +7,7 @@
 #include "bindings/bindings.h"
 #include "edit/alignment/multiple_alignment.h"
 #include "edit/channel.h"
-#include "edit/familiarity.h"
+#include "edit/string_priors.h"
 #include "edit/training/training.h"
 #include "edit/transducer/export.h"
 
@@ -19,8 +19,8 @@ using RowTuple = std::tuple<std::vector<int>, std::vector<String>, int, double>;
 using TemplateTuple = std::tuple<std::vector<std::array<int, 3>>, int, bool>;
 using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
 // A channel, whether the message goes to its output, and the message that comes in.
-using ChannelJob = std::tuple<const Channel*, bool, const StringList*>;
-using OpinionJob = std::tuple<const Familiarity*, int, const Row*, int, const StringList*>;
+using ChannelJob = std::tuple<const EditChannel*, bool, const StringList*>;
+using PriorJob = std::tuple<const StringPriors*, int, const Row*, int, const StringList*>;
 
 LabelledRow ToRow(RowTuple row) {
   auto& [columns, forms, item, weight] = row;
@@ -62,7 +62,7 @@ Model Restore(const Specification& specification, const py::dict& arrays) {
   return Model::Restore(specification, std::move(learned));
 }
 
-// One learner's weights, on their way between processes.
+// One fold model's weights, on their way between processes.
 struct PackedWeights {
   std::vector<float> table;
   std::vector<uint64_t> keys;
@@ -76,9 +76,9 @@ PackedWeights Pack(const Weights& weights) {
   return packed;
 }
 
-std::vector<std::shared_ptr<Weights>> Unpack(std::vector<PackedWeights> learners) {
+std::vector<std::shared_ptr<Weights>> Unpack(std::vector<PackedWeights> fold_models) {
   std::vector<std::shared_ptr<Weights>> weights;
-  for (auto& [table, keys, values] : learners) {
+  for (auto& [table, keys, values] : fold_models) {
     weights.push_back(
         std::make_shared<Weights>(Weights{std::move(table), HiddenLayer::Restore(keys, values)}));
   }
@@ -130,10 +130,11 @@ std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows,
   ParallelFor(rows.size(), threads, [&](size_t i) {
     std::vector<String> words;
     for (const String& form : rows[i]) words.push_back(vocabulary.Encode(form));
-    const Facing by_costs = [&](size_t a, size_t b) {
+    const PairPosteriors by_costs = [&](size_t a, size_t b) {
       return plain.MatchPosteriors(words[a], words[b]);
     };
-    alignments[i] = AlignAll(model ? FacingUnder(*model, columns.at(i), words) : by_costs, words);
+    alignments[i] =
+        AlignAll(model ? PosteriorsUnder(*model, columns.at(i), words) : by_costs, words);
   });
   return alignments;
 }
@@ -149,8 +150,8 @@ void BindModel(py::module_& module) {
                      RowTuple row) { return self.corpus().Encode(ToRow(std::move(row))); })
       .def_property_readonly("reliability",
                              [](py::object self) {
-                               return MatrixView(self,
-                                                 self.cast<const Model&>().reliability().chances());
+                               return MatrixView(
+                                   self, self.cast<const Model&>().reliability().probabilities());
                              })
       .def_property_readonly("shared_rows",
                              [](py::object self) {
@@ -170,18 +171,18 @@ void BindModel(py::module_& module) {
   module.attr("MAX_ALIGNED_LENGTH") = Aligner::kMaxPosteriorLength;
 
   py::class_<Training>(module, "EditTraining")
-      .def(py::init([](const Specification& specification, std::vector<double> demand,
+      .def(py::init([](const Specification& specification, std::vector<double> sampling_weights,
                        decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int threads,
                        std::function<void(size_t, size_t)> progress, TrainElsewhere elsewhere) {
         TrainingOptions options{
-            std::move(demand), {std::move(edges), exclusive}, seed, threads, progress};
+            std::move(sampling_weights), {std::move(edges), exclusive}, seed, threads, progress};
         if (elsewhere)
           options.train_elsewhere = [&](int count) { return Unpack(elsewhere(count)); };
         const py::gil_scoped_release release;
         return Training(specification, options);
       }))
       .def("fold_of", [](const Training& self, int item) { return self.folds().Of(item); })
-      .def("learner", &Training::Learner, py::arg("fold") = Folds::kNone, ReleaseGil());
+      .def("fold_model", &Training::FoldModel, py::arg("fold") = Folds::kNone, ReleaseGil());
 
   py::class_<PackedWeights>(module, "EditWeights")
       .def(py::pickle(
@@ -194,21 +195,21 @@ void BindModel(py::module_& module) {
                                  ToVector(state[2].cast<Array<float>>())};
           }));
   module.def(
-      "train_edit_learner",
-      [](const Specification& specification, std::vector<double> demand,
+      "train_edit_fold_model",
+      [](const Specification& specification, std::vector<double> sampling_weights,
          decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int fold) {
         const TrainingOptions options{
-            std::move(demand), {std::move(edges), exclusive}, seed, 1, {}};
-        return Pack(*TrainLearner(specification, options, fold));
+            std::move(sampling_weights), {std::move(edges), exclusive}, seed, 1, {}};
+        return Pack(*TrainFoldModel(specification, options, fold));
       },
       ReleaseGil());
 }
 
 void BindMessages(py::module_& module) {
-  py::class_<Channel>(module, "EditChannel")
+  py::class_<EditChannel>(module, "EditChannel")
       .def(py::init<std::shared_ptr<Model>, int, int>())
       .def(py::init<std::shared_ptr<Model>, int, int, std::shared_ptr<Row>, double, double>())
-      .def("send", &Channel::Send, ReleaseGil());
+      .def("send", &EditChannel::Send, ReleaseGil());
 
   module.def(
       "propose_edits",
@@ -233,12 +234,12 @@ void BindMessages(py::module_& module) {
                });
              });
 
-  py::class_<Familiarity>(module, "Familiarity")
+  py::class_<StringPriors>(module, "StringPriors")
       .def(py::init<std::shared_ptr<Model>, bool>(), ReleaseGil());
-  module.def("score_familiarity", [](const std::vector<OpinionJob>& jobs, int threads) {
+  module.def("score_string_priors", [](const std::vector<PriorJob>& jobs, int threads) {
     return ScoreAll(jobs.size(), threads, [&](size_t i) {
-      const auto [familiarity, opinion, row, column, candidates] = jobs[i];
-      return familiarity->Score(Familiarity::Opinion(opinion), *row, column, *candidates);
+      const auto [priors, kind, row, column, candidates] = jobs[i];
+      return priors->Score(StringPriors::Kind(kind), *row, column, *candidates);
     });
   });
 }

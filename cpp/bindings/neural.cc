@@ -32,8 +32,8 @@ Array<int64_t> PaddedSymbols(const Repertoire& repertoire, const std::vector<Str
 // For each rewrite, whether it keeps its symbol, and the first and last that it inserts.
 Array<int64_t> DescribeRewrites(const Repertoire& repertoire) {
   std::vector<int64_t> traits;
-  for (size_t i = 0; i < repertoire.inventory.size(); ++i) {
-    const auto& [keeps, inserted] = repertoire.inventory[i];
+  for (size_t i = 0; i < repertoire.rewrite_table.size(); ++i) {
+    const auto& [keeps, inserted] = repertoire.rewrite_table[i];
     traits.insert(traits.end(), {keeps, inserted.empty() ? edit::kOutside : inserted.front(),
                                  inserted.empty() ? edit::kOutside : inserted.back()});
   }
@@ -46,7 +46,7 @@ void BindRepertoire(py::module_& module) {
       .def(
           "learn_rewrites",
           [](Repertoire& self, const std::vector<std::array<int, 3>>& triples, int threads) {
-            std::vector<edit::Example> examples;
+            std::vector<edit::CellPair> examples;
             for (const auto& [row, source, target] : triples) {
               examples.push_back({row, source, target});
             }
@@ -55,10 +55,10 @@ void BindRepertoire(py::module_& module) {
           ReleaseGil())
       .def("restore_rewrites",
            [](Repertoire& self, const Array<uint64_t>& stored) {
-             self.inventory.Restore(ToVector(stored));
+             self.rewrite_table.Restore(ToVector(stored));
            })
       .def("stored_rewrites",
-           [](const Repertoire& self) { return ToArray(self.inventory.Store()); })
+           [](const Repertoire& self) { return ToArray(self.rewrite_table.Store()); })
       .def("rewrite_traits", DescribeRewrites)
       .def("classes",
            [](const Repertoire& self) {

@@ -11,13 +11,13 @@
 
 namespace stringbp::edit {
 
-Channel::Channel(std::shared_ptr<const Model> model, int source, int target)
-    : Channel(std::move(model), source, target, nullptr, 0, 0) {
-  slips_ = Slips::Into(model_->corpus(), target, model_->basis().log_linear.copies());
+EditChannel::EditChannel(std::shared_ptr<const Model> model, int source, int target)
+    : EditChannel(std::move(model), source, target, nullptr, 0, 0) {
+  backoff_ = EditBackoff::Into(model_->corpus(), target, model_->basis().log_linear.copies());
 }
 
-Channel::Channel(std::shared_ptr<const Model> model, int source, int target,
-                 std::shared_ptr<const Row> row, double floor, double beam)
+EditChannel::EditChannel(std::shared_ptr<const Model> model, int source, int target,
+                         std::shared_ptr<const Row> row, double floor, double beam)
     : model_(std::move(model)),
       source_(source),
       target_(target),
@@ -29,7 +29,7 @@ Channel::Channel(std::shared_ptr<const Model> model, int source, int target,
   }
 }
 
-std::shared_ptr<const Prediction> Channel::Predict(const String& input) const {
+std::shared_ptr<const Prediction> EditChannel::Predict(const String& input) const {
   const auto predict = [&] {
     CheckInterrupt();
     Setting setting{row_.get(), {}};
@@ -49,7 +49,7 @@ std::shared_ptr<const Prediction> Channel::Predict(const String& input) const {
   return predictions_[input] = prediction;
 }
 
-std::vector<String> Channel::Encode(const StringList& strings) const {
+std::vector<String> EditChannel::Encode(const StringList& strings) const {
   std::vector<String> encoded;
   encoded.reserve(strings.size());
   for (const String& string : strings.strings) {
@@ -58,14 +58,14 @@ std::vector<String> Channel::Encode(const StringList& strings) const {
   return encoded;
 }
 
-double Channel::LogPotential(const Prediction& prediction, StringView input, StringView output,
-                             StringView encoded) const {
+double EditChannel::LogPotential(const Prediction& prediction, StringView input, StringView output,
+                                 StringView encoded) const {
   const double learned = prediction.LogProbability(encoded);
-  if (!slips_) return LogAdd(learned, log_floor_);
-  return slips_->Mix(learned, input, output);
+  if (!backoff_) return LogAdd(learned, log_floor_);
+  return backoff_->Mix(learned, input, output);
 }
 
-StringList Channel::ProposeOutputs(const StringList& inputs, size_t k) const {
+StringList EditChannel::ProposeOutputs(const StringList& inputs, size_t k) const {
   StringList pooled;
   std::unordered_map<String, size_t> places;
   // An input's outputs are each as light as it is, so a light input needs fewer of them.
@@ -98,12 +98,12 @@ StringList Channel::ProposeOutputs(const StringList& inputs, size_t k) const {
   return best;
 }
 
-StringList Channel::ProposeInputs(const StringList& outputs, size_t k) const {
-  return Channel(model_, target_, source_, row_, 0, beam_).ProposeOutputs(outputs, k);
+StringList EditChannel::ProposeInputs(const StringList& outputs, size_t k) const {
+  return EditChannel(model_, target_, source_, row_, 0, beam_).ProposeOutputs(outputs, k);
 }
 
-std::vector<double> Channel::ScoreOutputs(const StringList& inputs,
-                                          const StringList& candidates) const {
+std::vector<double> EditChannel::ScoreOutputs(const StringList& inputs,
+                                              const StringList& candidates) const {
   const std::vector<String> outputs = Encode(candidates);
   std::vector<double> scores(outputs.size(), kLogZero);
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -117,8 +117,8 @@ std::vector<double> Channel::ScoreOutputs(const StringList& inputs,
   return scores;
 }
 
-std::vector<double> Channel::ScoreInputs(const StringList& outputs,
-                                         const StringList& candidates) const {
+std::vector<double> EditChannel::ScoreInputs(const StringList& outputs,
+                                             const StringList& candidates) const {
   const std::vector<String> encoded = Encode(outputs);
   std::vector<double> scores(candidates.size(), kLogZero);
   for (size_t i = 0; i < candidates.size(); ++i) {
@@ -132,13 +132,14 @@ std::vector<double> Channel::ScoreInputs(const StringList& outputs,
   return scores;
 }
 
-Machine Channel::Send(const StringList& inputs) const {
+Machine EditChannel::Send(const StringList& inputs) const {
   Machine machine;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const double log_weight = inputs.log_weights[i];
-    AddOutputs(*Predict(inputs.strings[i]), log_weight + (slips_ ? Slips::kLogRest : 0),
+    AddOutputs(*Predict(inputs.strings[i]), log_weight + (backoff_ ? EditBackoff::kLogRest : 0),
                model_->corpus().vocabulary(), machine);
-    if (slips_) slips_->AddOutputs(inputs.strings[i], log_weight + Slips::kLogShare, machine);
+    if (backoff_)
+      backoff_->AddOutputs(inputs.strings[i], log_weight + EditBackoff::kLogShare, machine);
   }
   return machine;
 }

@@ -9,20 +9,20 @@
 
 #include "automata/machine.h"
 #include "edit/model.h"
-#include "edit/transducer/slips.h"
+#include "edit/transducer/edit_backoff.h"
 
 namespace stringbp::edit {
 
 // Strings are in labels. Safe to share between threads.
-class Channel {
+class EditChannel {
  public:
-  // For any item: a distribution over outputs, with a little of its mass on random slips.
-  Channel(std::shared_ptr<const Model> model, int source, int target);
+  // For any item: a distribution over outputs, with a little of its mass on random edits.
+  EditChannel(std::shared_ptr<const Model> model, int source, int target);
 
   // For one `row`, which is what else is known of the item: the potential p(output | input) +
   // floor. It remembers each input's prediction, and proposes nothing below `beam` times the best.
-  Channel(std::shared_ptr<const Model> model, int source, int target,
-          std::shared_ptr<const Row> row, double floor, double beam);
+  EditChannel(std::shared_ptr<const Model> model, int source, int target,
+              std::shared_ptr<const Row> row, double floor, double beam);
 
   // About the k likeliest outputs under a weighted list of inputs.
   StringList ProposeOutputs(const StringList& inputs, size_t k) const;
@@ -47,7 +47,7 @@ class Channel {
   int source_, target_;
   std::shared_ptr<const Row> row_;
   double log_floor_, beam_;
-  std::optional<Slips> slips_;
+  std::optional<EditBackoff> backoff_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<String, std::shared_ptr<const Prediction>> predictions_;
 };

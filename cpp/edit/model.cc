@@ -15,17 +15,19 @@ Basis::Basis(const Specification& specification, SymbolClasses broad_classes,
     : corpus(specification.columns, specification.rows, std::move(broad_classes),
              std::move(fine_classes)),
       features(corpus, specification.templates, specification.classes),
-      inventory(corpus, features.LocalWindow().has_value()),
-      log_linear(features, inventory, specification.copies),
+      rewrite_table(corpus, features.LocalWindow().has_value()),
+      log_linear(features, rewrite_table, specification.copies),
       uses_analogy(specification.uses_analogy) {}
 
-Lattice Basis::Transduce(const Task& task, const Weights& weights, int fold) const {
-  Lattice lattice = log_linear.Score(task, weights, fold, Guidance::ForPredicting(weights)).lattice;
+EditLattice Basis::Transduce(const Task& task, const Weights& weights, int fold) const {
+  EditLattice lattice =
+      log_linear.Score(task, weights, fold, Guidance::ForPredicting(weights)).lattice;
   Normalize(lattice);
   return lattice;
 }
 
-Basis::Traits Basis::MixingTraits(int source, int target, const Reliability& reliability) const {
+Basis::MixingVector Basis::MixingFeatures(int source, int target,
+                                          const Reliability& reliability) const {
   const auto found = trained_pairs.find(PairKey(source, target));
   const double examples = found == trained_pairs.end() ? 0 : found->second;
   // Then the transducer can only copy, whereas analogy has the columns with the nearest tags.
@@ -73,7 +75,7 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   auto basis = std::make_shared<Basis>(specification, std::move(learned.broad_classes),
                                        std::move(learned.fine_classes));
   basis->uses_analogy &= !learned.analogy_weights.empty();
-  // Earlier versions lack the last trait.
+  // Earlier versions lack the last feature.
   if (learned.mixing_weights.size() == 3) learned.mixing_weights.push_back(0);
   if (!IsTableSize(learned.weights.size()) || learned.shares.size() != 1 ||
       (basis->uses_analogy && learned.analogy_weights.size() != basis->analogy_weights.size()) ||
@@ -82,7 +84,7 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   }
   basis->aligner.emplace(std::move(learned.edit_costs), basis->corpus.vocabulary().size());
   if (!learned.shares[0]) basis->features.StopSharing();
-  basis->inventory.Restore(learned.inventory);
+  basis->rewrite_table.Restore(learned.rewrite_table);
   for (size_t i = 1; i < learned.trained_pairs.size(); i += 2) {
     basis->trained_pairs[learned.trained_pairs[i - 1]] = learned.trained_pairs[i];
   }
@@ -104,7 +106,7 @@ Learned Model::Store() const {
   Learned learned{basis.corpus.broad_classes(),
                   basis.corpus.fine_classes(),
                   basis.aligner->log_weights(),
-                  basis.inventory.Store(),
+                  basis.rewrite_table.Store(),
                   trained_pairs,
                   basis.uses_analogy ? basis.analogy_weights : Analogy::Weights(),
                   {basis.mixing_weights.begin(), basis.mixing_weights.end()},
@@ -122,9 +124,9 @@ Prediction Model::Predict(const Task& task, const Setting& setting) const {
   if (!basis.uses_analogy) return prediction;
   const Analogy analogy(basis.corpus, *basis.aligner);
   prediction.analogies = analogy.Predict(task, setting, basis.analogy_weights);
-  const Basis::Traits traits = basis.MixingTraits(task.source, task.target, reliability_);
+  const Basis::MixingVector features = basis.MixingFeatures(task.source, task.target, reliability_);
   const double logit =
-      std::inner_product(traits.begin(), traits.end(), basis.mixing_weights.begin(), 0.0);
+      std::inner_product(features.begin(), features.end(), basis.mixing_weights.begin(), 0.0);
   prediction.lattice_share = 1 / (1 + std::exp(-logit));
   return prediction;
 }

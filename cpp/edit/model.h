@@ -27,7 +27,7 @@ struct Specification {
 struct Learned {
   SymbolClasses broad_classes, fine_classes;
   std::vector<float> edit_costs;
-  std::vector<uint64_t> inventory;
+  std::vector<uint64_t> rewrite_table;
   std::vector<uint64_t> trained_pairs;  // Each pair's key, then its number of examples.
   std::vector<double> analogy_weights, mixing_weights;  // The first is empty if analogy is unused.
   std::vector<float> weights;
@@ -40,7 +40,7 @@ struct Learned {
     visit("broad_classes", broad_classes);
     visit("fine_classes", fine_classes);
     visit("edit_costs", edit_costs);
-    visit("inventory", inventory);
+    visit("inventory", rewrite_table);
     visit("trained_pairs", trained_pairs);
     visit("analogy_weights", analogy_weights);
     visit("mixing_weights", mixing_weights);
@@ -51,36 +51,36 @@ struct Learned {
   }
 };
 
-// The parts that a model shares with the learners of its folds.
+// The parts that a model shares with the fold models of its folds.
 struct Basis {
   // What the transducer's share of the mixture depends on: a constant, the pair's number of
   // examples, its reliability, and whether its target has neither cells nor a parallel.
-  using Traits = std::array<double, 4>;
+  using MixingVector = std::array<double, 4>;
 
   explicit Basis(const Specification& specification, SymbolClasses broad_classes = {},
                  SymbolClasses fine_classes = {});
 
-  // The normalized lattice of a task, as the learner without `fold` sees it.
-  Lattice Transduce(const Task& task, const Weights& weights, int fold) const;
+  // The normalized lattice of a task, as the fold model without `fold` sees it.
+  EditLattice Transduce(const Task& task, const Weights& weights, int fold) const;
 
-  Traits MixingTraits(int source, int target, const Reliability& reliability) const;
+  MixingVector MixingFeatures(int source, int target, const Reliability& reliability) const;
   static uint64_t PairKey(int source, int target) { return uint64_t(source) << 32 | target; }
 
-  Corpus corpus;
+  EditCorpus corpus;
   FeatureSet features;
-  Inventory inventory;
+  RewriteTable rewrite_table;
   LogLinear log_linear;
   bool uses_analogy;
   Folds folds;
   std::optional<Aligner> aligner;
   std::unordered_map<uint64_t, uint64_t> trained_pairs;
   Analogy::Weights analogy_weights = Analogy::Prior();
-  Traits mixing_weights{-0.5, 0.3, -0.3, -2};
+  MixingVector mixing_weights{-0.5, 0.3, -0.3, -2};
 };
 
 // The distribution over outputs for one input, in the corpus's vocabulary.
 struct Prediction {
-  Lattice lattice;  // Normalized.
+  EditLattice lattice;  // Normalized.
   Analogy::Outcomes analogies;
   // The transducer has this much of the mass, and also what the analogies leave.
   double lattice_share = 1;
@@ -93,7 +93,7 @@ struct Prediction {
 
 class Model {
  public:
-  // The model of the learner that left out `fold`; or the whole model, for Folds::kNone.
+  // The model of the fold model that left out `fold`; or the whole model, for Folds::kNone.
   Model(std::shared_ptr<const Basis> basis, std::shared_ptr<const Weights> weights, int fold);
 
   static Model Restore(const Specification& specification, Learned learned);
@@ -102,7 +102,7 @@ class Model {
   Prediction Predict(const Task& task, const Setting& setting) const;
 
   const Basis& basis() const { return *basis_; }
-  const Corpus& corpus() const { return basis_->corpus; }
+  const EditCorpus& corpus() const { return basis_->corpus; }
   const Weights& weights() const { return *weights_; }
   const Reliability& reliability() const { return reliability_; }
   int fold() const { return fold_; }

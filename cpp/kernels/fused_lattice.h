@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "kernels/index_map.h"
+#include "base/index_map.h"
 #include "kernels/input_graph.h"
 #include "kernels/lattice.h"
 

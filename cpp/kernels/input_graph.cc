@@ -5,9 +5,9 @@
 
 #include "base/append.h"
 #include "base/errors.h"
+#include "base/index_map.h"
 #include "base/parallel.h"
 #include "base/simd.h"
-#include "kernels/index_map.h"
 
 namespace stringbp {
 namespace {

@@ -18,7 +18,7 @@ double SumAlignments(StringView input, StringView output, const double* scores, 
   // A layer has the cells with one value of i + j, and then a state for each copy that passes over.
   const int n = input.size(), m = output.size();
   constexpr int kNoScore = -1;
-  edit::Lattice grid;
+  edit::EditLattice grid;
   std::vector<int> passing, next_passing;  // The i at which each such copy lands.
   for (int layer = 0; layer <= n + m; ++layer) {
     const int next_least = std::max(layer + 1 - m, 0), first_next = grid.states();

@@ -11,7 +11,7 @@
 
 namespace stringbp::neural {
 
-using edit::Lattice;
+using edit::EditLattice;
 using edit::Vocabulary;
 
 LatticeBatch::LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::vector<Query> queries,
@@ -27,19 +27,19 @@ LatticeBatch::LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::ve
   }
 }
 
-Lattice LatticeBatch::Build(const Query& query, int fold) {
-  const edit::Inventory& inventory = repertoire_->inventory;
+EditLattice LatticeBatch::Build(const Query& query, int fold) {
+  const edit::RewriteTable& rewrite_table = repertoire_->rewrite_table;
   const String padded = edit::Padded(repertoire_->Encode(query.text));
   const int64_t first_option = layout_.option_rewrite.size();
-  Lattice lattice;
+  EditLattice lattice;
   String states(1, edit::kStart), next_states;
   std::vector<int> options;
   for (size_t position = 0; position < padded.size(); ++position) {
-    inventory.Options(padded, position, query.source, query.target, fold, options);
+    rewrite_table.Options(padded, position, query.source, query.target, fold, options);
     const size_t first_label = lattice.outputs.size();
     for (const int rewrite : options) {
       const String& written = lattice.outputs.emplace_back(
-          inventory[rewrite].Written(padded[position], repertoire_->copies));
+          rewrite_table[rewrite].Written(padded[position], repertoire_->copies));
       layout_.option_input.push_back(lattices_.size());
       layout_.option_position.push_back(position);
       layout_.option_rewrite.push_back(rewrite);
@@ -69,7 +69,7 @@ Lattice LatticeBatch::Build(const Query& query, int fold) {
 
 std::vector<String> LatticeBatch::Written() const {
   std::vector<String> written;
-  for (const Lattice& lattice : lattices_) {
+  for (const EditLattice& lattice : lattices_) {
     for (const String& output : lattice.outputs) {
       written.push_back(repertoire_->corpus.vocabulary().Decode(output));
     }
@@ -77,8 +77,8 @@ std::vector<String> LatticeBatch::Written() const {
   return written;
 }
 
-const Lattice& LatticeBatch::Normalized(size_t input, const double* scores) {
-  Lattice& lattice = lattices_[input];
+const EditLattice& LatticeBatch::Normalized(size_t input, const double* scores) {
+  EditLattice& lattice = lattices_[input];
   scores += layout_.first_arc[input];
   for (int layer = 0; layer < lattice.layers(); ++layer) {
     const int begin = lattice.first_arc[lattice.first_state[layer]];
@@ -90,7 +90,7 @@ const Lattice& LatticeBatch::Normalized(size_t input, const double* scores) {
     }
   }
   if (edit::Normalize(lattice) == kLogZero) {
-    for (Lattice::Arc& arc : lattice.arcs) arc.weight = 0;
+    for (EditLattice::Arc& arc : lattice.arcs) arc.weight = 0;
   }
   return lattice;
 }
@@ -100,8 +100,8 @@ std::vector<double> LatticeBatch::LogLikelihoods(const double* scores,
                                                  double* gradient, int threads) {
   std::vector<double> log_likelihoods(size());
   ParallelFor(size(), threads, [&](size_t input) {
-    const Lattice& lattice = Normalized(input, scores);
-    Lattice alignments = edit::Restrict(lattice, repertoire_->Encode(outputs.at(input)));
+    const EditLattice& lattice = Normalized(input, scores);
+    EditLattice alignments = edit::Restrict(lattice, repertoire_->Encode(outputs.at(input)));
     log_likelihoods[input] = edit::Normalize(alignments);
     double* const by_arc = gradient + layout_.first_arc[input];
     std::fill_n(by_arc, lattice.arcs.size(), 0);
@@ -117,11 +117,11 @@ std::vector<double> LatticeBatch::Score(const double* scores,
   std::vector<double> log_probabilities;
   for (size_t input = 0; input < size(); ++input) {
     CheckInterrupt();
-    const Lattice& lattice = Normalized(input, scores);
+    const EditLattice& lattice = Normalized(input, scores);
     const auto& [source, target, text] = queries_[input];
     for (const String& candidate : candidates.at(input)) {
       const double learned = edit::LogProbability(lattice, repertoire_->Encode(candidate));
-      log_probabilities.push_back(repertoire_->slips[target].Mix(learned, text, candidate));
+      log_probabilities.push_back(repertoire_->backoff[target].Mix(learned, text, candidate));
     }
   }
   return log_probabilities;
@@ -143,10 +143,10 @@ Machine LatticeBatch::Send(const double* scores, const std::vector<double>& log_
   for (size_t input = 0; input < size(); ++input) {
     const auto& [source, target, text] = queries_[input];
     edit::AddOutputs({Normalized(input, scores), {}, 1},
-                     log_weights.at(input) + edit::Slips::kLogRest,
+                     log_weights.at(input) + edit::EditBackoff::kLogRest,
                      repertoire_->corpus.vocabulary(), machine);
-    repertoire_->slips[target].AddOutputs(text, log_weights[input] + edit::Slips::kLogShare,
-                                          machine);
+    repertoire_->backoff[target].AddOutputs(text, log_weights[input] + edit::EditBackoff::kLogShare,
+                                            machine);
   }
   return machine;
 }

@@ -23,7 +23,7 @@ class LatticeBatch {
     std::vector<int64_t> first_arc{0};  // By input, with an end mark.
   };
 
-  // The lattices offer the rewrites that a learner without `fold` knows.
+  // The lattices offer the rewrites that a fold model without `fold` knows.
   LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::vector<Query> queries, int fold);
 
   const Layout& layout() const { return layout_; }
@@ -37,7 +37,7 @@ class LatticeBatch {
   std::vector<double> LogLikelihoods(const double* scores, const std::vector<String>& outputs,
                                      double* gradient, int threads);
 
-  // The log probabilities of each input's candidates, one after another, with slips mixed in.
+  // The log probabilities of each input's candidates, one after another, with the backoff mixed in.
   std::vector<double> Score(const double* scores,
                             const std::vector<std::vector<String>>& candidates);
 
@@ -48,12 +48,12 @@ class LatticeBatch {
   Machine Send(const double* scores, const std::vector<double>& log_weights);
 
  private:
-  edit::Lattice Build(const Query& query, int fold);
-  const edit::Lattice& Normalized(size_t input, const double* scores);
+  edit::EditLattice Build(const Query& query, int fold);
+  const edit::EditLattice& Normalized(size_t input, const double* scores);
 
   std::shared_ptr<const Repertoire> repertoire_;
   std::vector<Query> queries_;
-  std::vector<edit::Lattice> lattices_;
+  std::vector<edit::EditLattice> lattices_;
   Layout layout_;
 };
 

@@ -10,18 +10,18 @@ Repertoire::Repertoire(const edit::Specification& specification, edit::SymbolCla
                        edit::SymbolClasses fine_classes)
     : corpus(specification.columns, specification.rows, std::move(broad_classes),
              std::move(fine_classes)),
-      inventory(corpus, false),
+      rewrite_table(corpus, false),
       copies(specification.copies) {
   for (int column = 0; column < corpus.columns(); ++column) {
-    slips.push_back(edit::Slips::Into(corpus, column, copies));
+    backoff.push_back(edit::EditBackoff::Into(corpus, column, copies));
   }
 }
 
-void Repertoire::LearnRewrites(const std::vector<edit::Example>& examples, int threads) {
+void Repertoire::LearnRewrites(const std::vector<edit::CellPair>& examples, int threads) {
   const edit::Folds folds{edit::Folds::kMaxCount};
   const edit::Reliability reliability(corpus, folds, edit::Folds::kNone);
   edit::LearnRewrites(corpus, edit::FitAligner(corpus, examples), reliability, examples, folds,
-                      threads, inventory);
+                      threads, rewrite_table);
 }
 
 }  // namespace stringbp::neural

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "edit/model.h"
-#include "edit/transducer/inventory.h"
-#include "edit/transducer/slips.h"
+#include "edit/transducer/edit_backoff.h"
+#include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::neural {
 
@@ -16,19 +16,19 @@ struct Query {
 };
 
 struct Repertoire {
-  // The classes are induced unless they are given. The inventory starts empty.
+  // The classes are induced unless they are given. The rewrite table starts empty.
   Repertoire(const edit::Specification& specification, edit::SymbolClasses broad_classes,
              edit::SymbolClasses fine_classes);
 
-  // Aligns the examples, which should be in random order, and fills the inventory.
-  void LearnRewrites(const std::vector<edit::Example>& examples, int threads);
+  // Aligns the examples, which should be in random order, and fills the rewrite table.
+  void LearnRewrites(const std::vector<edit::CellPair>& examples, int threads);
 
   String Encode(StringView labels) const { return corpus.vocabulary().Encode(labels); }
 
-  edit::Corpus corpus;
-  edit::Inventory inventory;
+  edit::EditCorpus corpus;
+  edit::RewriteTable rewrite_table;
   bool copies;
-  std::vector<edit::Slips> slips;  // By target column.
+  std::vector<edit::EditBackoff> backoff;  // By target column.
 };
 
 }  // namespace stringbp::neural

@@ -19,7 +19,7 @@ void Check(const Features& features, size_t width) {
 
 }  // namespace
 
-Emissions::Emissions(const Features& features, size_t outputs) : width_(Padded(outputs)) {
+Emissions::Emissions(const Features& features, size_t outputs) : width_(PaddedWidth(outputs)) {
   Check(features, width_);
   const auto& starts = features.starts;
   slices_.resize(starts.size() - 1);

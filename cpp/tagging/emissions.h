@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/vectors.h"
 #include "tagging/corpus.h"
-#include "tagging/rows.h"
 
 namespace stringbp::tagging {
 

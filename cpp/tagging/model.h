@@ -4,9 +4,9 @@
 
 #include <vector>
 
+#include "base/vectors.h"
 #include "tagging/corpus.h"
 #include "tagging/emissions.h"
-#include "tagging/rows.h"
 #include "tagging/transitions.h"
 
 namespace stringbp::tagging {

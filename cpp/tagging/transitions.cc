@@ -80,7 +80,7 @@ void Transitions::MostlyOnesProduct(const double* in, int32_t Firing::* read,
 }
 
 void Transitions::Forward(const double* from, double* to) const {
-  std::fill_n(to, Padded(num_states()), 0);
+  std::fill_n(to, PaddedWidth(num_states()), 0);
   if (is_mostly_ones_) return MostlyOnesProduct(from, &Firing::state, &Firing::next_class, to);
   if (is_dense()) return AddProduct(from, 1, classes_, weights_[0], weights_.width(), to);
   for (size_t state = 0; state < num_states(); ++state) {
@@ -91,7 +91,7 @@ void Transitions::Forward(const double* from, double* to) const {
 }
 
 void Transitions::Backward(const double* to, double* from) const {
-  std::fill_n(from, Padded(num_states()), 0);
+  std::fill_n(from, PaddedWidth(num_states()), 0);
   if (is_mostly_ones_) return MostlyOnesProduct(to, &Firing::next_class, &Firing::state, from);
   if (is_dense()) return AddProduct(to, 1, classes_, transposed_[0], weights_.width(), from);
   for (size_t state = 0; state < num_states(); ++state) {
@@ -102,7 +102,7 @@ void Transitions::Backward(const double* to, double* from) const {
 }
 
 void Transitions::BestForward(const double* log_from, double* log_to) const {
-  std::fill_n(log_to, Padded(num_states()), kLogZero);
+  std::fill_n(log_to, PaddedWidth(num_states()), kLogZero);
   if (is_dense())
     return MaxPlusProduct(log_from, classes_, log_weights_[0], weights_.width(), log_to);
   for (size_t state = 0; state < num_states(); ++state) {
@@ -115,7 +115,7 @@ void Transitions::BestForward(const double* log_from, double* log_to) const {
 
 void Transitions::AddArcSums(const double* from, const double* to, size_t count, Rows& sums) const {
   constexpr size_t kCachedRows = 64;
-  const size_t width = Padded(num_states());
+  const size_t width = PaddedWidth(num_states());
   if (is_mostly_ones_) {
     for (const auto& [state, c, _] : firings_) {
       double sum = 0;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tagging/rows.h"
+#include "base/vectors.h"
 
 namespace stringbp::tagging {
 

@@ -236,9 +236,9 @@ class EditModel:
 
 class EditWeights: ...
 
-def train_edit_learner(
+def train_edit_fold_model(
     specification: EditSpecification,
-    demand: Sequence[float],
+    sampling_weights: Sequence[float],
     edges: set[tuple[int, int]],
     only_those: bool,
     seed: int,
@@ -250,7 +250,7 @@ class EditTraining:
     def __init__(
         self,
         specification: EditSpecification,
-        demand: Sequence[float],
+        sampling_weights: Sequence[float],
         edges: set[tuple[int, int]],
         only_those: bool,
         seed: int,
@@ -260,7 +260,7 @@ class EditTraining:
         /,
     ) -> None: ...
     def fold_of(self, item: int, /) -> int: ...
-    def learner(self, fold: int = ...) -> EditModel: ...
+    def fold_model(self, fold: int = ...) -> EditModel: ...
 
 class EditChannel:
     @overload
@@ -278,7 +278,7 @@ class EditChannel:
     ) -> None: ...
     def send(self, inputs: StringList, /) -> Machine: ...
 
-class Familiarity:
+class StringPriors:
     def __init__(self, model: EditModel, sequences: bool, /) -> None: ...
 
 MAX_ALIGNED_LENGTH: int
@@ -294,8 +294,8 @@ def propose_edits(jobs: Sequence[_ChannelJob], k: int, threads: int, /) -> list[
 def score_edits(
     jobs: Sequence[_ChannelJob], candidates: Sequence[StringList], threads: int, /
 ) -> list[_Floats]: ...
-def score_familiarity(
-    jobs: Sequence[tuple[Familiarity, int, EditRow, int, StringList]], threads: int, /
+def score_string_priors(
+    jobs: Sequence[tuple[StringPriors, int, EditRow, int, StringList]], threads: int, /
 ) -> list[_Floats]: ...
 
 # tagging_inputs.cc

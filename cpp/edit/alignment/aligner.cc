@@ -87,12 +87,12 @@ Aligner::Aligner(std::vector<float> log_weights, size_t symbols) : stride_(symbo
 
 void Aligner::SetWeights(std::vector<float> log_weights, size_t symbols) {
   log_weights_ = std::move(log_weights);
-  chances_.resize(log_weights_.size());
-  for (size_t begin = 0; begin < chances_.size(); begin += stride_) {
-    const size_t end = std::min(begin + stride_, chances_.size());
+  probabilities_.resize(log_weights_.size());
+  for (size_t begin = 0; begin < probabilities_.size(); begin += stride_) {
+    const size_t end = std::min(begin + stride_, probabilities_.size());
     float total = 0;
-    for (size_t i = begin; i < end; ++i) total += chances_[i] = std::exp(log_weights_[i]);
-    for (size_t i = begin; begin > 0 && i < end; ++i) chances_[i] /= total;
+    for (size_t i = begin; i < end; ++i) total += probabilities_[i] = std::exp(log_weights_[i]);
+    for (size_t i = begin; begin > 0 && i < end; ++i) probabilities_[i] /= total;
   }
   copy_rate_ = 0;
   for (Symbol symbol = kUnknown; symbol < symbols; ++symbol) {

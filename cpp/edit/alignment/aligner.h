@@ -34,7 +34,7 @@ class Aligner {
 
   // The probability that `from` becomes `to`, where 0 stands for nothing. For an insertion it is
   // that of any one edit being this one.
-  float Chance(Symbol from, Symbol to) const { return chances_[Place(from, to)]; }
+  float Probability(Symbol from, Symbol to) const { return probabilities_[Place(from, to)]; }
 
   // Whether the training pairs have much in common, symbol for symbol.
   bool copies_often() const { return copy_rate_ > 0.3; }
@@ -56,7 +56,7 @@ class Aligner {
   void ForEachEdit(WordPair pair, Weight weight, Visit visit) const;
 
   size_t stride_;
-  std::vector<float> log_weights_, chances_;
+  std::vector<float> log_weights_, probabilities_;
   double copy_rate_ = 1;  // The share of the training pairs' edits that are copies.
 };
 

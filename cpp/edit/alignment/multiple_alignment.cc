@@ -18,18 +18,18 @@ constexpr size_t kMaxThirds = 16;
 using Matrix = std::vector<float>;
 using Matches = std::vector<std::vector<Matrix>>;  // By first and second word.
 
-Matches PairwiseMatches(const Facing& facing, size_t count) {
+Matches PairwiseMatches(const PairPosteriors& posteriors, size_t count) {
   Matches matches(count);
   for (size_t a = 0; a < count; ++a) {
     CheckInterrupt();
-    for (size_t b = 0; b < count; ++b) matches[a].push_back(a == b ? Matrix() : facing(a, b));
+    for (size_t b = 0; b < count; ++b) matches[a].push_back(a == b ? Matrix() : posteriors(a, b));
   }
   return matches;
 }
 
 // A symbol faces the first one that its rewrite writes. Empty if no path writes the output.
-Matrix LatticeMatches(const Lattice& lattice, size_t input_size, StringView output) {
-  Lattice paths = Restrict(lattice, output);
+Matrix LatticeMatches(const EditLattice& lattice, size_t input_size, StringView output) {
+  EditLattice paths = Restrict(lattice, output);
   if (Normalize(paths) == kLogZero) return {};
   const std::vector<double> posteriors = ArcPosteriors(paths);
   Matrix matches(input_size * output.size());
@@ -48,7 +48,7 @@ Matrix LatticeMatches(const Lattice& lattice, size_t input_size, StringView outp
   return matches;
 }
 
-// If i faces k and k faces j, that speaks for i facing j.
+// If i faces k and k faces j, that speaks for i posteriors j.
 Matrix ThroughThirds(const Matches& matches, const std::vector<String>& words, size_t a, size_t b) {
   CheckInterrupt();
   const size_t width = words[b].size(), step = words.size() / kMaxThirds + 1;
@@ -119,9 +119,9 @@ Group Merge(const Group& first, const Group& second, const Matches& matches, Pla
 
 }  // namespace
 
-Facing FacingUnder(const Model& model, const std::vector<int>& columns,
-                   const std::vector<String>& words) {
-  const Corpus& corpus = model.corpus();
+PairPosteriors PosteriorsUnder(const Model& model, const std::vector<int>& columns,
+                               const std::vector<String>& words) {
+  const EditCorpus& corpus = model.corpus();
   std::vector<Form> forms;
   for (const String& word : words) forms.push_back(corpus.Encode(corpus.vocabulary().Decode(word)));
   Matches by_lattice = PairwiseMatches(
@@ -145,9 +145,9 @@ Facing FacingUnder(const Model& model, const std::vector<int>& columns,
   };
 }
 
-Places AlignAll(const Facing& facing, const std::vector<String>& words) {
+Places AlignAll(const PairPosteriors& posteriors, const std::vector<String>& words) {
   const size_t count = words.size();
-  const Matches direct = PairwiseMatches(facing, count);
+  const Matches direct = PairwiseMatches(posteriors, count);
   Matches matches(count);
   // How sure each pair's alignment is; then, summed, that of each pair of groups.
   std::vector<std::vector<double>> likeness(count);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/index_map.h"
 #include "base/parallel.h"
 #include "edit/data/hashing.h"
-#include "kernels/index_map.h"
 
 namespace stringbp::edit {
 namespace {
@@ -14,7 +14,7 @@ constexpr size_t kMaxLength = 40;              // Keeps unscaled probabilities w
 constexpr int kMaxStretch = 4, kMaxDrift = 3;  // Beyond the given cuts.
 constexpr int kIterations = 4;
 constexpr float kLeastPosterior = 1e-3;
-constexpr float kLeastChance = 1e-3;
+constexpr float kLeastProbability = 1e-3;
 // Where the counts leave it open, an insertion goes with the symbol before it, and so always alike.
 constexpr float kEarlyInsertion = 0.02;
 
@@ -88,19 +88,20 @@ class Segmenter {
   void ListArcs(StringView padded, StringView output, const Cuts& cuts) {
     const int last = padded.size() - 1, length = output.size();
     listed_.clear();
-    std::vector<float> inserted(length), facing(length);
-    for (int j = 0; j < length; ++j) inserted[j] = aligner_.Chance(0, output[j]) + kLeastChance;
+    std::vector<float> inserted(length), matched(length);
+    for (int j = 0; j < length; ++j)
+      inserted[j] = aligner_.Probability(0, output[j]) + kLeastProbability;
     for (int position = 0; position <= last; ++position) {
       const bool is_mark = position == 0 || position == last;
       const Symbol symbol = padded[position];
-      const float dropped = is_mark ? 1 : aligner_.Chance(symbol, 0) + kLeastChance;
+      const float dropped = is_mark ? 1 : aligner_.Probability(symbol, 0) + kLeastProbability;
       for (int j = 0; j < length; ++j)
-        facing[j] = is_mark ? 0 : aligner_.Chance(symbol, output[j]) + kLeastChance;
+        matched[j] = is_mark ? 0 : aligner_.Probability(symbol, output[j]) + kLeastProbability;
       const int given = position ? cuts[position - 1] : 0;
       for (int begin = std::max(given - kMaxDrift, 0);
            begin <= (position ? std::min(given + kMaxDrift, length) : 0); ++begin) {
         const int most = std::max(begin + kMaxStretch, begin == given ? cuts[position] : 0);
-        // The chances of the stretch if none of its symbols faces this one, and if one does.
+        // The probabilities of the stretch if none of its symbols faces this one, and if one does.
         float none = 1, one = 0;
         for (int end = begin;; ++end) {
           if (position == last ? end == length : std::abs(end - cuts[position]) <= kMaxDrift) {
@@ -108,7 +109,7 @@ class Segmenter {
             listed_.push_back({uint8_t(position), uint8_t(begin), uint8_t(end), 0, prior, 0});
           }
           if (end == std::min(most, length)) break;
-          one = one * inserted[end] + none * facing[end] * (end > begin ? kEarlyInsertion : 1);
+          one = one * inserted[end] + none * matched[end] * (end > begin ? kEarlyInsertion : 1);
           none *= inserted[end];
         }
       }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "edit/alignment/aligner.h"
-#include "edit/transducer/inventory.h"
+#include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::edit {
 

@@ -12,7 +12,7 @@ namespace {
 
 // The offsets of the weights. A feature with several values has one weight for each.
 enum Feature {
-  // Of a model pair, beside the input.
+  // Of an exemplar pair, beside the input.
   kSuffixMatch = 0,
   kPrefixMatch = kSuffixMatch + 9,
   kShapeMatch = kPrefixMatch + 6,
@@ -24,7 +24,7 @@ enum Feature {
   kWitnessSuffix = kBestWitness + 3,
   kFirstWord = kWitnessSuffix + 6,
   // Of a script, applied to the input.
-  kLogModels = kFirstWord + 7,
+  kLogExemplars = kFirstWord + 7,
   kEdits,
   kReplaced = kEdits + 4,
   kBeforeSpace,
@@ -40,23 +40,23 @@ enum Feature {
   kSameTail,
   // Of the outcome that no script is right.
   kNone,
-  kNoneByModels,
+  kNoneByExemplars,
   kNoneByScripts,
   kFeatureCount,
 };
 
 constexpr size_t kSuffixNeighbours = 160;
 constexpr size_t kPrefixNeighbours = 48;
-constexpr size_t kEnoughModels = 24;  // With fewer, parallel columns lend theirs.
+constexpr size_t kEnoughExemplars = 24;  // With fewer, parallel columns lend theirs.
 constexpr size_t kMaxBorrowed = 96;
 constexpr size_t kMaxScripts = 16;
 constexpr double kScriptBeam = 1e-3;
-// A model with a form longer than this, and several times as long as the input, is passed over. It
-// would have to be aligned again for every input, and is like none of them.
+// An exemplar with a form longer than this, and several times as long as the input, is passed over.
+// It would have to be aligned again for every input, and is like none of them.
 constexpr size_t kLongForm = 200, kMaxLengthRatio = 4;
 
 // A known pair of forms that the input might follow.
-struct Model {
+struct Exemplar {
   const Form *x, *y;
   uint32_t script;
   int prefix;  // How many symbols it shares with the start of the input.
@@ -77,11 +77,11 @@ int SharedSuffix(StringView a, StringView b, size_t most) {
   return std::mismatch(a.rbegin(), end, b.rbegin()).first - a.rbegin();
 }
 
-// Gathers the models for one task and weighs each by its likeness to the input.
-class ModelFinder {
+// Gathers the exemplars for one task and weighs each by its likeness to the input.
+class ExemplarFinder {
  public:
-  ModelFinder(const Corpus& corpus, const Task& task, const Setting& setting,
-              const Analogy::Weights& weights)
+  ExemplarFinder(const EditCorpus& corpus, const Task& task, const Setting& setting,
+                 const Analogy::Weights& weights)
       : corpus_(corpus),
         task_(task),
         setting_(setting),
@@ -89,13 +89,13 @@ class ModelFinder {
         first_word_(task.input.symbols.data(),
                     std::min(task.input.symbols.find(corpus.space()), task.input.symbols.size())) {}
 
-  std::vector<Model> Find() && {
-    models_.reserve(kSuffixNeighbours + kPrefixNeighbours);
+  std::vector<Exemplar> Find() && {
+    exemplars_.reserve(kSuffixNeighbours + kPrefixNeighbours);
     AddNeighbours(task_.source, task_.target, kSuffixNeighbours, kPrefixNeighbours);
-    if (models_.size() < kEnoughModels) Borrow();
+    if (exemplars_.size() < kEnoughExemplars) Borrow();
     if (setting_.row) AddOwnParallels();
-    if (models_.empty()) StandIn();
-    return std::move(models_);
+    if (exemplars_.empty()) StandIn();
+    return std::move(exemplars_);
   }
 
  private:
@@ -136,7 +136,7 @@ class ModelFinder {
         by_suffix);
   }
 
-  // Takes models from the parallel pairs of columns, nearest first.
+  // Takes exemplars from the parallel pairs of columns, nearest first.
   void Borrow() {
     std::vector<std::tuple<int, int, int>> pairs;
     for (int source = 0; source < corpus_.columns(); ++source) {
@@ -146,7 +146,7 @@ class ModelFinder {
     }
     std::sort(pairs.begin(), pairs.end());
     for (const auto& [distance, source, target] : pairs) {
-      if (models_.size() >= kMaxBorrowed) break;
+      if (exemplars_.size() >= kMaxBorrowed) break;
       AddNeighbours(source, target, 12, 4);
     }
   }
@@ -161,7 +161,7 @@ class ModelFinder {
       if (distance < least) nearest.clear(), least = distance;
       if (distance == least && column != task_.target) nearest.push_back(column);
     }
-    for (size_t i = 0; i < nearest.size() && models_.size() < kMaxBorrowed; ++i) {
+    for (size_t i = 0; i < nearest.size() && exemplars_.size() < kMaxBorrowed; ++i) {
       AddNeighbours(task_.source, nearest[i], 12, 4);
     }
   }
@@ -176,33 +176,33 @@ class ModelFinder {
     }
   }
 
-  // How a model's row inflects beside the input's, on the witnesses that both have.
-  struct Testimony {
+  // How an exemplar's row inflects beside the input's, on the witnesses that both have.
+  struct Agreement {
     int agree = 0, disagree = 0;
     int best = 0;  // 0 without a witness, 2 if the most telling one agrees, else 1.
     int suffix =
         0;  // 0 without a witness, else 1 more than the mean shared suffix of the first few.
   };
 
-  Testimony Hear(int row) const {
+  Agreement Compare(int row) const {
     constexpr int kFew = 4;
-    Testimony testimony;
+    Agreement agreement;
     const uint32_t bag = row < 0 ? 0 : corpus_.bag(row, task_.source);
-    if (bag == 0) return testimony;
-    int heard = 0, suffixes = 0;
+    if (bag == 0) return agreement;
+    int compared = 0, suffixes = 0;
     for (const Cell* witness : setting_.witnesses) {
       const uint32_t other = corpus_.bag(row, witness->column);
       if (other == 0 || witness->column == task_.source) continue;
       const bool same = other - bag == witness->form.bag - task_.input.bag;
-      ++(same ? testimony.agree : testimony.disagree);
-      if (heard == 0) testimony.best = 1 + same;
-      if (heard == kFew) continue;
-      ++heard;
+      ++(same ? agreement.agree : agreement.disagree);
+      if (compared == 0) agreement.best = 1 + same;
+      if (compared == kFew) continue;
+      ++compared;
       suffixes +=
           SharedSuffix(witness->form.symbols, corpus_.form(row, witness->column)->symbols, 4);
     }
-    if (heard > 0) testimony.suffix = 1 + (suffixes + heard / 2) / heard;
-    return testimony;
+    if (compared > 0) agreement.suffix = 1 + (suffixes + compared / 2) / compared;
+    return agreement;
   }
 
   // In a form of several words it is often the first that inflects. 0 if the input is one word, 6
@@ -227,7 +227,7 @@ class ModelFinder {
       ++shape;
     }
     const Symbol* vowels = task_.input.last_vowels;
-    const Testimony testimony = Hear(row);
+    const Agreement agreement = Compare(row);
     const int features[] = {
         kSuffixMatch + (a == b ? 8 : suffix),
         kPrefixMatch + std::min(prefix, 5),
@@ -235,36 +235,36 @@ class ModelFinder {
         kVowelMatch + (vowels[0] == x.last_vowels[0]) + 2 * (vowels[1] == x.last_vowels[1]),
         kLengthGap + std::min(std::abs(int(a.size()) - int(b.size())), 3),
         kOrigin + origin,
-        kAgreement + 4 * std::min(testimony.disagree, 3) + std::min(testimony.agree, 3),
-        kBestWitness + testimony.best,
-        kWitnessSuffix + testimony.suffix,
+        kAgreement + 4 * std::min(agreement.disagree, 3) + std::min(agreement.agree, 3),
+        kBestWitness + agreement.best,
+        kWitnessSuffix + agreement.suffix,
         kFirstWord + FirstWordMatch(b),
     };
-    Model model{&x, &y, y.bag - x.bag, prefix, 0, {}};
+    Exemplar exemplar{&x, &y, y.bag - x.bag, prefix, 0, {}};
     float score = 0;
-    for (size_t i = 0; i < model.features.size(); ++i) {
-      score += weights_[model.features[i] = features[i]];
+    for (size_t i = 0; i < exemplar.features.size(); ++i) {
+      score += weights_[exemplar.features[i] = features[i]];
     }
-    model.mass = std::exp(score) * (row < 0 ? 1 : corpus_.rows()[row].weight);
-    models_.push_back(model);
+    exemplar.mass = std::exp(score) * (row < 0 ? 1 : corpus_.rows()[row].weight);
+    exemplars_.push_back(exemplar);
   }
 
-  const Corpus& corpus_;
+  const EditCorpus& corpus_;
   const Task& task_;
   const Setting& setting_;
   const Analogy::Weights& weights_;
   StringView first_word_;
-  std::vector<Model> models_;
+  std::vector<Exemplar> exemplars_;
 };
 
-// Whether several models have this output. Only then might an unrelated word have it too.
-bool IsRepeated(const Form& output, const std::vector<Model>& models) {
-  const auto same = [&](const Model& model) { return model.y->symbols == output.symbols; };
-  return std::count_if(models.begin(), models.end(), same) > 1;
+// Whether several exemplars have this output. Only then might an unrelated word have it too.
+bool IsRepeated(const Form& output, const std::vector<Exemplar>& exemplars) {
+  const auto same = [&](const Exemplar& exemplar) { return exemplar.y->symbols == output.symbols; };
+  return std::count_if(exemplars.begin(), exemplars.end(), same) > 1;
 }
 
-Features Describe(const Script& script, const Application& applied, size_t models) {
-  Features features{{kLogModels, std::log(models)},
+Features Describe(const Script& script, const Application& applied, size_t exemplars) {
+  Features features{{kLogExemplars, std::log(exemplars)},
                     {kEdits + std::min<int>(script.edits(), 3), 1},
                     {kReplaced, applied.replaced},
                     {kBeforeSpace, applied.before_space}};
@@ -285,13 +285,13 @@ Features Describe(const Script& script, const Application& applied, size_t model
 }  // namespace
 
 struct Analogy::Analysis {
-  // The models that share a script.
+  // The exemplars that share a script.
   struct Group {
     uint32_t script;
     size_t size = 0;
     double mass = 0;
-    const Model* heaviest;
-    const Model* best_start;  // The one that begins most like the input.
+    const Exemplar* heaviest;
+    const Exemplar* best_start;  // The one that begins most like the input.
   };
   // One way to apply a group's script.
   struct Reading {
@@ -301,8 +301,8 @@ struct Analogy::Analysis {
     double mass;
   };
 
-  std::vector<Model> models;
-  std::vector<int> group_of;  // By model.
+  std::vector<Exemplar> exemplars;
+  std::vector<int> group_of;  // By exemplar.
   std::vector<Group> groups;
   std::vector<Reading> readings;
   Features none_features;
@@ -336,7 +336,7 @@ const Analogy::Weights& Analogy::Prior() {
     set(kBestWitness, {-0.1, -1.2, 1});
     set(kWitnessSuffix, {-0.1, -1, -0.3, -0.1, 0.3, 0.8});
     set(kFirstWord, {0, -1.2, -0.6, -0.3, 0, 0.2, 1});
-    set(kLogModels, {-0.1});
+    set(kLogExemplars, {-0.1});
     set(kEdits, {0.1, -0.2, -0.4, -0.7});
     set(kReplaced, {-2, -1.1});
     set(kInner, {-3.4, 0.5, 0.3, 0.6, -0.1, 0.5, 0.1, 0.5, 1.5, 0.7});
@@ -349,22 +349,23 @@ const Analogy::Weights& Analogy::Prior() {
 Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
                                    const Weights& weights) const {
   Analysis analysis;
-  analysis.models = ModelFinder(corpus_, task, setting, weights).Find();
+  analysis.exemplars = ExemplarFinder(corpus_, task, setting, weights).Find();
   auto& groups = analysis.groups;
-  analysis.group_of.reserve(analysis.models.size());
-  for (const Model& model : analysis.models) {
+  analysis.group_of.reserve(analysis.exemplars.size());
+  for (const Exemplar& exemplar : analysis.exemplars) {
     auto group = std::find_if(groups.begin(), groups.end(),
-                              [&](const auto& other) { return other.script == model.script; });
-    if (group == groups.end()) group = groups.insert(group, {model.script, 0, 0, &model, &model});
+                              [&](const auto& other) { return other.script == exemplar.script; });
+    if (group == groups.end())
+      group = groups.insert(group, {exemplar.script, 0, 0, &exemplar, &exemplar});
     ++group->size;
-    group->mass += model.mass;
-    if (model.mass > group->heaviest->mass) group->heaviest = &model;
-    if (model.prefix > group->best_start->prefix) group->best_start = &model;
+    group->mass += exemplar.mass;
+    if (exemplar.mass > group->heaviest->mass) group->heaviest = &exemplar;
+    if (exemplar.prefix > group->best_start->prefix) group->best_start = &exemplar;
     analysis.group_of.push_back(group - groups.begin());
   }
 
   analysis.none_features = {{kNone, 1},
-                            {kNoneByModels, std::log(1 + analysis.models.size())},
+                            {kNoneByExemplars, std::log(1 + analysis.exemplars.size())},
                             {kNoneByScripts, std::log(1 + groups.size())}};
   analysis.total = analysis.none_mass = std::exp(Dot(analysis.none_features, weights));
 
@@ -376,16 +377,16 @@ Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
     const auto& group = groups[index];
     if (group.mass < kScriptBeam * analysis.total) break;
     const size_t first = analysis.readings.size();
-    for (const Model* model : {group.heaviest, group.best_start}) {
-      const Script script(corpus_, aligner_, model->x->symbols, model->y->symbols);
+    for (const Exemplar* exemplar : {group.heaviest, group.best_start}) {
+      const Script script(corpus_, aligner_, exemplar->x->symbols, exemplar->y->symbols);
       for (Application& applied : script.Apply(task.input.symbols)) {
-        if (applied.replaced && !IsRepeated(*model->y, analysis.models)) continue;
+        if (applied.replaced && !IsRepeated(*exemplar->y, analysis.exemplars)) continue;
         Features features = Describe(script, applied, group.size);
         const double mass = group.mass * std::exp(Dot(features, weights));
         analysis.Offer({std::move(applied.output), index, std::move(features), mass}, first);
       }
-      // A second model can only help to place an inner edit.
-      if (!script.has_inner_edits() || group.best_start->prefix <= model->prefix) break;
+      // A second exemplar can only help to place an inner edit.
+      if (!script.has_inner_edits() || group.best_start->prefix <= exemplar->prefix) break;
     }
   }
   return analysis;
@@ -424,11 +425,11 @@ double Analogy::Loss(const Task& task, const Setting& setting, StringView output
   for (const auto& reading : analysis.readings) {
     by_group[reading.group] += add(reading.features, reading.mass, reading.output == output);
   }
-  for (size_t i = 0; i < analysis.models.size(); ++i) {
-    const Model& model = analysis.models[i];
+  for (size_t i = 0; i < analysis.exemplars.size(); ++i) {
+    const Exemplar& exemplar = analysis.exemplars[i];
     const int group = analysis.group_of[i];
-    const double share = by_group[group] * model.mass / analysis.groups[group].mass;
-    for (const int feature : model.features) gradient[feature] += share;
+    const double share = by_group[group] * exemplar.mass / analysis.groups[group].mass;
+    for (const int feature : exemplar.features) gradient[feature] += share;
   }
   return std::log(analysis.total / right);
 }

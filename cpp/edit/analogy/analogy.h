@@ -14,7 +14,7 @@ struct Setting {
   static constexpr size_t kWitnesses = 8;
 
   const Row* row = nullptr;
-  // The cells of that row on which a model row should inflect alike, most telling first.
+  // The cells of that row on which an exemplar row should inflect alike, most telling first.
   std::vector<const Cell*> witnesses;
 };
 
@@ -29,7 +29,7 @@ class Analogy {
     double none = 1;
   };
 
-  Analogy(const Corpus& corpus, const Aligner& aligner) : corpus_(corpus), aligner_(aligner) {}
+  Analogy(const EditCorpus& corpus, const Aligner& aligner) : corpus_(corpus), aligner_(aligner) {}
 
   // The weights before any learning: the mean of those learned on many inflection tables.
   static const Weights& Prior();
@@ -45,7 +45,7 @@ class Analogy {
   struct Analysis;
   Analysis Analyze(const Task& task, const Setting& setting, const Weights& weights) const;
 
-  const Corpus& corpus_;
+  const EditCorpus& corpus_;
   const Aligner& aligner_;
 };
 

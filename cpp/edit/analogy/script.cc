@@ -4,7 +4,7 @@
 
 namespace stringbp::edit {
 
-Script::Script(const Corpus& corpus, const Aligner& aligner, StringView x, StringView y)
+Script::Script(const EditCorpus& corpus, const Aligner& aligner, StringView x, StringView y)
     : corpus_(corpus), x_(x) {
   int read = 0, written = 0, site_written = 0;
   bool in_site = false;
@@ -30,7 +30,7 @@ bool Script::has_inner_edits() const {
   return std::any_of(sites_.begin(), sites_.end(), is_inner);
 }
 
-// How a site's surroundings in the model compare with those of position `at` in the word.
+// How a site's surroundings in the exemplar compare with those of position `at` in the word.
 Application Script::Compare(const Site& site, StringView word, int at) const {
   const int after = at + site.end - site.begin;
   const auto symbol = [](StringView text, int i) {
@@ -47,8 +47,8 @@ Application Script::Compare(const Site& site, StringView word, int at) const {
   for (int& i = match.right_match; i < 2; ++i) {
     if (symbol(x_, site.end + i) != symbol(word, after + i)) break;
   }
-  const auto same_class = [&](int in_model, int in_word) {
-    return corpus_.BroadClass(symbol(x_, in_model)) == corpus_.BroadClass(symbol(word, in_word));
+  const auto same_class = [&](int in_exemplar, int in_word) {
+    return corpus_.BroadClass(symbol(x_, in_exemplar)) == corpus_.BroadClass(symbol(word, in_word));
   };
   match.class_match = same_class(site.begin - 1, at - 1) + same_class(site.end, after);
   match.same_head = x_.substr(0, site.begin) == word.substr(0, at);
@@ -62,13 +62,13 @@ Application Script::Compare(const Site& site, StringView word, int at) const {
 
 // Makes the edits from left to right, each inner one where the guide likes it best.
 bool Script::Place(StringView word, Guide guide, Application& result) const {
-  const int model_size = x_.size(), size = word.size();
+  const int exemplar_size = x_.size(), size = word.size();
   int reserved = 0, read = 0;  // Symbols that later sites need, and symbols used up.
   for (const Site& site : sites_) reserved += site.end - site.begin;
   result.left_match = result.right_match = result.class_match = 2;
   for (const Site& site : sites_) {
     const int length = site.end - site.begin;
-    const bool at_start = site.begin == 0, at_end = site.end == model_size;
+    const bool at_start = site.begin == 0, at_end = site.end == exemplar_size;
     if (at_start && at_end) {  // Nothing was copied.
       result.output = site.inserted;
       result.replaced = word != x_;
@@ -86,7 +86,7 @@ bool Script::Place(StringView word, Guide guide, Application& result) const {
       if (is_early && (guide == Guide::kEnd || word[at + length] != corpus_.space())) continue;
       if (word.substr(at, length) != x_.substr(site.begin, length)) continue;
       const Application match = at_start || at_end ? Application() : Compare(site, word, at);
-      const int shift = at - site.begin, shift_from_end = shift + model_size - size;
+      const int shift = at - site.begin, shift_from_end = shift + exemplar_size - size;
       double score = 2 * (match.same_head + match.same_tail) + match.left_match +
                      match.right_match + 0.5 * match.class_match + match.same_vowels_after +
                      0.5 * match.same_vowels_before -

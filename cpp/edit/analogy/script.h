@@ -8,8 +8,8 @@
 
 namespace stringbp::edit {
 
-// A script applied to a word, with how well the word's surroundings match the model's at the worst
-// of the edits that touch neither end.
+// A script applied to a word, with how well the word's surroundings match the exemplar's at the
+// worst of the edits that touch neither end.
 struct Application {
   String output;
   int inner_edits = 0;
@@ -18,14 +18,14 @@ struct Application {
   int class_match = 0;                      // Neighbours of the same broad class, up to 2.
   bool same_from_start = true, same_from_end = true;
   bool same_vowels_before = true, same_vowels_after = true;
-  bool before_space = false;  // The model's suffix went on a word that is not the last.
-  bool replaced = false;      // The model kept nothing of its word, which was not this one.
+  bool before_space = false;  // The exemplar's suffix went on a word that is not the last.
+  bool replaced = false;      // The exemplar kept nothing of its word, which was not this one.
 };
 
 class Script {
  public:
   // Both words must outlive the script.
-  Script(const Corpus& corpus, const Aligner& aligner, StringView x, StringView y);
+  Script(const EditCorpus& corpus, const Aligner& aligner, StringView x, StringView y);
 
   // The distinct results of making the same edits to `word`; none if they do not fit it.
   std::vector<Application> Apply(StringView word) const;
@@ -44,7 +44,7 @@ class Script {
   Application Compare(const Site& site, StringView word, int at) const;
   bool Place(StringView word, Guide guide, Application& result) const;
 
-  const Corpus& corpus_;
+  const EditCorpus& corpus_;
   StringView x_;
   std::vector<Site> sites_;
 };

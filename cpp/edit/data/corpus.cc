@@ -22,8 +22,8 @@ const Form* Row::Find(int column) const {
   return found != cells.end() && found->column == column ? &found->form : nullptr;
 }
 
-Corpus::Corpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
-               SymbolClasses broad_classes, SymbolClasses fine_classes)
+EditCorpus::EditCorpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
+                       SymbolClasses broad_classes, SymbolClasses fine_classes)
     : tags_(std::move(columns)),
       broad_classes_(std::move(broad_classes)),
       fine_classes_(std::move(fine_classes)) {
@@ -43,7 +43,7 @@ Corpus::Corpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
   IndexCells();
 }
 
-void Corpus::LearnSymbols(const std::vector<LabelledRow>& rows) {
+void EditCorpus::LearnSymbols(const std::vector<LabelledRow>& rows) {
   // One form a row, from each column in turn: whole paradigms would only repeat their affixes.
   std::vector<String> sample;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -62,7 +62,7 @@ void Corpus::LearnSymbols(const std::vector<LabelledRow>& rows) {
   fine_classes_ = InduceClasses(words, vocabulary_.size(), kFineClasses);
 }
 
-void Corpus::IndexCells() {
+void EditCorpus::IndexCells() {
   forms_.resize(rows_.size() * tags_.size());
   bags_.resize(forms_.size());
   by_suffix_.resize(tags_.size());
@@ -83,7 +83,7 @@ void Corpus::IndexCells() {
   }
 }
 
-Form Corpus::Describe(String symbols) const {
+Form EditCorpus::Describe(String symbols) const {
   Form form{std::move(symbols), 1};
   for (const Symbol symbol : form.symbols) {
     form.bag += 2 * Mix(0, symbol, 0);  // Stays odd, so never zero.
@@ -94,7 +94,7 @@ Form Corpus::Describe(String symbols) const {
   return form;
 }
 
-Row Corpus::Encode(const LabelledRow& labelled) const {
+Row EditCorpus::Encode(const LabelledRow& labelled) const {
   Row row{{}, labelled.item, labelled.weight};
   for (size_t i = 0; i < labelled.columns.size(); ++i) {
     const int column = labelled.columns[i];
@@ -106,7 +106,7 @@ Row Corpus::Encode(const LabelledRow& labelled) const {
   return row;
 }
 
-String Corpus::Symbols(int column) const {
+String EditCorpus::Symbols(int column) const {
   std::set<Symbol> symbols;
   for (const int row : by_suffix_[column]) {
     const String& word = form(row, column)->symbols;
@@ -115,7 +115,7 @@ String Corpus::Symbols(int column) const {
   return {symbols.begin(), symbols.end()};
 }
 
-bool Corpus::Recurs(int row, int column) const {
+bool EditCorpus::Recurs(int row, int column) const {
   const String& word = form(row, column)->symbols;
   const std::vector<int>& rows = by_prefix_[column];
   const auto first = std::partition_point(
@@ -123,7 +123,7 @@ bool Corpus::Recurs(int row, int column) const {
   return first + 1 < rows.end() && form(first[1], column)->symbols == word;
 }
 
-int Corpus::TagDistance(int first, int second) const {
+int EditCorpus::TagDistance(int first, int second) const {
   const Tags &a = tags_[first], &b = tags_[second];
   int shared = 0;
   for (size_t i = 0, j = 0; i < a.size() && j < b.size();) {
@@ -133,7 +133,7 @@ int Corpus::TagDistance(int first, int second) const {
   return a.size() + b.size() - 2 * shared;
 }
 
-int Corpus::Parallel(int source, int target, int other) const {
+int EditCorpus::Parallel(int source, int target, int other) const {
   const auto found = column_of_tags_.find(tag_bags_[other] + TagChange(source, target));
   return found == column_of_tags_.end() ? -1 : found->second;
 }

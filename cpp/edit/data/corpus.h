@@ -50,19 +50,19 @@ struct Task {
 };
 
 // Two filled cells of one row of a corpus.
-struct Example {
+struct CellPair {
   int row, source, target;
 };
 
 // A column's grammatical features, as numbers in rising order; repeats count.
 using Tags = std::vector<int>;
 
-class Corpus {
+class EditCorpus {
  public:
   // Columns need not have cells: their tags relate them to those that do. The classes are induced
   // unless they are given.
-  Corpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
-         SymbolClasses broad_classes = {}, SymbolClasses fine_classes = {});
+  EditCorpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
+             SymbolClasses broad_classes = {}, SymbolClasses fine_classes = {});
 
   Form Encode(StringView labels) const { return Describe(vocabulary_.Encode(labels)); }
   Row Encode(const LabelledRow& row) const;
@@ -98,7 +98,7 @@ class Corpus {
   // The column that is to `other` as `target` is to `source`, or -1.
   int Parallel(int source, int target, int other) const;
 
-  Corpus(const Corpus&) = delete;  // It points into its own rows.
+  EditCorpus(const EditCorpus&) = delete;  // It points into its own rows.
 
  private:
   size_t Index(int row, int column) const { return column * rows_.size() + row; }

@@ -7,15 +7,15 @@
 
 namespace stringbp::edit {
 
-Reliability::Reliability(const Corpus& corpus, Folds folds, int fold)
+Reliability::Reliability(const EditCorpus& corpus, Folds folds, int fold)
     : columns_(corpus.columns()),
-      chances_(size_t{1} * columns_ * columns_),
-      rows_(chances_.size()) {
+      probabilities_(size_t{1} * columns_ * columns_),
+      rows_(probabilities_.size()) {
   struct Tally {
     float hits = 0, trials = 0, rows = 0;
   };
   std::unordered_map<uint64_t, Tally> parallels;
-  std::vector<float>& hits = chances_;  // Smoothed in place below.
+  std::vector<float>& hits = probabilities_;  // Smoothed in place below.
   std::vector<uint32_t> last_script(columns_);
   std::vector<char> alike(columns_);
   std::vector<size_t> alike_pairs;
@@ -58,11 +58,11 @@ Reliability::Reliability(const Corpus& corpus, Folds folds, int fold)
         prior = 0.8f * (all.hits - hits[pair] + 2 * prior) / (all.trials - trials + 2);
       }
       if (own_rows == 0) prior *= 0.6f;
-      chances_[pair] = (hits[pair] + kPriorRows * prior) / (trials + kPriorRows);
+      probabilities_[pair] = (hits[pair] + kPriorRows * prior) / (trials + kPriorRows);
     }
   }
   // Columns that have always been spelled alike seldom turn out to differ.
-  for (const size_t pair : alike_pairs) chances_[pair] += (1 - chances_[pair]) * 0.5f;
+  for (const size_t pair : alike_pairs) probabilities_[pair] += (1 - probabilities_[pair]) * 0.5f;
 }
 
 std::vector<const Cell*> Reliability::BestSources(const Row& row, int target, size_t count) const {

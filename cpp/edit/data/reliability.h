@@ -11,11 +11,11 @@ namespace stringbp::edit {
 class Reliability {
  public:
   // Counts on all rows but those of `fold`, in time proportional to their pairs of cells.
-  Reliability(const Corpus& corpus, Folds folds, int fold);
+  Reliability(const EditCorpus& corpus, Folds folds, int fold);
 
-  // Estimates the chance that a row makes the same edits from source to target as the row whose
-  // source ends most like its own. Pairs with few rows lean on their parallels.
-  float operator()(int source, int target) const { return chances_[Index(source, target)]; }
+  // Estimates the probability that a row makes the same edits from source to target as the row
+  // whose source ends most like its own. Pairs with few rows lean on their parallels.
+  float operator()(int source, int target) const { return probabilities_[Index(source, target)]; }
 
   // The number of rows that show both columns.
   int rows(int source, int target) const { return rows_[Index(source, target)]; }
@@ -24,14 +24,14 @@ class Reliability {
   std::vector<const Cell*> BestSources(const Row& row, int target, size_t count) const;
 
   // The above for all pairs, by source and then target.
-  const std::vector<float>& chances() const { return chances_; }
+  const std::vector<float>& probabilities() const { return probabilities_; }
   const std::vector<int>& row_counts() const { return rows_; }
 
  private:
   size_t Index(int source, int target) const { return size_t{1} * source * columns_ + target; }
 
   int columns_;
-  std::vector<float> chances_;
+  std::vector<float> probabilities_;
   std::vector<int> rows_;
 };
 

@@ -15,7 +15,7 @@ constexpr size_t kAlignerExamples = 2'000;
 // sound rather than by affixes, and there is much more to learn of each pair of columns.
 constexpr double kLeastAffixal = 0.15;
 
-WordPair WordsOf(const Corpus& corpus, const Example& example) {
+WordPair WordsOf(const EditCorpus& corpus, const CellPair& example) {
   const auto [row, source, target] = example;
   return {corpus.form(row, source)->symbols, corpus.form(row, target)->symbols};
 }
@@ -40,7 +40,7 @@ Cuts CutsOf(const std::vector<Edit>& edits, size_t input_length, bool affixes) {
 
 }  // namespace
 
-Aligner FitAligner(const Corpus& corpus, const std::vector<Example>& examples) {
+Aligner FitAligner(const EditCorpus& corpus, const std::vector<CellPair>& examples) {
   std::vector<WordPair> pairs;
   for (size_t i = 0; i < std::min(examples.size(), kAlignerExamples); ++i) {
     pairs.push_back(WordsOf(corpus, examples[i]));
@@ -50,7 +50,7 @@ Aligner FitAligner(const Corpus& corpus, const std::vector<Example>& examples) {
 
 // Pairs of columns with few rows have no say, since their scripts have had little chance to repeat.
 bool IsAffixal(const Aligner& aligner, const Reliability& reliability,
-               const std::vector<Example>& examples) {
+               const std::vector<CellPair>& examples) {
   double margin = 0;
   for (const auto& [row, source, target] : examples) {
     if (reliability.rows(source, target) >= 20)
@@ -59,20 +59,20 @@ bool IsAffixal(const Aligner& aligner, const Reliability& reliability,
   return aligner.copies_often() && margin >= 0;
 }
 
-std::vector<Inventory::Path> LearnRewrites(const Corpus& corpus, const Aligner& aligner,
-                                           const Reliability& reliability,
-                                           const std::vector<Example>& examples, Folds folds,
-                                           int threads, Inventory& inventory) {
+std::vector<RewriteTable::Path> LearnRewrites(const EditCorpus& corpus, const Aligner& aligner,
+                                              const Reliability& reliability,
+                                              const std::vector<CellPair>& examples, Folds folds,
+                                              int threads, RewriteTable& rewrite_table) {
   const bool affixes = IsAffixal(aligner, reliability, examples);
   // One table may have both inflections and pronunciations.
-  const auto by_sounds = [&](const Example& example) {
+  const auto by_sounds = [&](const CellPair& example) {
     const auto [row, source, target] = example;
     return !affixes ||
            (reliability.rows(source, target) >= 50 && reliability(source, target) <= 0.05);
   };
   std::vector<Cuts> alignments(examples.size());
   ParallelFor(examples.size(), threads, [&](size_t i) {
-    const Example& example = examples[i];
+    const CellPair& example = examples[i];
     const auto [x, y] = WordsOf(corpus, example);
     const std::vector<Edit> edits = aligner.Align(x, y);
     // A word with nothing of its source is learned whole only if it recurs, as an auxiliary does.
@@ -91,7 +91,7 @@ std::vector<Inventory::Path> LearnRewrites(const Corpus& corpus, const Aligner& 
   const std::vector<std::pair<std::pair<int, int>, std::vector<Segmented>>> groups(by_pair.begin(),
                                                                                    by_pair.end());
   ParallelFor(groups.size(), threads, [&](size_t i) { Resegment(aligner, groups[i].second); });
-  return inventory.Learn(examples, alignments, folds);
+  return rewrite_table.Learn(examples, alignments, folds);
 }
 
 }  // namespace stringbp::edit

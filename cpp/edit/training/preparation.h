@@ -5,21 +5,21 @@
 
 #include "edit/alignment/aligner.h"
 #include "edit/data/reliability.h"
-#include "edit/transducer/inventory.h"
+#include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::edit {
 
 // An aligner fitted to the first examples, which should be in random order.
-Aligner FitAligner(const Corpus& corpus, const std::vector<Example>& examples);
+Aligner FitAligner(const EditCorpus& corpus, const std::vector<CellPair>& examples);
 
 // Whether the examples' strings differ mostly by affixes, rather than sound by sound.
 bool IsAffixal(const Aligner& aligner, const Reliability& reliability,
-               const std::vector<Example>& examples);
+               const std::vector<CellPair>& examples);
 
-// Fills an empty inventory of the corpus, and returns each example's path.
-std::vector<Inventory::Path> LearnRewrites(const Corpus& corpus, const Aligner& aligner,
-                                           const Reliability& reliability,
-                                           const std::vector<Example>& examples, Folds folds,
-                                           int threads, Inventory& inventory);
+// Fills an empty rewrite table of the corpus, and returns each example's path.
+std::vector<RewriteTable::Path> LearnRewrites(const EditCorpus& corpus, const Aligner& aligner,
+                                              const Reliability& reliability,
+                                              const std::vector<CellPair>& examples, Folds folds,
+                                              int threads, RewriteTable& rewrite_table);
 
 }  // namespace stringbp::edit

@@ -14,15 +14,15 @@ constexpr size_t kMaxSourcesPerCell = 12;
 constexpr int kFewColumns = 4;
 constexpr size_t kLeastExamples = 500;
 
-bool IsShort(const Corpus& corpus, const Example& example) {
+bool IsShort(const EditCorpus& corpus, const CellPair& example) {
   return corpus.form(example.row, example.source)->symbols.size() <= kMaxLength &&
          corpus.form(example.row, example.target)->symbols.size() <= kMaxLength;
 }
 
 }  // namespace
 
-std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& reliability,
-                                    const Edges& edges, size_t budget, Random& random) {
+std::vector<CellPair> SampleExamples(const EditCorpus& corpus, const Reliability& reliability,
+                                     const Edges& edges, size_t budget, Random& random) {
   std::vector<std::pair<int, int>> cells;  // Row and column.
   for (size_t row = 0; row < corpus.rows().size(); ++row) {
     if (corpus.rows()[row].cells.size() < 2) continue;
@@ -33,7 +33,7 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
   const size_t most =
       std::min((budget - 1) / std::max<size_t>(cells.size(), 1) + 1, kMaxSourcesPerCell);
 
-  std::vector<Example> examples, spare;
+  std::vector<CellPair> examples, spare;
   std::vector<std::pair<double, const Cell*>> drawn;
   for (const auto& [row, target] : cells) {
     CheckInterrupt();
@@ -49,7 +49,7 @@ std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& rel
     const size_t taken = std::min(most, drawn.size());
     std::partial_sort(drawn.begin(), drawn.begin() + taken, drawn.end());
     for (size_t i = 0; i < taken; ++i) {
-      const Example example{row, drawn[i].second->column, target};
+      const CellPair example{row, drawn[i].second->column, target};
       // Among many pairs, one that always changes alike can be left to analogy.
       const double sure =
           corpus.columns() > 2 ? std::pow(reliability(example.source, target), 3) : 0;

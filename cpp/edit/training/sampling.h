@@ -19,7 +19,7 @@ struct Edges {
 
 // About `budget` examples at most, in random order. They favour the `edges` and
 // each target's reliable sources.
-std::vector<Example> SampleExamples(const Corpus& corpus, const Reliability& reliability,
-                                    const Edges& edges, size_t budget, Random& random);
+std::vector<CellPair> SampleExamples(const EditCorpus& corpus, const Reliability& reliability,
+                                     const Edges& edges, size_t budget, Random& random);
 
 }  // namespace stringbp::edit

@@ -27,7 +27,7 @@ constexpr double kEasyLoss = 0.1, kEasyShare = 0.33;
 constexpr uint64_t kExamplesToStandAlone = 1'000;
 // Without sharing there is one copy of each template, and a small table stays in the cache.
 constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
-constexpr double kAnalogyPull = 4, kMixingPull = 5;
+constexpr double kAnalogyPenalty = 4, kMixingPenalty = 5;
 constexpr double kMixingFloor = 0.05;
 constexpr size_t kAnalogyExamples = 4'000;
 constexpr size_t kMixingExamples = 1'500;
@@ -36,16 +36,16 @@ constexpr double kLeastAnalogyGain = 0.002;
 constexpr size_t kProbeExamples = 200;
 constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
 
-Task TaskOf(const Corpus& corpus, const Example& example) {
+Task TaskOf(const EditCorpus& corpus, const CellPair& example) {
   return {*corpus.form(example.row, example.source), example.source, example.target};
 }
 
-StringView OutputOf(const Corpus& corpus, const Example& example) {
+StringView OutputOf(const EditCorpus& corpus, const CellPair& example) {
   return corpus.form(example.row, example.target)->symbols;
 }
 
 // An example's row with its target and a random share of its other cells hidden.
-Row Thinned(const Corpus& corpus, const Example& example, Random& random) {
+Row Thinned(const EditCorpus& corpus, const CellPair& example, Random& random) {
   const Row& row = corpus.rows()[example.row];
   const double kept = std::pow(random.Uniform(), 2);
   Row thinned{{}, row.item, row.weight};
@@ -58,14 +58,14 @@ Row Thinned(const Corpus& corpus, const Example& example, Random& random) {
   return thinned;
 }
 
-// The first `count` examples that pass `wanted`, thinned out by their targets' demand.
+// The first `count` examples that pass `wanted`, thinned out by their targets' sampling weight.
 template <typename Wanted>
-std::vector<Example> InDemand(const std::vector<Example>& examples, size_t count,
-                              const TrainingOptions& options, Random& random, Wanted wanted) {
-  std::vector<Example> chosen;
+std::vector<CellPair> Subsample(const std::vector<CellPair>& examples, size_t count,
+                                const TrainingOptions& options, Random& random, Wanted wanted) {
+  std::vector<CellPair> chosen;
   for (size_t i = 0; i < examples.size() && chosen.size() < count; ++i) {
-    const Example& example = examples[i];
-    if (wanted(example) && random.Uniform() < options.demand[example.target])
+    const CellPair& example = examples[i];
+    if (wanted(example) && random.Uniform() < options.sampling_weights[example.target])
       chosen.push_back(example);
   }
   return chosen;
@@ -78,15 +78,15 @@ void Descend(Real& weight, Real& squares, Real derivative, Real rate) {
   weight -= rate * derivative / std::sqrt(squares);
 }
 
-// Minimizes the sum of loss(i, weights, gradient) over `count` examples, plus `pull` / 2 times the
-// squared distance from where the weights start. Returns the mean of the later iterates.
+// Minimizes the sum of loss(i, weights, gradient) over `count` examples, plus `penalty` / 2 times
+// the squared distance from where the weights start. Returns the mean of the later iterates.
 template <typename Loss>
-std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_t count,
+std::vector<double> FitNear(const std::vector<double>& prior, double penalty, size_t count,
                             Loss loss) {
   if (count == 0) return prior;
   std::vector<double> weights = prior, squares(prior.size(), 2), mean(prior.size()), gradient;
-  // With few examples the pull is most of each step, which must not overshoot.
-  const double share = std::min(pull / count, 1.0);
+  // With few examples the penalty is most of each step, which must not overshoot.
+  const double share = std::min(penalty / count, 1.0);
   const size_t half = count * std::clamp<size_t>(kAnalogyExamples / count, 1, 4);
   for (size_t step = 0; step < 2 * half; ++step) {
     CheckInterrupt();
@@ -100,15 +100,15 @@ std::vector<double> FitNear(const std::vector<double>& prior, double pull, size_
 }
 
 // Trains the transducer's weights on all items but one fold's.
-class FoldLearner {
+class FoldTrainer {
  public:
-  FoldLearner(const Basis& basis, const std::vector<Example>& examples,
-              const std::vector<Inventory::Path>& paths, const TrainingOptions& options,
+  FoldTrainer(const Basis& basis, const std::vector<CellPair>& examples,
+              const std::vector<RewriteTable::Path>& paths, const TrainingOptions& options,
               bool hidden, int fold)
       : basis_(basis),
         examples_(examples),
         paths_(paths),
-        demand_(options.demand),
+        sampling_weights_(options.sampling_weights),
         fold_(fold),
         random_(Mix(options.seed, fold)),
         weights_(std::make_shared<Weights>()),
@@ -120,9 +120,9 @@ class FoldLearner {
   }
 
   // Goes on to this many visits in all. While `anchored` it keeps to the aligner's alignments, so
-  // that all learners settle on the same ones and their mean makes sense.
+  // that all fold models settle on the same ones and their mean makes sense.
   void TrainUntil(size_t visits, bool anchored) {
-    // Made here, on the learner's own thread.
+    // Made here, on the fold model's own thread.
     const size_t places = basis_.features.shares() ? kPlacesPerExample : kPlacesPerPairExample;
     weights_->table.resize(TableSize(places * examples_.size()));
     squares_.resize(weights_->table.size(), 0.1);
@@ -131,8 +131,8 @@ class FoldLearner {
       if (visits_ % order_.size() == 0) random_.Shuffle(order_);
       const int index = order_[visits_ % order_.size()];
       const float share = easy_[index] ? kEasyShare : 1;
-      const double chance = demand_[examples_[index].target] * share;
-      if (visits_ >= order_.size() && random_.Uniform() >= chance) continue;
+      const double probability = sampling_weights_[examples_[index].target] * share;
+      if (visits_ >= order_.size() && random_.Uniform() >= probability) continue;
       const double loss = Visit(examples_[index], paths_[index], anchored, 1 / share);
       easy_[index] = loss < kEasyLoss && !weights_->hidden.empty();
     }
@@ -142,8 +142,9 @@ class FoldLearner {
 
  private:
   // Takes one step, and returns the loss before it.
-  double Visit(const Example& example, const Inventory::Path& path, bool anchored, float weight) {
-    const Corpus& corpus = basis_.corpus;
+  double Visit(const CellPair& example, const RewriteTable::Path& path, bool anchored,
+               float weight) {
+    const EditCorpus& corpus = basis_.corpus;
     Weights& weights = *weights_;
     auto scored = basis_.log_linear.Score(TaskOf(corpus, example), weights, fold_,
                                           {kTrainingBeam, &path, random_.Next() | 1});
@@ -160,9 +161,9 @@ class FoldLearner {
   }
 
   const Basis& basis_;
-  const std::vector<Example>& examples_;
-  const std::vector<Inventory::Path>& paths_;
-  const std::vector<double>& demand_;
+  const std::vector<CellPair>& examples_;
+  const std::vector<RewriteTable::Path>& paths_;
+  const std::vector<double>& sampling_weights_;
   int fold_;
   Random random_;
   std::shared_ptr<Weights> weights_;
@@ -175,38 +176,38 @@ class FoldLearner {
 
 // Learns what makes words alike by predicting each example from the other items.
 Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
-                            const std::vector<Example>& examples, Random& random) {
-  const Corpus& corpus = basis.corpus;
+                            const std::vector<CellPair>& examples, Random& random) {
+  const EditCorpus& corpus = basis.corpus;
   const Analogy analogy(corpus, *basis.aligner);
   // Examples of one row are not independent, so few rows count as few examples.
   const double copies = double(examples.size()) / corpus.rows().size();
   const auto loss = [&](size_t i, const Analogy::Weights& weights, Analogy::Weights& gradient) {
-    const Example& example = examples[i];
+    const CellPair& example = examples[i];
     const Row row = Thinned(corpus, example, random);
     const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
     analogy.Loss(TaskOf(corpus, example), setting, OutputOf(corpus, example), weights, gradient);
     for (double& derivative : gradient) derivative *= row.weight;
   };
-  return FitNear(Analogy::Prior(), kAnalogyPull * copies, examples.size(), loss);
+  return FitNear(Analogy::Prior(), kAnalogyPenalty * copies, examples.size(), loss);
 }
 
 // An output's probability if the transducer has all the mass, and only what analogy leaves.
-struct Chances {
+struct Likelihoods {
   double all, rest;
 
   double Mixed(double share) const { return share * all + (1 - share) * rest + kMixingFloor; }
 };
 
-// The chances of examples under the learners that did not see them.
-std::vector<Chances> TestMixture(const Basis& basis, const Reliability& reliability,
-                                 const std::vector<std::shared_ptr<Weights>>& weights,
-                                 const std::vector<Example>& examples,
-                                 const TrainingOptions& options) {
-  const Corpus& corpus = basis.corpus;
+// The probabilities of examples under the fold models that did not see them.
+std::vector<Likelihoods> TestMixture(const Basis& basis, const Reliability& reliability,
+                                     const std::vector<std::shared_ptr<Weights>>& weights,
+                                     const std::vector<CellPair>& examples,
+                                     const TrainingOptions& options) {
+  const EditCorpus& corpus = basis.corpus;
   const Analogy analogy(corpus, *basis.aligner);
-  std::vector<Chances> chances(examples.size());
+  std::vector<Likelihoods> probabilities(examples.size());
   ParallelFor(examples.size(), options.threads, [&](size_t i) {
-    const Example& example = examples[i];
+    const CellPair& example = examples[i];
     Random random(Mix(options.seed, i));
     const Row row = Thinned(corpus, example, random);
     const Setting setting{&row, reliability.BestSources(row, example.target, Setting::kWitnesses)};
@@ -214,55 +215,58 @@ std::vector<Chances> TestMixture(const Basis& basis, const Reliability& reliabil
     const Task task = TaskOf(corpus, example);
     Prediction prediction{basis.Transduce(task, *weights[fold], fold),
                           analogy.Predict(task, setting, basis.analogy_weights), 1};
-    chances[i].all = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    probabilities[i].all = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
     prediction.lattice_share = 0;
-    chances[i].rest = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    probabilities[i].rest = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
   });
-  return chances;
+  return probabilities;
 }
 
-bool AnalogyHelps(const std::vector<Chances>& chances) {
+bool AnalogyHelps(const std::vector<Likelihoods>& probabilities) {
   double gain = 0;
-  for (const Chances& each : chances) gain += std::log(each.Mixed(0.75) / each.Mixed(1));
-  return gain >= kLeastAnalogyGain * chances.size();
+  for (const Likelihoods& each : probabilities) gain += std::log(each.Mixed(0.75) / each.Mixed(1));
+  return gain >= kLeastAnalogyGain * probabilities.size();
 }
 
 // Fits the transducer's share of the mixture.
-Basis::Traits FitMixing(const Basis& basis, const Reliability& reliability,
-                        const std::vector<Example>& examples, const std::vector<Chances>& chances) {
+Basis::MixingVector FitMixing(const Basis& basis, const Reliability& reliability,
+                              const std::vector<CellPair>& examples,
+                              const std::vector<Likelihoods>& probabilities) {
   const auto loss = [&](size_t i, const std::vector<double>& mixing,
                         std::vector<double>& gradient) {
-    const auto traits = basis.MixingTraits(examples[i].source, examples[i].target, reliability);
-    const double logit = std::inner_product(traits.begin(), traits.end(), mixing.begin(), 0.0);
+    const auto features = basis.MixingFeatures(examples[i].source, examples[i].target, reliability);
+    const double logit = std::inner_product(features.begin(), features.end(), mixing.begin(), 0.0);
     const double share = 1 / (1 + std::exp(-logit));
-    const auto [all, rest] = chances[i];
-    const double chance = chances[i].Mixed(share);
-    gradient.assign(traits.begin(), traits.end());
-    for (double& derivative : gradient) derivative *= (rest - all) * share * (1 - share) / chance;
+    const auto [all, rest] = probabilities[i];
+    const double probability = probabilities[i].Mixed(share);
+    gradient.assign(features.begin(), features.end());
+    for (double& derivative : gradient)
+      derivative *= (rest - all) * share * (1 - share) / probability;
   };
-  Basis::Traits fitted = basis.mixing_weights;
-  const auto found = FitNear({fitted.begin(), fitted.end()}, kMixingPull, examples.size(), loss);
+  Basis::MixingVector fitted = basis.mixing_weights;
+  const auto found = FitNear({fitted.begin(), fitted.end()}, kMixingPenalty, examples.size(), loss);
   std::copy(found.begin(), found.end(), fitted.begin());
   return fitted;
 }
 
-// What every learner starts from. The same arguments give the same syllabus in any process.
-struct Syllabus {
+// What every fold model starts from. The same arguments give the same training set in any process.
+struct TrainingSet {
   // Also gives the basis its aligner, its folds and its rewrites.
-  Syllabus(Basis& basis, const TrainingOptions& options);
+  TrainingSet(Basis& basis, const TrainingOptions& options);
 
   Random random;
   Reliability reliability;
-  std::vector<Example> examples;
-  std::vector<Inventory::Path> paths;
+  std::vector<CellPair> examples;
+  std::vector<RewriteTable::Path> paths;
   size_t visits;
   bool affixes, hidden;
 };
 
-Syllabus::Syllabus(Basis& basis, const TrainingOptions& options)
+TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
     : random(options.seed), reliability(basis.corpus, basis.folds, Folds::kNone) {
-  const Corpus& corpus = basis.corpus;
-  if (options.demand.size() != size_t(corpus.columns())) throw InputError("a column has no demand");
+  const EditCorpus& corpus = basis.corpus;
+  if (options.sampling_weights.size() != size_t(corpus.columns()))
+    throw InputError("a column has no sampling weight");
   // A long table is worth more examples than a wide one, whose rows repeat themselves.
   const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
   examples = SampleExamples(corpus, reliability, options.edges, budget, random);
@@ -270,21 +274,22 @@ Syllabus::Syllabus(Basis& basis, const TrainingOptions& options)
     throw InputError(
         "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
 
-  for (const Example& example : examples) {
+  for (const CellPair& example : examples) {
     ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
   }
   basis.aligner = FitAligner(corpus, examples);
 
-  // Small data get more passes and more learners. A fold is left out only of enough items to spare.
+  // Small data get more passes and more fold models. A fold is left out only of enough items to
+  // spare.
   affixes = IsAffixal(*basis.aligner, reliability, examples);
   const size_t allowance = (affixes ? 2 : 3) * budget;
   visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
-  const int learners = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
+  const int fold_models = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
   std::set<int> items;
-  for (const Example& example : examples) items.insert(corpus.rows()[example.row].item);
-  basis.folds.count = items.size() >= Folds::kMaxCount ? learners : 0;
+  for (const CellPair& example : examples) items.insert(corpus.rows()[example.row].item);
+  basis.folds.count = items.size() >= Folds::kMaxCount ? fold_models : 0;
   paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds, options.threads,
-                        basis.inventory);
+                        basis.rewrite_table);
 
   // Affixes are learned no better with a hidden layer.
   hidden = !affixes && basis.features.HasHidden();
@@ -294,19 +299,21 @@ Syllabus::Syllabus(Basis& basis, const TrainingOptions& options)
   }
 }
 
-// Trains the learners of the folds from `first` up to `last`.
-std::vector<std::shared_ptr<Weights>> TrainTeam(const Basis& basis, const Syllabus& syllabus,
-                                                const TrainingOptions& options, int first,
-                                                int last) {
-  std::vector<FoldLearner> team;
+// Trains the fold models of the folds from `first` up to `last`.
+std::vector<std::shared_ptr<Weights>> TrainEnsemble(const Basis& basis,
+                                                    const TrainingSet& training_set,
+                                                    const TrainingOptions& options, int first,
+                                                    int last) {
+  std::vector<FoldTrainer> ensemble;
   std::vector<std::shared_ptr<Weights>> weights;
   for (int fold = first; fold < last; ++fold) {
-    team.emplace_back(basis, syllabus.examples, syllabus.paths, options, syllabus.hidden, fold);
-    weights.push_back(team.back().weights());
+    ensemble.emplace_back(basis, training_set.examples, training_set.paths, options,
+                          training_set.hidden, fold);
+    weights.push_back(ensemble.back().weights());
   }
   for (size_t step = 1; step <= kSteps; ++step) {
-    ParallelFor(team.size(), options.threads, [&](size_t i) {
-      team[i].TrainUntil(syllabus.visits * step / kSteps, 2 * step <= kSteps);
+    ParallelFor(ensemble.size(), options.threads, [&](size_t i) {
+      ensemble[i].TrainUntil(training_set.visits * step / kSteps, 2 * step <= kSteps);
     });
     if (options.progress) options.progress(step, kSteps);
   }
@@ -315,44 +322,44 @@ std::vector<std::shared_ptr<Weights>> TrainTeam(const Basis& basis, const Syllab
 
 }  // namespace
 
-std::shared_ptr<Weights> TrainLearner(const Specification& specification,
-                                      const TrainingOptions& options, int fold) {
+std::shared_ptr<Weights> TrainFoldModel(const Specification& specification,
+                                        const TrainingOptions& options, int fold) {
   Basis basis(specification);
-  const Syllabus syllabus(basis, options);
-  return TrainTeam(basis, syllabus, options, fold, fold + 1)[0];
+  const TrainingSet training_set(basis, options);
+  return TrainEnsemble(basis, training_set, options, fold, fold + 1)[0];
 }
 
 Training::Training(const Specification& specification, const TrainingOptions& options)
     : basis_(std::make_shared<Basis>(specification)) {
   Basis& basis = *basis_;
-  const Corpus& corpus = basis.corpus;
-  Syllabus syllabus(basis, options);
-  const int learners = std::max(basis.folds.count, 1);
-  weights_ = options.train_elsewhere ? options.train_elsewhere(learners)
-                                     : TrainTeam(basis, syllabus, options, 0, learners);
+  const EditCorpus& corpus = basis.corpus;
+  TrainingSet training_set(basis, options);
+  const int fold_models = std::max(basis.folds.count, 1);
+  weights_ = options.train_elsewhere ? options.train_elsewhere(fold_models)
+                                     : TrainEnsemble(basis, training_set, options, 0, fold_models);
   if (!basis.uses_analogy) return;
 
-  const Reliability& reliability = syllabus.reliability;
-  const std::vector<Example>& examples = syllabus.examples;
-  Random& random = syllabus.random;
-  const auto any = [](const Example&) { return true; };
-  const auto held_out = [&](const Example& example) {
+  const Reliability& reliability = training_set.reliability;
+  const std::vector<CellPair>& examples = training_set.examples;
+  Random& random = training_set.random;
+  const auto any = [](const CellPair&) { return true; };
+  const auto held_out = [&](const CellPair& example) {
     return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
   };
-  const auto tests = InDemand(examples, kMixingExamples, options, random, held_out);
+  const auto tests = Subsample(examples, kMixingExamples, options, random, held_out);
   // Given many examples of strings related sound by sound, analogy may only cost time.
-  if (!syllabus.affixes && tests.size() > kProbeExamples) {
-    const std::vector<Example> probes(tests.begin(), tests.begin() + kProbeExamples);
+  if (!training_set.affixes && tests.size() > kProbeExamples) {
+    const std::vector<CellPair> probes(tests.begin(), tests.begin() + kProbeExamples);
     basis.uses_analogy = AnalogyHelps(TestMixture(basis, reliability, weights_, probes, options));
     if (!basis.uses_analogy) return;
   }
   basis.analogy_weights = FitAnalogy(
-      basis, reliability, InDemand(examples, kAnalogyExamples, options, random, any), random);
+      basis, reliability, Subsample(examples, kAnalogyExamples, options, random, any), random);
   basis.mixing_weights = FitMixing(basis, reliability, tests,
                                    TestMixture(basis, reliability, weights_, tests, options));
 }
 
-Model Training::Learner(int fold) const {
+Model Training::FoldModel(int fold) const {
   if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
   auto mean = std::make_shared<Weights>();
   mean->table.resize(weights_[0]->table.size());

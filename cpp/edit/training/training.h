@@ -12,30 +12,30 @@ namespace stringbp::edit {
 
 struct TrainingOptions {
   // For each column, the share of its examples to revisit after the first pass, in (0, 1].
-  std::vector<double> demand;
+  std::vector<double> sampling_weights;
   Edges edges;
   uint64_t seed = 0;
   int threads = 1;
   // Told the work done and the work in all, on the caller's thread.
   std::function<void(size_t, size_t)> progress;
-  // If set, it is given the number of learners, and returns what TrainLearner does for each.
+  // If set, it is given the number of fold models, and returns what TrainFoldModel does for each.
   std::function<std::vector<std::shared_ptr<Weights>>(int)> train_elsewhere = {};
 };
 
-// The weights that one learner of a Training would have, found without the others.
-std::shared_ptr<Weights> TrainLearner(const Specification& specification,
-                                      const TrainingOptions& options, int fold);
+// The weights that one fold model of a Training would have, found without the others.
+std::shared_ptr<Weights> TrainFoldModel(const Specification& specification,
+                                        const TrainingOptions& options, int fold);
 
-// Several learners train side by side, each without one fold of the items. The model is their mean,
-// and each alone can be tested on its fold. The number of threads does not change the result.
+// Several fold models train side by side, each without one fold of the items. The model is their
+// mean, and each alone can be tested on its fold. The number of threads does not change the result.
 class Training {
  public:
   Training(const Specification& specification, const TrainingOptions& options);
 
   Folds folds() const { return basis_->folds; }
 
-  // The learner that left out `fold`, or their mean for Folds::kNone.
-  Model Learner(int fold) const;
+  // The fold model that left out `fold`, or their mean for Folds::kNone.
+  Model FoldModel(int fold) const;
 
  private:
   std::shared_ptr<Basis> basis_;

@@ -29,7 +29,7 @@ void AddPath(Machine& machine, State from, State to, std::optional<Symbol> input
 
 void AddOutputs(const Prediction& prediction, double log_weight, const Vocabulary& vocabulary,
                 Machine& acceptor) {
-  const Lattice& lattice = prediction.lattice;
+  const EditLattice& lattice = prediction.lattice;
   const State first = acceptor.num_states();
   for (int state = 0; state < lattice.states(); ++state) {
     acceptor.AddState(state >= lattice.first_state[lattice.layers()] ? 0 : kLogZero);

@@ -16,7 +16,7 @@ constexpr int kMaxStretch = 12;
 
 }  // namespace
 
-FeatureSet::FeatureSet(const Corpus& corpus, std::vector<Template> templates,
+FeatureSet::FeatureSet(const EditCorpus& corpus, std::vector<Template> templates,
                        const std::vector<LabelClasses>& classes)
     : corpus_(corpus) {
   const Vocabulary& vocabulary = corpus.vocabulary();
@@ -87,7 +87,7 @@ FeatureSet::Extractor::Extractor(const FeatureSet& set, StringView padded, int s
       target_(target),
       trained_((1 << kSharings) - 1),
       observed_(Atom::kHistories + set.atoms_.size()) {
-  const Corpus& corpus = set.corpus_;
+  const EditCorpus& corpus = set.corpus_;
   vowels_.reserve(padded.size());
   for (size_t i = 0; i < padded.size(); ++i) {
     if (corpus.BroadClass(padded[i]) == kVowel) vowels_.push_back(i);

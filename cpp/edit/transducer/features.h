@@ -64,7 +64,7 @@ using History = std::array<uint32_t, Atom::kHistories>;
 
 class FeatureSet {
  public:
-  FeatureSet(const Corpus& corpus, std::vector<Template> templates,
+  FeatureSet(const EditCorpus& corpus, std::vector<Template> templates,
              const std::vector<LabelClasses>& classes);
 
   bool Uses(Atom::Kind kind) const { return used_kinds_ >> kind & 1; }
@@ -122,7 +122,7 @@ class FeatureSet {
     std::vector<Step> features;   // Each joins a finished hash with a kind of sharing.
   };
 
-  const Corpus& corpus_;
+  const EditCorpus& corpus_;
   std::vector<SymbolClasses> views_;
   std::vector<Atom> atoms_;
   Program groups_[kGroups];

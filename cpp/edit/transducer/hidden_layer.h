@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/index_map.h"
 #include "base/strings.h"
-#include "kernels/index_map.h"
 
 namespace stringbp::edit {
 

@@ -54,7 +54,7 @@ void MergeAndPrune(std::vector<Hypothesis>& hypotheses, size_t width, double bea
 
 }  // namespace
 
-double Normalize(Lattice& lattice) {
+double Normalize(EditLattice& lattice) {
   std::vector<double> backward(lattice.states(), 1);
   double log_total = 0, scale = 1;
   for (int layer = lattice.layers(); layer-- > 0;) {
@@ -79,7 +79,7 @@ double Normalize(Lattice& lattice) {
   return log_total + std::log(scale);
 }
 
-std::vector<double> ArcPosteriors(const Lattice& lattice) {
+std::vector<double> ArcPosteriors(const EditLattice& lattice) {
   std::vector<double> forward(lattice.states()), posteriors(lattice.arcs.size());
   forward[0] = 1;
   for (size_t state = 0; state + 1 < lattice.first_arc.size(); ++state) {
@@ -91,14 +91,14 @@ std::vector<double> ArcPosteriors(const Lattice& lattice) {
   return posteriors;
 }
 
-Lattice Restrict(const Lattice& lattice, StringView output) {
+EditLattice Restrict(const EditLattice& lattice, StringView output) {
   struct Origin {
     int state;
     long written;
   };
   const long length = output.size(), layers = lattice.layers();
   const long drift = kMaxDrift + std::abs(length - layers);
-  Lattice result;
+  EditLattice result;
   result.first_state.reserve(layers + 2);
   result.first_arc.reserve(4 * layers);
   result.arcs.reserve(4 * layers);
@@ -113,7 +113,7 @@ Lattice Restrict(const Lattice& lattice, StringView output) {
       const auto [from, written] = origins[state];
       const StringView rest = output.substr(written);
       for (int i = lattice.first_arc[from]; i < lattice.first_arc[from + 1]; ++i) {
-        const Lattice::Arc& arc = lattice.arcs[i];
+        const EditLattice::Arc& arc = lattice.arcs[i];
         const String& piece = lattice.outputs[arc.label];
         if (!StartsWith(rest, piece)) continue;
         const long reached = written + piece.size();
@@ -133,19 +133,19 @@ Lattice Restrict(const Lattice& lattice, StringView output) {
   return result;
 }
 
-std::vector<double> SurplusUse(const Lattice& lattice, const Lattice& alignments) {
+std::vector<double> SurplusUse(const EditLattice& lattice, const EditLattice& alignments) {
   std::vector<double> surplus = ArcPosteriors(lattice);
   const std::vector<double> uses = ArcPosteriors(alignments);
   for (size_t i = 0; i < uses.size(); ++i) surplus[alignments.arcs[i].label] -= uses[i];
   return surplus;
 }
 
-double LogProbability(const Lattice& lattice, StringView output) {
-  Lattice paths = Restrict(lattice, output);
+double LogProbability(const EditLattice& lattice, StringView output) {
+  EditLattice paths = Restrict(lattice, output);
   return Normalize(paths);
 }
 
-StringList LikelyStrings(const Lattice& lattice, size_t count, double beam) {
+StringList LikelyStrings(const EditLattice& lattice, size_t count, double beam) {
   std::vector<Hypothesis> kept{{1, 0, 0, -1, -1}}, next;
   size_t begin = 0;
   double log_scale = 0;
@@ -156,7 +156,7 @@ StringList LikelyStrings(const Lattice& lattice, size_t count, double beam) {
     for (size_t i = begin; i < kept.size(); ++i) {
       const Hypothesis& from = kept[i];
       for (int a = lattice.first_arc[from.state]; a < lattice.first_arc[from.state + 1]; ++a) {
-        const Lattice::Arc& arc = lattice.arcs[a];
+        const EditLattice::Arc& arc = lattice.arcs[a];
         const double weight = from.weight * arc.weight;
         if (weight <= threshold) continue;
         threshold = std::max(threshold, weight * beam / 4);

@@ -9,7 +9,7 @@
 namespace stringbp::edit {
 
 // States are numbered layer by layer from the start, 0. All states of the last layer are final.
-struct Lattice {
+struct EditLattice {
   struct Arc {
     int to;
     int label;  // An index into `outputs`.
@@ -27,24 +27,24 @@ struct Lattice {
 
 // The backward pass: turns each weight into the arc's probability given its state, and returns the
 // log of the total weight before. Scaled by layer, so length causes no underflow. O(arcs).
-double Normalize(Lattice& lattice);
+double Normalize(EditLattice& lattice);
 
 // The forward pass: the probability that a path takes each arc of a normalized lattice. O(arcs).
-std::vector<double> ArcPosteriors(const Lattice& lattice);
+std::vector<double> ArcPosteriors(const EditLattice& lattice);
 
 // The paths that write `output`, which is the sum over hidden alignments. Each arc is labelled with
 // the index of its original. Paths that stray over 256 symbols from the diagonal are left out.
-Lattice Restrict(const Lattice& lattice, StringView output);
+EditLattice Restrict(const EditLattice& lattice, StringView output);
 
 // Each arc's expected use, less its expected use in `alignments`, a restriction of the lattice.
 // That is the derivative of the output's loss by the arc's score. Both must be normalized.
-std::vector<double> SurplusUse(const Lattice& lattice, const Lattice& alignments);
+std::vector<double> SurplusUse(const EditLattice& lattice, const EditLattice& alignments);
 
 // The log probability that a normalized lattice writes `output`.
-double LogProbability(const Lattice& lattice, StringView output);
+double LogProbability(const EditLattice& lattice, StringView output);
 
 // About the `count` likeliest strings of a normalized lattice, by a beam search that merges
 // alignments and drops what falls below `beam` times the best. Weights are lower bounds.
-StringList LikelyStrings(const Lattice& lattice, size_t count, double beam);
+StringList LikelyStrings(const EditLattice& lattice, size_t count, double beam);
 
 }  // namespace stringbp::edit

@@ -41,8 +41,8 @@ int Reach(const State& state, std::vector<State>& states) {
 }
 
 // The restriction of a lattice to one arc of each layer.
-Lattice OnePath(const Lattice& lattice, const std::vector<int>& arcs) {
-  Lattice path{std::vector<int>(arcs.size() + 2), std::vector<int>(arcs.size() + 1), {}, {}};
+EditLattice OnePath(const EditLattice& lattice, const std::vector<int>& arcs) {
+  EditLattice path{std::vector<int>(arcs.size() + 2), std::vector<int>(arcs.size() + 1), {}, {}};
   std::iota(path.first_state.begin(), path.first_state.end(), 0);
   std::iota(path.first_arc.begin(), path.first_arc.end(), 0);
   path.arcs.reserve(arcs.size());
@@ -84,7 +84,7 @@ Guidance Guidance::ForPredicting(const Weights& weights) {
 uint32_t LogLinear::PlaceMask(size_t table_size) { return table_size - kSlack - 1; }
 
 String LogLinear::Written(StringView padded, int position, int rewrite) const {
-  return inventory_[rewrite].Written(padded[position], copies_);
+  return rewrite_table_[rewrite].Written(padded[position], copies_);
 }
 
 History LogLinear::Advance(const History& history, int rewrite, StringView written) const {
@@ -118,7 +118,7 @@ void LogLinear::AddScores(const std::vector<uint32_t>& features, size_t begin,
   const auto first = sums({0, 1, own(0), own(1)});
   for (size_t i = 0; i < count; ++i) {
     if (i < 2) scores[i] += first[kKinds + i];
-    if (options[i] > kDelete) scores[i] += first[KindOffset(inventory_[options[i]])];
+    if (options[i] > kDelete) scores[i] += first[KindOffset(rewrite_table_[options[i]])];
   }
   for (size_t i = 2; i < count; i += 4) {
     const auto totals = sums({own(i), own(i + 1), own(i + 2), own(i + 3)});
@@ -146,8 +146,8 @@ void LogLinear::AddHiddenScores(FeatureSet::Extractor& extractor, int position,
 void LogLinear::Choose(FeatureSet::Extractor& extractor, int position, const Weights& weights,
                        int fold, const Guidance& guidance, Scored& scored, Choices& choices) const {
   auto& [options, scores] = choices;
-  inventory_.Options(extractor.padded(), position, extractor.source(), extractor.target(), fold,
-                     options);
+  rewrite_table_.Options(extractor.padded(), position, extractor.source(), extractor.target(), fold,
+                         options);
   const int required = guidance.path ? (*guidance.path)[position] : -1;
   if (required >= 0 && !std::count(options.begin(), options.end(), required)) {
     options.push_back(required);
@@ -205,7 +205,7 @@ LogLinear::Scored LogLinear::Score(const Task& task, const Weights& weights, int
   const String padded = Padded(task.input.symbols);
   FeatureSet::Extractor extractor(features_, padded, task.source, task.target);
   Scored scored(padded.size(), task.target);
-  Lattice& lattice = scored.lattice;
+  EditLattice& lattice = scored.lattice;
   std::vector<uint32_t>& features = scored.features;
   Choices choices;
   std::vector<float> scores;
@@ -268,9 +268,10 @@ LogLinear::Scored LogLinear::Score(const Task& task, const Weights& weights, int
 
 double LogLinear::Loss(Scored& scored, std::optional<StringView> output, double negligible,
                        Gradient& gradient) const {
-  Lattice& lattice = scored.lattice;
+  EditLattice& lattice = scored.lattice;
   Normalize(lattice);
-  Lattice alignments = output ? Restrict(lattice, *output) : OnePath(lattice, scored.guided_arcs);
+  EditLattice alignments =
+      output ? Restrict(lattice, *output) : OnePath(lattice, scored.guided_arcs);
   const double loss = -Normalize(alignments);
   gradient.terms.clear();
   gradient.by_label.assign(scored.rewrites.size(), 0);
@@ -286,7 +287,7 @@ double LogLinear::Loss(Scored& scored, std::optional<StringView> output, double 
     for (int i = first; i < last; ++i) {
       const int rewrite = scored.rewrites[label_of(i)];
       add(span, OwnOffset(rewrite), values[i]);
-      if (rewrite > kDelete) kinds[KindOffset(inventory_[rewrite])] += values[i];
+      if (rewrite > kDelete) kinds[KindOffset(rewrite_table_[rewrite])] += values[i];
     }
     for (int kind = 0; kind < kKinds; ++kind) add(span, kind, kinds[kind]);
   };

@@ -8,8 +8,8 @@
 
 #include "edit/transducer/features.h"
 #include "edit/transducer/hidden_layer.h"
-#include "edit/transducer/inventory.h"
 #include "edit/transducer/lattice.h"
+#include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::edit {
 
@@ -31,8 +31,8 @@ bool IsTableSize(size_t count);
 struct Guidance {
   // How far in log weight the best path through an arc may fall behind, over the input so far.
   float beam = std::numeric_limits<float>::infinity();
-  const Inventory::Path* path = nullptr;  // A path that it must hold.
-  uint64_t noise = 0;                     // Unless 0, the seed of a dropout of features.
+  const RewriteTable::Path* path = nullptr;  // A path that it must hold.
+  uint64_t noise = 0;                        // Unless 0, the seed of a dropout of features.
 
   // Hidden layers are for strings related sound by sound, where most positions have a real choice
   // and the whole lattice would be large.
@@ -60,7 +60,7 @@ class LogLinear {
     Scored(size_t layers, int target);
 
     int target;
-    Lattice lattice;
+    EditLattice lattice;
     std::vector<uint32_t> features;
     std::vector<Position> positions;
     std::vector<Span> path_features;  // By state.
@@ -95,10 +95,10 @@ class LogLinear {
   };
 
   // Unless it `copies`, as between strings of different kinds it cannot, no symbol is kept.
-  LogLinear(const FeatureSet& features, const Inventory& inventory, bool copies)
-      : features_(features), inventory_(inventory), copies_(copies) {}
+  LogLinear(const FeatureSet& features, const RewriteTable& rewrite_table, bool copies)
+      : features_(features), rewrite_table_(rewrite_table), copies_(copies) {}
 
-  // The lattice of a task as the learner without `fold` sees it, not yet normalized.
+  // The lattice of a task as the fold model without `fold` sees it, not yet normalized.
   Scored Score(const Task& task, const Weights& weights, int fold, const Guidance& guidance) const;
 
   // Normalizes the lattice, and returns -log p(output) with its gradient. Without an output, it is
@@ -136,7 +136,7 @@ class LogLinear {
                  const std::vector<int>& options, const Weights& weights, float* scores) const;
 
   const FeatureSet& features_;
-  const Inventory& inventory_;
+  const RewriteTable& rewrite_table_;
   bool copies_;
 };
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from stringbp.automata.weights import Floats
 from stringbp.completion.outcomes import Indices, Outcomes
 from stringbp.completion.planning import EDGE_FEATURES, logit
-from stringbp.factors.familiarity import Familiar
+from stringbp.factors.string_priors import StringPrior
 from stringbp.minimizing import minimize
 from stringbp.tables.options import FACTORS
 
-PRIORS = (*Familiar.PRIORS, "words")
+PRIORS = (*StringPrior.PRIORS, "words")
 """The unary factors. Each has a trait of its own."""
 FACTOR_FEATURES = ("factors", *FACTORS[1:])
 """Of one of an edge's factors: the log of their number, and which neural one it is."""

@@ -17,7 +17,7 @@ from stringbp.completion.saved_header import read_header
 from stringbp.completion.solver import Solver
 from stringbp.factors.conditional import State
 from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
-from stringbp.factors.familiarity import FamiliarWords
+from stringbp.factors.string_priors import WordListPrior
 from stringbp.tables.table import Table
 
 
@@ -61,13 +61,13 @@ class Fitted:
         return replace(self, model=model, factors=factors)
 
     @cached_property
-    def _word_factors(self) -> dict[int, FamiliarWords]:
+    def _word_factors(self) -> dict[int, WordListPrior]:
         factors = {}
         for column, words in self.words.items():
             counts: dict[Text, float] = defaultdict(float)
             for word, count in words.items():
                 counts[self.columns.encode(column, word)] += count
-            factors[self.columns.numbers[column]] = FamiliarWords(counts)
+            factors[self.columns.numbers[column]] = WordListPrior(counts)
         return factors
 
     def including(self, table: Table) -> "Fitted":

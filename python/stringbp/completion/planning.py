@@ -19,8 +19,8 @@ from stringbp.completion.outcomes import Indices
 
 _MAX_SOURCES = 8
 _MIN_SOURCES = 3
-_ENOUGH_DOUBT = 1e-4
-"""A hole takes no more sources once the chance that all so far fail is below this."""
+_LEAST_FAILURE = 1e-4
+"""A hole takes no more sources once the probability that all so far fail is below this."""
 _MAX_LINKS = 2
 _FEW_COLUMNS, _NO_SCRIPTS = 5, 0.15
 """Where edit scripts seldom repeat, reliability cannot tell a good edge from a bad one. With few
@@ -64,9 +64,9 @@ class Planner:
     ) -> None:
         self._rows, self._root = model.shared_rows, columns.root
         supported = (self._rows > 0) | (model.reliability > _UNSUPPORTED)
-        self._chances = np.where(supported, model.reliability, np.float32(0))
+        self._reliability = np.where(supported, model.reliability, np.float32(0))
         # Any two forms of a paradigm are related, if only by being much alike.
-        self._likeness = model.reliability if columns.paradigmatic else self._chances
+        self._likeness = model.reliability if columns.paradigmatic else self._reliability
         self.trained_columns = int(np.count_nonzero(self._rows.diagonal()))
         self.follows_evidence = family == "auto"
         self._family, self._edges, self._hidden = family, edges, columns.hidden
@@ -94,11 +94,11 @@ class Planner:
         return self._describe(edges, filled)
 
     def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
-        chances = self._chances[filled[:, None], holes]
-        direct = chances.max(axis=0)
+        reliabilities = self._reliability[filled[:, None], holes]
+        direct = reliabilities.max(axis=0)
         uses_all = (direct < _NO_SCRIPTS) & (self.trained_columns <= _FEW_COLUMNS)
-        chances = np.where(direct > 0, chances, self._likeness[filled[:, None], holes])
-        edges = self._best_sources(filled, holes, chances)
+        reliabilities = np.where(direct > 0, reliabilities, self._likeness[filled[:, None], holes])
+        edges = self._best_sources(filled, holes, reliabilities)
         both_ways = set(holes[uses_all].tolist())
         edges += [
             (hole, cell) for cell, hole in edges if hole in both_ways and self._rows[cell, hole]
@@ -106,19 +106,19 @@ class Planner:
         return edges + self._links(holes, direct, uses_all)
 
     @staticmethod
-    def _best_sources(filled: Indices, holes: Indices, chances: Reliabilities) -> list[Edge]:
-        order = np.argsort(-chances, axis=0, kind="stable")[:_MAX_SOURCES]
-        ranked = np.take_along_axis(chances, order, axis=0)
-        doubt = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
+    def _best_sources(filled: Indices, holes: Indices, reliabilities: Reliabilities) -> list[Edge]:
+        order = np.argsort(-reliabilities, axis=0, kind="stable")[:_MAX_SOURCES]
+        ranked = np.take_along_axis(reliabilities, order, axis=0)
+        all_fail = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
         is_early = np.arange(len(ranked))[:, None] < _MIN_SOURCES
-        rank, hole = np.nonzero((ranked > 0) & (is_early | (doubt > _ENOUGH_DOUBT)))
+        rank, hole = np.nonzero((ranked > 0) & (is_early | (all_fail > _LEAST_FAILURE)))
         return _edges(filled[order[rank, hole]], holes[hole])
 
     def _links(
         self, holes: Indices, direct: Reliabilities, uses_all: NDArray[np.bool_]
     ) -> list[Edge]:
         """Edges from holes that lead to others more reliably than the filled cells do directly."""
-        between = self._chances[holes[:, None], holes]
+        between = self._reliability[holes[:, None], holes]
         np.fill_diagonal(between, 0)
         reach = direct
         while ((through := reach[:, None] * between).max(axis=0) > reach).any():
@@ -132,19 +132,19 @@ class Planner:
 
     def _describe(self, edges: list[Edge], filled: Sequence[int]) -> Plan:
         sources, targets = np.array(edges, dtype=int).reshape(-1, 2).T
-        chances = self._chances[sources, targets].astype(float)
-        order = np.lexsort((-chances, targets))
-        sources, targets, chances = sources[order], targets[order], chances[order]
+        reliabilities = self._reliability[sources, targets].astype(float)
+        order = np.lexsort((-reliabilities, targets))
+        sources, targets, reliabilities = sources[order], targets[order], reliabilities[order]
         first = np.searchsorted(targets, targets)
         count = np.searchsorted(targets, targets, side="right") - first
-        logits = logit(chances, 0.01)
-        is_hole = np.ones(len(self._chances), dtype=bool)
+        logits = logit(reliabilities, 0.01)
+        is_hole = np.ones(len(self._reliability), dtype=bool)
         is_hole[list(filled)] = False
         is_link = is_hole[sources] & is_hole[targets]
-        # The best chance of reaching each column by way of one other hole.
+        # The best probability of reaching each column by way of one other hole.
         direct, detour = np.zeros((2, len(is_hole)))
-        np.maximum.at(direct, targets[~is_link], chances[~is_link])
-        paths = np.where(is_link, direct[sources] * chances, chances)
+        np.maximum.at(direct, targets[~is_link], reliabilities[~is_link])
+        paths = np.where(is_link, direct[sources] * reliabilities, reliabilities)
         np.maximum.at(detour, targets[is_link], paths[is_link])
         rivals = np.maximum(detour[targets], direct[targets] * is_link)
         features = (
@@ -158,7 +158,7 @@ class Planner:
             is_link,
             (logit(rivals, 0.01) - logit(paths, 0.01)).clip(0, 4) / 2,
             ~is_hole[targets],
-            chances == 0,
+            reliabilities == 0,
             is_link & (count == 1),
         )
         return Plan(_edges(sources, targets), np.array(features).T)
@@ -168,7 +168,7 @@ def _edges(sources: Indices, targets: Indices) -> list[Edge]:
     return list(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
-def logit(chances: Floats, margin: float) -> Floats:
-    """The log odds, of chances kept `margin` away from 0 and 1."""
-    clipped = chances.clip(margin, 1 - margin)
+def logit(probabilities: Floats, margin: float) -> Floats:
+    """The log odds, of probabilities kept `margin` away from 0 and 1."""
+    clipped = probabilities.clip(margin, 1 - margin)
     return np.asarray(np.log(clipped / (1 - clipped)))

@@ -19,7 +19,7 @@ from stringbp.completion.outcomes import Outcome
 from stringbp.completion.planning import EDGE_FEATURES, Planner
 from stringbp.factors.base import Factor
 from stringbp.factors.edit import ChannelFactor
-from stringbp.factors.familiarity import Familiar, FamiliarWords
+from stringbp.factors.string_priors import StringPrior, WordListPrior
 from stringbp.graph import Name
 from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
@@ -80,7 +80,7 @@ class Solver:
         model: _core.EditModel,
         planner: Planner,
         factor_weights: FactorWeights,
-        words: Mapping[int, FamiliarWords],
+        words: Mapping[int, WordListPrior],
         threads: int,
         factors: Mapping[str, "Ensemble | None"],
         annealing_seed: int | None = None,
@@ -88,7 +88,7 @@ class Solver:
         self._factors, self._annealing_seed = factors, annealing_seed
         self._model, self._planner, self._tempering = model, planner, factor_weights
         self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
-        self._familiarity = _core.Familiarity(model, self._has_ngrams)
+        self._string_priors = _core.StringPriors(model, self._has_ngrams)
         self._words, self._threads = words, threads
         # Few columns mean few factors, so each proposes more. A word list chooses among many.
         self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
@@ -167,7 +167,7 @@ class Solver:
             prior = (
                 self._words[hole]
                 if name == "words"
-                else Familiar(self._familiarity, name, row, hole)
+                else StringPrior(self._string_priors, name, row, hole)
             )
             graph.add_factor(prior, hole, weight=weight)
         for column, forms in item.forms.items():

@@ -94,7 +94,7 @@ class Trainer:
             fitted = replace(refitted, factor_weights=fitted.factor_weights)
 
     def _solver_without(self, fold: int, fitted: Fitted, training: _core.EditTraining) -> Solver:
-        return fitted.without_fold(fold, training.learner(fold)).solver(self.threads)
+        return fitted.without_fold(fold, training.fold_model(fold)).solver(self.threads)
 
     def _fit_with_guesses(
         self, items: Sequence[Item], masking: Masking
@@ -118,7 +118,7 @@ class Trainer:
             data, masking.sampling_weights, set(self.edges or star), is_given, self.seed
         )
         training = trainer.train(self.threads, partial(self.progress, "learning"), self.client)
-        model, edges = training.learner(), self.edges
+        model, edges = training.fold_model(), self.edges
         if self.family in FAMILIES:
             edges = FAMILIES[self.family](model.reliability, columns.root)
         fitted = Fitted(

@@ -86,7 +86,7 @@ class EditFactor(ChannelFactor, Conditional):
         data = self._data.with_pairs(pairs, weights, self._seed)
         # The opposite direction only proposes, so it needs less training.
         lesson = EditTrainer(data, [0.25, 1.0], set(), False, self._seed)
-        self._adopt(data, lesson.train(self._threads).learner())
+        self._adopt(data, lesson.train(self._threads).fold_model())
         return self
 
     def _adopt(self, data: EditData, model: _core.EditModel) -> None:

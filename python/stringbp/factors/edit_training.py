@@ -1,4 +1,4 @@
-"""Training an edit model, whose learners may each go to a worker of a cluster."""
+"""Training an edit model, whose fold models may each go to a worker of a cluster."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from stringbp.factors.edit_data import EditData
 
 @dataclass(frozen=True)
 class EditTrainer:
-    """All that the learners depend on. cpp/edit/training/training.h describes it.
+    """All that the fold models depend on. cpp/edit/training/training.h describes it.
 
     Attributes:
         only_those: Whether pairs of columns other than the `edges` are left untrained.
     """
 
     data: EditData
-    demand: Sequence[float]
+    sampling_weights: Sequence[float]
     edges: set[tuple[int, int]]
     only_those: bool
     seed: int
@@ -28,16 +28,22 @@ class EditTrainer:
         progress: Callable[[int, int], None] | None = None,
         client: Client | None = None,
     ) -> _core.EditTraining:
-        def on_workers(learners: int) -> list[_core.EditWeights]:
-            return gather(client, self._train_learner, range(learners), progress)
+        def on_workers(folds: int) -> list[_core.EditWeights]:
+            return gather(client, self._train_fold_model, range(folds), progress)
 
         elsewhere = None if client is None else on_workers
         return _core.EditTraining(*self._arguments(), threads, progress, elsewhere)
 
-    def _train_learner(self, fold: int) -> _core.EditWeights:
-        return _core.train_edit_learner(*self._arguments(), fold)
+    def _train_fold_model(self, fold: int) -> _core.EditWeights:
+        return _core.train_edit_fold_model(*self._arguments(), fold)
 
     def _arguments(
         self,
     ) -> tuple[_core.EditSpecification, Sequence[float], set[tuple[int, int]], bool, int]:
-        return self.data.specification(), self.demand, self.edges, self.only_those, self.seed
+        return (
+            self.data.specification(),
+            self.sampling_weights,
+            self.edges,
+            self.only_those,
+            self.seed,
+        )

@@ -22,7 +22,7 @@ from stringbp.completion.model import TableModel
 from stringbp.completion.solver import Solution
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
-from stringbp.factors.familiarity import Familiar
+from stringbp.factors.string_priors import StringPrior
 from stringbp.queries.alignment import AlignedForm, align
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import Changes, already_learned
@@ -192,7 +192,7 @@ class _Inquiry:
         votes, factors = [], defaultdict(list)
         for number, edge in enumerate(messages_in.edges):
             if (neighbour := messages_in.neighbour(edge)) is None:
-                opinion = cast(Familiar, edge.factor).opinion
+                opinion = cast(StringPrior, edge.factor).opinion
                 votes.append(Vote("opinion", opinion, float(ratios[number])))
             elif neighbour not in path:
                 factors[neighbour].append(number)

@@ -1,6 +1,6 @@
 """Finds the filled cells that the rest of their row contradicts.
 
-Each cell is hidden and predicted by learners that never saw its row. Cells with one form are hidden
+Each cell is hidden and predicted by models that never saw its row. Cells with one form are hidden
 together, or a mistake that was copied would vouch for itself. A wrong cell also spoils the
 predictions of its neighbours, so those are judged again without it. A difference that recurs in a
 column is less a mistake than something that the model cannot predict, such as gender.
@@ -40,10 +40,10 @@ _WORTH_A_LOOK = 0.02
 _BIAS = -8.0
 _SURENESS = 0.8
 """For the log odds that the suggestion is right."""
-_LOG_BELIEF, _LOG_CHANCE = -0.1, -0.15
+_LOG_BELIEF, _LOG_EDGE = -0.1, -0.15
 """For the given form's log probability: in the belief, and by the mean edge without its floor.
 The second tells an unheard-of change from a rare one, such as ablaut."""
-_ONE_SLIP, _COPIED = 1.8, 2.1
+_TYPO, _COPIED = 1.8, 2.1
 """If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
 _SHARED = -3.0
 """If another cell has the same form and is contradicted too, as when both are irregular."""
@@ -58,8 +58,8 @@ class Suspect:
 
     Attributes:
         row: Its row's index.
-        probability: The chance of `suggestion`, had the cell been a hole.
-        doubt: The chance that `form` is wrong, if one cell in fifty is.
+        probability: The probability of `suggestion`, had the cell been a hole.
+        doubt: The probability that `form` is wrong, if one cell in fifty is.
         clashes: The row's columns that look wrong too, but only beside this cell.
     """
 
@@ -285,7 +285,7 @@ class _Judge:
         best = int(log_beliefs.argmax())
         if log_beliefs[given] == log_beliefs[best]:
             return None
-        chances = factor_weights.probabilities(
+        probabilities = factor_weights.probabilities(
             Outcomes.of([(log_beliefs, features, [*messages_in.log_scores])])
         )
         by_edge = unfloored_probabilities(messages_in, solution, factor_weights)[:, given].clip(
@@ -298,15 +298,15 @@ class _Judge:
         neighbours = [each for other, forms in cells.items() if other != name for each in forms]
         log_odds = (
             _BIAS
-            + _SURENESS * math.log(chances[best] / max(1 - chances[best], _LEAST))
-            + _LOG_BELIEF * math.log(max(chances[given], _LEAST))
-            + _LOG_CHANCE * float(np.average(np.log(by_edge), weights=edge_weights))
-            + _ONE_SLIP * (OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1)
+            + _SURENESS * math.log(probabilities[best] / max(1 - probabilities[best], _LEAST))
+            + _LOG_BELIEF * math.log(max(probabilities[given], _LEAST))
+            + _LOG_EDGE * float(np.average(np.log(by_edge), weights=edge_weights))
+            + _TYPO * (OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1)
             + _COPIED * (form in neighbours or self._in_columns[name, cells[name]] > 1)
         )
         suggestion = self._columns.spell(name, messages_in.texts[best], neighbours)
         self.differences.setdefault((row, column), _difference(name, form, suggestion))
-        return _Verdict(log_odds, form, suggestion, float(chances[best]))
+        return _Verdict(log_odds, form, suggestion, float(probabilities[best]))
 
     def _suspect(self, row: int, column: int, verdict: _Verdict, cleared: Iterable[int]) -> Suspect:
         _, form, suggestion, probability = verdict
@@ -334,8 +334,8 @@ def _retrials(
 def _best_culprit(verdicts: _Verdicts, left: Mapping[int, _Verdicts]) -> int:
     """The cell that is likeliest to be the only wrong one, given what is `left` without each."""
 
-    def log_chance(culprit: int) -> float:
+    def log_probability(culprit: int) -> float:
         others = sum(np.logaddexp(0, verdict.log_odds) for verdict in left[culprit].values())
         return verdicts[culprit].log_odds - float(others)
 
-    return max(left, key=log_chance)
+    return max(left, key=log_probability)

@@ -6,15 +6,15 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/index_map.h"
 #include "edit/model.h"
-#include "kernels/index_map.h"
 
 namespace stringbp::edit {
 
-// What the items that a model's learner saw say of a new string.
-class Familiarity {
+// What the items that a model's fold model saw say of a new string.
+class StringPriors {
  public:
-  enum Opinion {
+  enum Kind {
     // Minus the number of its bigrams and trigrams that are strange. One that n items have counts
     // 1 / (n + 1), and one that its own row has counts 0.
     kSounds,
@@ -28,10 +28,10 @@ class Familiarity {
   };
 
   // Without `sequences` the last two say nothing, and their counts take no time or memory.
-  Familiarity(std::shared_ptr<const Model> model, bool sequences);
+  StringPriors(std::shared_ptr<const Model> model, bool sequences);
 
   // A log weight for each candidate, in labels, for a hole in `row`.
-  std::vector<double> Score(Opinion opinion, const Row& row, int column,
+  std::vector<double> Score(Kind kind, const Row& row, int column,
                             const StringList& candidates) const;
 
  private:
@@ -42,7 +42,7 @@ class Familiarity {
   double ScoreSequence(int column, StringView word, bool over_bigram) const;
 
   std::shared_ptr<const Model> model_;
-  std::vector<float> strangeness_;  // By hashed n-gram.
+  std::vector<float> rarity_;  // By hashed n-gram.
   std::unordered_set<uint64_t> values_;
   IndexMap places_;  // Of histories and events, in counts_.
   std::vector<Count> counts_;

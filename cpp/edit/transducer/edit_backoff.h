@@ -11,15 +11,15 @@
 namespace stringbp::edit {
 
 // Strings are in labels.
-struct Slips {
+struct EditBackoff {
   // Their share of a mixture with a learned distribution, and what that leaves.
   static inline const double kLogShare = std::log(1e-4), kLogRest = std::log1p(-1e-4);
 
   String symbols;  // Those that it may insert or substitute, in rising order.
   bool copies;     // If not, it replaces instead.
 
-  // The slips that write the symbols of one column.
-  static Slips Into(const Corpus& corpus, int column, bool copies);
+  // The backoff that writes the symbols of one column.
+  static EditBackoff Into(const EditCorpus& corpus, int column, bool copies);
 
   // log p(output | input). O(|input| |output|).
   double LogProbability(StringView input, StringView output) const;
@@ -29,7 +29,7 @@ struct Slips {
     return LogAdd(kLogRest + learned, kLogShare + LogProbability(input, output));
   }
 
-  // Adds the slips' own distribution to an acceptor, from its start, times exp(log_weight).
+  // Adds the backoff's own distribution to an acceptor, from its start, times exp(log_weight).
   void AddOutputs(StringView input, double log_weight, Machine& acceptor) const;
 };
 

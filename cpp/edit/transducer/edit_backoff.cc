@@ -1,4 +1,4 @@
-#include "edit/transducer/slips.h"
+#include "edit/transducer/edit_backoff.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,21 +14,21 @@ struct Steps {
   double insert, replace, drop, copy, stop;
 };
 
-Steps StepsFor(const Slips& slips) {
-  const double copy = slips.copies ? 1 - 3 * kRate : 0, count = slips.symbols.size();
+Steps StepsFor(const EditBackoff& backoff) {
+  const double copy = backoff.copies ? 1 - 3 * kRate : 0, count = backoff.symbols.size();
   if (count == 0) return {0, 0, 1 - copy, copy, 1};
   return {kRate / count, (1 - 2 * kRate - copy) / count, kRate, copy, 1 - kRate};
 }
 
 }  // namespace
 
-Slips Slips::Into(const Corpus& corpus, int column, bool copies) {
+EditBackoff EditBackoff::Into(const EditCorpus& corpus, int column, bool copies) {
   String symbols = corpus.vocabulary().Decode(corpus.Symbols(column));
   std::sort(symbols.begin(), symbols.end());
   return {std::move(symbols), copies};
 }
 
-double Slips::LogProbability(StringView input, StringView output) const {
+double EditBackoff::LogProbability(StringView input, StringView output) const {
   const Steps steps = StepsFor(*this);
   std::vector<double> writable, row(output.size() + 1);
   for (const Symbol symbol : output) {
@@ -42,15 +42,15 @@ double Slips::LogProbability(StringView input, StringView output) const {
     const double largest = *std::max_element(row.begin(), row.end());
     log_scale += std::log(largest);
     for (size_t j = output.size(); j > 0; --j) {
-      const double faces =
+      const double matched =
           writable[j - 1] * steps.replace + (output[j - 1] == input[i]) * steps.copy;
-      row[j] = (row[j] * steps.drop + row[j - 1] * faces) / largest;
+      row[j] = (row[j] * steps.drop + row[j - 1] * matched) / largest;
     }
     row[0] *= steps.drop / largest;
   }
 }
 
-void Slips::AddOutputs(StringView input, double log_weight, Machine& acceptor) const {
+void EditBackoff::AddOutputs(StringView input, double log_weight, Machine& acceptor) const {
   const Steps steps = StepsFor(*this);
   const auto add = [&](State from, State to, Symbol symbol, double weight) {
     if (weight > 0) acceptor.arcs.push_back({from, to, symbol, symbol, std::log(weight)});

@@ -30,17 +30,17 @@ String Padded(StringView word);
 // An alignment: for each position of a padded input, the length of the output once it has written.
 using Cuts = std::vector<int>;
 
-class Inventory {
+class RewriteTable {
  public:
   // The rewrites, one a position, by which an example's source became its target.
   using Path = std::vector<int>;
 
-  // A `local` inventory lets a position's choices depend on its neighbours alone.
-  Inventory(const Corpus& corpus, bool local) : corpus_(corpus), local_(local) {}
+  // A `local` rewrite table lets a position's choices depend on its neighbours alone.
+  RewriteTable(const EditCorpus& corpus, bool local) : corpus_(corpus), local_(local) {}
 
   // Lists the aligned examples' rewrites by context, and returns their paths. Call it once.
-  std::vector<Path> Learn(const std::vector<Example>& examples, const std::vector<Cuts>& alignments,
-                          Folds folds);
+  std::vector<Path> Learn(const std::vector<CellPair>& examples,
+                          const std::vector<Cuts>& alignments, Folds folds);
 
   // All that Options needs without a fold, as numbers.
   std::vector<uint64_t> Store() const;
@@ -49,8 +49,8 @@ class Inventory {
   const Rewrite& operator[](int index) const { return rewrites_[index]; }
   size_t size() const { return rewrites_.size(); }
 
-  // Replaces `options` with the choices at a position, kCopy first, as the learner that leaves out
-  // `fold` knows them.
+  // Replaces `options` with the choices at a position, kCopy first, as the fold model that leaves
+  // out `fold` knows them.
   void Options(StringView padded, int position, int source, int target, int fold,
                std::vector<int>& options) const;
 
@@ -73,10 +73,10 @@ class Inventory {
   template <typename Visit>
   void ForEachContext(StringView padded, int position, int source, int target, Visit visit) const;
 
-  std::vector<Path> NumberRewrites(const std::vector<Example>& examples,
+  std::vector<Path> NumberRewrites(const std::vector<CellPair>& examples,
                                    const std::vector<Cuts>& alignments);
 
-  const Corpus& corpus_;
+  const EditCorpus& corpus_;
   bool local_;
   std::vector<Rewrite> rewrites_;
   // An open-addressed table, since looking contexts up is much of the cost of a lattice.

@@ -12,11 +12,11 @@
 // Inlines a helper into each instruction set's copy of its STRINGBP_VECTORIZED caller.
 #define STRINGBP_INLINE __attribute__((always_inline))
 
-namespace stringbp::tagging {
+namespace stringbp {
 
 inline constexpr size_t kLanes = 8;
 
-inline size_t Padded(size_t width) { return (width + kLanes - 1) / kLanes * kLanes; }
+inline size_t PaddedWidth(size_t width) { return (width + kLanes - 1) / kLanes * kLanes; }
 
 template <class T>
 struct VectorAligned {
@@ -42,7 +42,7 @@ class Rows {
 
   // Leaves the values unspecified.
   void Reshape(size_t count, size_t width) {
-    width_ = Padded(width);
+    width_ = PaddedWidth(width);
     if (values_.size() < count * width_) values_.resize(count * width_);
   }
   void Reset(size_t count, size_t width, double value) {
@@ -154,4 +154,4 @@ void MaxPlusProduct(const double* x, size_t count, const double* matrix, size_t 
 // Sets `out` to exp(row - peak), and returns the peak: the row's largest element.
 double ScaledExp(const double* row, size_t width, double* out);
 
-}  // namespace stringbp::tagging
+}  // namespace stringbp

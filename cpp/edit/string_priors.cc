@@ -1,4 +1,4 @@
-#include "edit/familiarity.h"
+#include "edit/string_priors.h"
 
 #include <cmath>
 #include <utility>
@@ -46,9 +46,9 @@ uint64_t ValueKey(int column, StringView word) {
 
 }  // namespace
 
-Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
-    : model_(std::move(model)), strangeness_(1 << kPlaceBits) {
-  std::vector<const Row*> last_row(strangeness_.size());
+StringPriors::StringPriors(std::shared_ptr<const Model> model, bool sequences)
+    : model_(std::move(model)), rarity_(1 << kPlaceBits) {
+  std::vector<const Row*> last_row(rarity_.size());
   const auto count_of = [&](uint64_t key) -> Count& {
     const uint32_t place = places_.Insert(key, counts_.size());
     return place < counts_.size() ? counts_[place] : counts_.emplace_back();
@@ -58,7 +58,7 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
     for (const auto& [column, form] : row.cells) {
       values_.insert(ValueKey(column, form.symbols));
       ForEachGram(form.symbols, [&](size_t place) {
-        strangeness_[place] += std::exchange(last_row[place], &row) != &row;
+        rarity_[place] += std::exchange(last_row[place], &row) != &row;
       });
       if (!sequences) continue;
       ForEachEvent(column, form.symbols, [&](size_t, uint64_t history, uint64_t event) {
@@ -68,33 +68,33 @@ Familiarity::Familiarity(std::shared_ptr<const Model> model, bool sequences)
       });
     }
   }
-  for (float& value : strangeness_) value = 1 / (1 + value);
+  for (float& value : rarity_) value = 1 / (1 + value);
 }
 
 // Interpolates as Witten and Bell do, with more in reserve.
-double Familiarity::ScoreSequence(int column, StringView word, bool over_bigram) const {
+double StringPriors::ScoreSequence(int column, StringView word, bool over_bigram) const {
   const auto count = [&](uint64_t key) {
     const uint32_t* place = places_.Get(key);
     return place ? counts_[*place] : Count();
   };
-  double score = 0, chance = 0, by_bigram = 1;
+  double score = 0, probability = 0, by_bigram = 1;
   ForEachEvent(column, word, [&](size_t order, uint64_t history, uint64_t event) {
-    if (order == 1) chance = 1.0 / model_->corpus().vocabulary().size();
+    if (order == 1) probability = 1.0 / model_->corpus().vocabulary().size();
     if (const Count seen = count(history); seen.as_history > 0) {
       const double reserve = 4 * seen.followers;
-      chance = (count(event).as_event + reserve * chance) / (seen.as_history + reserve);
+      probability = (count(event).as_event + reserve * probability) / (seen.as_history + reserve);
     }
-    if (order == 2 && over_bigram) by_bigram = chance;
-    if (order == kOrder) score += std::log(chance / by_bigram);
+    if (order == 2 && over_bigram) by_bigram = probability;
+    if (order == kOrder) score += std::log(probability / by_bigram);
   });
   return score;
 }
 
-std::vector<double> Familiarity::Score(Opinion opinion, const Row& row, int column,
-                                       const StringList& candidates) const {
+std::vector<double> StringPriors::Score(Kind kind, const Row& row, int column,
+                                        const StringList& candidates) const {
   std::vector<bool> is_own;
-  if (opinion == kSounds) {
-    is_own.resize(strangeness_.size());
+  if (kind == kSounds) {
+    is_own.resize(rarity_.size());
     for (const Cell& cell : row.cells) {
       ForEachGram(cell.form.symbols, [&](size_t place) { is_own[place] = true; });
     }
@@ -103,11 +103,11 @@ std::vector<double> Familiarity::Score(Opinion opinion, const Row& row, int colu
   for (const String& candidate : candidates.strings) {
     const String word = model_->corpus().vocabulary().Encode(candidate);
     double& score = scores.emplace_back(0);
-    if (opinion == kSounds) {
-      ForEachGram(word, [&](size_t place) { score -= is_own[place] ? 0 : strangeness_[place]; });
+    if (kind == kSounds) {
+      ForEachGram(word, [&](size_t place) { score -= is_own[place] ? 0 : rarity_[place]; });
     } else {
-      score = opinion == kValues ? values_.count(ValueKey(column, word))
-                                 : ScoreSequence(column, word, opinion == kSequences);
+      score = kind == kValues ? values_.count(ValueKey(column, word))
+                              : ScoreSequence(column, word, kind == kSequences);
     }
   }
   return scores;

@@ -11,17 +11,17 @@ from stringbp.automata import Text
 from stringbp.factors.base import BatchFactor, Job, Scores
 
 
-class Familiar(BatchFactor):
-    """One of the `PRIORS` on a hole in a row, which cpp/edit/familiarity.h describes."""
+class StringPrior(BatchFactor):
+    """One of the `PRIORS` on a hole in a row, which cpp/edit/string_priors.h describes."""
 
     __slots__ = ("request",)
     arity = 1
     PRIORS = ("sounds", "values", "sequences", "prior")
 
     def __init__(
-        self, familiarity: _core.Familiarity, opinion: str, row: _core.EditRow, column: int
+        self, priors: _core.StringPriors, opinion: str, row: _core.EditRow, column: int
     ) -> None:
-        self.request = familiarity, self.PRIORS.index(opinion), row, column
+        self.request = priors, self.PRIORS.index(opinion), row, column
 
     @property
     def opinion(self) -> str:
@@ -29,11 +29,11 @@ class Familiar(BatchFactor):
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
-        requests = [(*cast(Familiar, job.factor).request, job.candidates) for job in jobs]
-        return _core.score_familiarity(requests, threads)
+        requests = [(*cast(StringPrior, job.factor).request, job.candidates) for job in jobs]
+        return _core.score_string_priors(requests, threads)
 
 
-class FamiliarWords(BatchFactor):
+class WordListPrior(BatchFactor):
     """Multiplies by e for a word of the list's least count, and by more for a commoner one."""
 
     arity = 1
@@ -47,6 +47,6 @@ class FamiliarWords(BatchFactor):
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
         return [
-            cast(FamiliarWords, job.factor)._index.log_weights(job.candidates).clip(min=0)
+            cast(WordListPrior, job.factor)._index.log_weights(job.candidates).clip(min=0)
             for job in jobs
         ]

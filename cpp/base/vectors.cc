@@ -1,8 +1,8 @@
-#include "tagging/rows.h"
+#include "base/vectors.h"
 
 #include "base/simd.h"
 
-namespace stringbp::tagging {
+namespace stringbp {
 
 STRINGBP_VECTORIZED void AddProduct(const double* x, size_t stride, size_t count,
                                     const double* matrix, size_t width, double* out) {
@@ -24,4 +24,4 @@ STRINGBP_VECTORIZED double ScaledExp(const double* row, size_t width, double* ou
   return peak;
 }
 
-}  // namespace stringbp::tagging
+}  // namespace stringbp

@@ -1,4 +1,4 @@
-#include "edit/transducer/inventory.h"
+#include "edit/transducer/rewrite_table.h"
 
 #include <algorithm>
 #include <numeric>
@@ -23,8 +23,8 @@ String Padded(StringView word) { return kStart + String(word) + kEnd; }
 
 // Calls visit(context, what it lists, how many of them to offer), the most telling context first.
 template <typename Visit>
-void Inventory::ForEachContext(StringView padded, int position, int source, int target,
-                               Visit visit) const {
+void RewriteTable::ForEachContext(StringView padded, int position, int source, int target,
+                                  Visit visit) const {
   const Symbol symbol = Vocabulary::Known(padded[position]);
   const uint64_t pair = Mix(0, source, target);
   const bool is_mark = symbol == kStart || symbol == kEnd;
@@ -45,8 +45,8 @@ void Inventory::ForEachContext(StringView padded, int position, int source, int 
   if (position <= 3) visit(Mix(pair, 8, position), Offers::kDeletion, 1);
 }
 
-std::vector<Inventory::Path> Inventory::NumberRewrites(const std::vector<Example>& examples,
-                                                       const std::vector<Cuts>& alignments) {
+std::vector<RewriteTable::Path> RewriteTable::NumberRewrites(const std::vector<CellPair>& examples,
+                                                             const std::vector<Cuts>& alignments) {
   struct Tally {
     Rewrite rewrite;
     int uses, target;
@@ -94,8 +94,9 @@ std::vector<Inventory::Path> Inventory::NumberRewrites(const std::vector<Example
   return paths;
 }
 
-std::vector<Inventory::Path> Inventory::Learn(const std::vector<Example>& examples,
-                                              const std::vector<Cuts>& alignments, Folds folds) {
+std::vector<RewriteTable::Path> RewriteTable::Learn(const std::vector<CellPair>& examples,
+                                                    const std::vector<Cuts>& alignments,
+                                                    Folds folds) {
   const std::vector<Path> paths = NumberRewrites(examples, alignments);
   Lists lists;
   for (size_t i = 0; i < examples.size(); ++i) {
@@ -126,7 +127,7 @@ std::vector<Inventory::Path> Inventory::Learn(const std::vector<Example>& exampl
   return paths;
 }
 
-void Inventory::Index(const Lists& lists) {
+void RewriteTable::Index(const Lists& lists) {
   size_t size = 1;
   while (size <= 3 * lists.size()) size *= 2;
   slots_.resize(size);
@@ -137,7 +138,7 @@ void Inventory::Index(const Lists& lists) {
   }
 }
 
-size_t Inventory::SlotOf(uint64_t context) const {
+size_t RewriteTable::SlotOf(uint64_t context) const {
   size_t i = (context >> 32) & (slots_.size() - 1);
   while (slots_[i].context != context && slots_[i].end > 0) i = (i + 1) & (slots_.size() - 1);
   return i;
@@ -145,7 +146,7 @@ size_t Inventory::SlotOf(uint64_t context) const {
 
 // The number of rewrites; for each, whether it keeps, its length and its symbols; then pairs of a
 // context and a rewrite, most frequent first within a context.
-std::vector<uint64_t> Inventory::Store() const {
+std::vector<uint64_t> RewriteTable::Store() const {
   std::vector<uint64_t> stored{rewrites_.size()};
   for (const auto& [keeps, inserted] : rewrites_) {
     stored.insert(stored.end(), {keeps, inserted.size()});
@@ -160,7 +161,7 @@ std::vector<uint64_t> Inventory::Store() const {
   return stored;
 }
 
-void Inventory::Restore(const std::vector<uint64_t>& stored) {
+void RewriteTable::Restore(const std::vector<uint64_t>& stored) {
   size_t next = 0;
   const auto read = [&](uint64_t least, uint64_t limit) {
     if (next == stored.size() || stored[next] < least || stored[next] >= limit) {
@@ -182,8 +183,8 @@ void Inventory::Restore(const std::vector<uint64_t>& stored) {
   Index(lists);
 }
 
-void Inventory::Options(StringView padded, int position, int source, int target, int fold,
-                        std::vector<int>& options) const {
+void RewriteTable::Options(StringView padded, int position, int source, int target, int fold,
+                           std::vector<int>& options) const {
   options.assign(1, kCopy);
   ForEachContext(padded, position, source, target, [&](uint64_t context, Offers, int wanted) {
     const Slot& slot = slots_[SlotOf(context)];
