@@ -136,7 +136,7 @@ def test_a_member_stops_early_and_keeps_its_best_weights(monkeypatch):
     monkeypatch.setattr(training.Learner, "_merit", merit)
     factor = sbp.BiLSTMFactor(**SMALL).fit(PAIRS)
     assert len(snapshots) == 2 + training._PATIENCE
-    assert all(map(torch.equal, factor.link.ensemble.members[0].parameters(), snapshots[1]))
+    assert all(map(torch.equal, factor.link.model.members[0].parameters(), snapshots[1]))
 
 
 @pytest.mark.parametrize("design", DESIGNS)

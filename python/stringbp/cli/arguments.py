@@ -10,6 +10,7 @@ from stringbp.tables.options import (
     DECODINGS,
     DEFAULT_NBEST,
     DEFAULT_THRESHOLD,
+    EFFORTS,
     FACTORS,
     HOLE_MARKS,
     INFERENCES,
@@ -17,7 +18,7 @@ from stringbp.tables.options import (
 )
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
-TRAINING_OPTIONS = ("graph", "factor", "root", "hidden", "words", "seed")
+TRAINING_OPTIONS = ("graph", "factor", "effort", "root", "hidden", "words", "seed")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -190,6 +191,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="|".join(FACTORS),
         help="what each edge is (default: edit); the others need PyTorch; a,b multiplies two",
     )
+    add("--effort", choices=EFFORTS, help="how much work goes into learning (default: normal)")
     add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
     add("--hidden", metavar="NAME,...", help="variables that no row shows, for --graph or --root")
     add(

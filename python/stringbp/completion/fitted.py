@@ -1,22 +1,24 @@
 """All that a table model has learned, and its form in a file."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from stringbp import _core
 from stringbp.automata import Text
+from stringbp.completion.edge_models import EdgeModels, restore_models, store_models
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, require_shared_columns
-from stringbp.completion.networks import Factors, restore_factors, store_factors
 from stringbp.completion.planning import Planner
 from stringbp.completion.saved_header import read_header
 from stringbp.completion.solver import Solver
 from stringbp.factors.conditional import State
-from stringbp.factors.edit_data import Arrays, EditData, learned_arrays
+from stringbp.factors.edges import FOLDS, EdgeModel
+from stringbp.factors.edit_data import Arrays, EditData
+from stringbp.factors.edit_model import EditModel
 from stringbp.factors.string_priors import WordListPrior
 from stringbp.tables.table import Table
 
@@ -26,39 +28,64 @@ class Fitted:
     """A trained edit model with what turns it into factor graphs.
 
     Attributes:
+        edit: It chooses the edges and gives the priors, even if it is not among the `factors`.
         family: "auto", the name of a fixed graph, or "given".
         edges: The graph, unless it is "auto".
         words: The counts of the known words, for some columns.
         reading: How the first training table was read.
         held_out: For each column that training tested, how many hidden cells were predicted
             rightly, and of how many. None for a model that was saved without this.
-        factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
     """
 
     columns: Columns
-    data: EditData
-    model: _core.EditModel
+    edit: EditModel
+    factors: EdgeModels
     family: str
     edges: Sequence[Edge]
     words: Mapping[str, Mapping[str, float]]
     reading: Mapping[str, Any]
     factor_weights: FactorWeights
     held_out: Mapping[str, Sequence[int]] | None = None
-    factors: Factors = field(default_factory=lambda: {"edit": None})
+    effort: str = "low"
+
+    @property
+    def data(self) -> EditData:
+        return self.edit.data
+
+    @property
+    def model(self) -> _core.EditModel:
+        return self.edit.core
 
     def solver(self, threads: int, annealing_seed: int | None = None) -> Solver:
         planner, words = self.planner(), self._word_factors
         return Solver(
-            self.model, planner, self.factor_weights, words, threads, self.factors, annealing_seed
+            self.edit, planner, self.factor_weights, words, threads, self.factors, annealing_seed
         )
 
     def planner(self) -> Planner:
         return Planner(self.model, self.columns, self.family, self.edges)
 
-    def without_fold(self, fold: int, model: _core.EditModel) -> "Fitted":
-        """The fit with only the learners that never saw a fold. `model` is the edit model's."""
-        factors = {name: each and each.learner(fold) for name, each in self.factors.items()}
-        return replace(self, model=model, factors=factors)
+    def fold_of(self, item: int) -> int:
+        """The fold of a training item, by its number; or -1 unless every model can leave it out."""
+        return item % FOLDS if item % FOLDS < self._fold_count else -1
+
+    @cached_property
+    def _fold_count(self) -> int:
+        return min(model.fold_count() for model in (self.edit, *self.factors.values()))
+
+    def without_fold(self, fold: int) -> "Fitted":
+        """The fit with the models that never saw a fold. A saved fit lacks them."""
+        return self._with_each(lambda model: model.without_fold(fold))
+
+    def without_fold_models(self) -> "Fitted":
+        """The same fit in less memory."""
+        edit = replace(self.edit, training=None)
+        return self._with_each(lambda model: edit if model is self.edit else model)
+
+    def _with_each(self, change: Callable[[EdgeModel], EdgeModel]) -> "Fitted":
+        changed = {name: change(each) for name, each in {"edit": self.edit, **self.factors}.items()}
+        factors = {name: changed[name] for name in self.factors}
+        return replace(self, edit=cast(EditModel, changed["edit"]), factors=factors)
 
     @cached_property
     def _word_factors(self) -> dict[int, WordListPrior]:
@@ -80,13 +107,11 @@ class Fitted:
         data = replace(self.data, tags=columns.tags)
         new = range(len(self.columns.names), len(columns.names))
         edges = [(columns.root, column) for column in new] if self.family in FAMILIES else []
-        model = data.restore(learned_arrays(self.model))
-        factors = restore_factors(data, *store_factors(self.factors))
-        edges = [*self.edges, *edges]
-        return replace(self, columns=columns, data=data, model=model, edges=edges, factors=factors)
+        extended = self._with_each(lambda model: model.extended(data))
+        return replace(extended, columns=columns, edges=[*self.edges, *edges])
 
     def state(self) -> State:
-        factors, weights = store_factors(self.factors)
+        factors, weights = store_models(self.factors)
         meta = {
             "factors": factors,
             "columns": self.columns.to_json(),
@@ -97,15 +122,15 @@ class Fitted:
             "reading": self.reading,
             "tempering": asdict(self.factor_weights),
             "held_out": self.held_out,
+            "effort": self.effort,
         }
-        return meta, learned_arrays(self.model) | weights
+        return meta, self.edit.state()[1] | weights
 
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
-        data = EditData.from_json(meta["data"])
-        factors = restore_factors(data, meta.get("factors", {"edit": None}), arrays)
-        model = data.restore(arrays)
-        return cls(data=data, model=model, factors=factors, **read_header(meta, data))
+        edit = EditModel.restore(EditData.from_json(meta["data"]), None, arrays)
+        factors = restore_models(edit, meta.get("factors", {"edit": None}), arrays)
+        return cls(edit=edit, factors=factors, **read_header(meta, edit.data))
 
     def __reduce__(self) -> tuple[Any, State]:
         return Fitted.from_state, self.state()

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, Self
 from stringbp.automata.acceptor import require_count
 from stringbp.cluster import Client
 from stringbp.completion.drawing import DRAWN_SOURCES, draw_model
+from stringbp.completion.edge_models import chosen_factors
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
-from stringbp.completion.networks import chosen_factors
 from stringbp.completion.predicting import Answers, Predictor
 from stringbp.completion.training import Fold, Progress, Trainer
 from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, load_model, reading_model, save_model
+from stringbp.tables.options import EFFORTS
 from stringbp.tables.side_files import best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
 from stringbp.threads import thread_count
@@ -35,6 +36,7 @@ class TableModel(Drawable):
             list of pairs (source column, target column); or a file with one pair a line.
         factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
             or with commas between them, are multiplied.
+        effort: How much work goes into learning: "low", "normal" or "high".
         root: The column that fixed graphs start from: by default the lemma, or else the fullest.
         hidden: Names for variables that no row shows, such as the ancestors in a family tree.
         words: For some columns, a file of words that they may hold, with optional counts.
@@ -47,6 +49,7 @@ class TableModel(Drawable):
         graph: StrPath | Sequence[tuple[str, str]] = "auto",
         *,
         factor: str | Sequence[str] = "edit",
+        effort: str = "normal",
         root: str | None = None,
         hidden: Sequence[str] = (),
         words: Mapping[str, StrPath] | None = None,
@@ -55,7 +58,9 @@ class TableModel(Drawable):
         client: Client | None = None,
     ) -> None:
         require_count("seed", seed, least=0)
-        self._factors = chosen_factors(factor)
+        if effort not in EFFORTS:
+            raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
+        self._factors, self.effort = chosen_factors(factor), effort
         self._graph, self._root, self._words = graph, root, dict(words or {})
         self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
         self._threads, self.seed = thread_count(jobs), seed
@@ -99,6 +104,7 @@ class TableModel(Drawable):
             progress or _ignore,
             self._factors,
             self.client,
+            self.effort,
         )
         return trainer, items
 
@@ -184,6 +190,7 @@ class TableModel(Drawable):
         model, state = cls(jobs=jobs, client=client), load_model(path, _KIND)
         with reading_model(path):
             model._fitted = Fitted.from_state(*state)
+        model.effort = model._fitted.effort
         return model
 
     @property

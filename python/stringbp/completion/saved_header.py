@@ -12,7 +12,7 @@ from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns
 from stringbp.factors.edit_data import EditData
 from stringbp.storage import checked
-from stringbp.tables.options import Options
+from stringbp.tables.options import EFFORTS, Options
 
 _Coefficient = Annotated[float, Meta(ge=-20, le=20)]  # A fit keeps each within 4 of its prior.
 _Count = Annotated[float, Meta(ge=0, le=1e308)]
@@ -37,6 +37,7 @@ class _Header:
     reading: _Reading
     tempering: dict[str, dict[str, _Coefficient]]
     held_out: dict[str, tuple[_Tally, _Tally]] | None = None
+    effort: str = "low"
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
@@ -51,6 +52,8 @@ def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
         raise ValueError("it names a column that it does not have")
     if header.family not in ("auto", "given", *FAMILIES):
         raise ValueError(f"{header.family!r} is no graph")
+    if header.effort not in EFFORTS:
+        raise ValueError(f"{header.effort!r} is no effort")
     if any(source == target for source, target in header.edges):
         raise ValueError("an edge joins a column to itself")
     if header.family not in ("given", "loopy"):  # Raises a ValueError if a tree has a cycle.

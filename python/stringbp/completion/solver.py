@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,13 @@ from stringbp.completion.graphs import Edge
 from stringbp.completion.items import Item
 from stringbp.completion.outcomes import Outcome
 from stringbp.completion.planning import EDGE_FEATURES, Planner
-from stringbp.factors.base import Factor
-from stringbp.factors.edit import ChannelFactor
+from stringbp.factors.edges import EdgeModel
+from stringbp.factors.edit_model import EditModel
 from stringbp.factors.string_priors import StringPrior, WordListPrior
 from stringbp.graph import Name
 from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.batches import in_groups
-
-if TYPE_CHECKING:
-    from stringbp.neural.ensemble import Ensemble
 
 HOLES_IN_BATCH = 1_000
 _LEAST_PROPOSALS = 5
@@ -71,24 +68,24 @@ class Solver:
     """Fills holes with one model.
 
     Args:
-        factors: Those of each edge, by name: an ensemble, or `None` for the edit model.
+        factors: By name, the models that each put a factor on every edge.
         annealing_seed: Unless `None`, it seeks each row's best joint assignment too.
     """
 
     def __init__(
         self,
-        model: _core.EditModel,
+        edit: EditModel,
         planner: Planner,
         factor_weights: FactorWeights,
         words: Mapping[int, WordListPrior],
         threads: int,
-        factors: Mapping[str, "Ensemble | None"],
+        factors: Mapping[str, EdgeModel],
         annealing_seed: int | None = None,
     ) -> None:
         self._factors, self._annealing_seed = factors, annealing_seed
-        self._model, self._planner, self._tempering = model, planner, factor_weights
+        self._edit, self._planner, self._weights = edit, planner, factor_weights
         self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
-        self._string_priors = _core.StringPriors(model, self._has_ngrams)
+        self._string_priors = _core.StringPriors(edit.core, self._has_ngrams)
         self._words, self._threads = words, threads
         # Few columns mean few factors, so each proposes more. A word list chooses among many.
         self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
@@ -130,8 +127,8 @@ class Solver:
         for place, name in enumerate([name for _, name in edges] + [name for name, _ in priors]):
             if name != "edit":
                 features[place, FEATURES.index(name)] = 1
-        exponents = self._tempering.exponents(features).tolist()
-        floors = self._tempering.floors(features).tolist()
+        exponents = self._weights.exponents(features).tolist()
+        floors = self._weights.floors(features).tolist()
         return _Blueprint(
             [(*each, floor, w) for each, floor, w in zip(edges, floors, exponents, strict=False)],
             [(*each, w) for each, w in zip(priors, exponents[len(edges) :], strict=True)],
@@ -148,26 +145,20 @@ class Solver:
             yield "words"
 
     def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
-        graph, model = FactorGraph(), self._model
+        graph = FactorGraph()
         if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
             joined = {column for edge, *_ in blueprint.edges for column in edge}
             item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
-        row = model.row(item.edit_row())
+        cells, models = item.edit_row(), {"edit": self._edit, **self._factors}
+        rows = {name: model.encode_row(cells) for name, model in models.items()}
         for (source, target), name, floor, weight in blueprint.edges:
-            factor: Factor
-            if ensemble := self._factors[name]:
-                from stringbp.neural.edges import Link, NeuralEdge
-
-                factor = NeuralEdge(Link(ensemble, source, target, floor, _PROPOSAL_BEAM))
-            else:
-                channel = _core.EditChannel(model, source, target, row, floor, _PROPOSAL_BEAM)
-                factor = ChannelFactor(channel)
+            factor = models[name].edge(source, target, rows[name], floor, _PROPOSAL_BEAM)
             graph.add_factor(factor, source, target, weight=weight)
         for name, hole, weight in blueprint.priors:
             prior = (
                 self._words[hole]
                 if name == "words"
-                else StringPrior(self._string_priors, name, row, hole)
+                else StringPrior(self._string_priors, name, rows["edit"], hole)
             )
             graph.add_factor(prior, hole, weight=weight)
         for column, forms in item.forms.items():

@@ -11,19 +11,19 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from stringbp import _core
 from stringbp.automata import Text
 from stringbp.cluster import Client
+from stringbp.completion.edge_models import EdgeTrainer
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item
 from stringbp.completion.masking import MaskedRow, Masking, tally
-from stringbp.completion.networks import NetworkTrainer, fold_count
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.solver import Solution, Solver
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditData
+from stringbp.factors.edit_model import EditModel
 from stringbp.factors.edit_training import EditTrainer
 
 Progress = Callable[[str, int, int], None]
@@ -55,25 +55,26 @@ class Trainer:
     progress: Progress
     factors: Sequence[str] = ("edit",)
     client: Client | None = None
+    effort: str = "normal"
 
     def train(self, rows: Sequence[Item]) -> Fitted:
-        return self._train(rows)[0]
+        return self._train(rows)[0].without_fold_models()
 
-    def _train(self, rows: Sequence[Item]) -> tuple[Fitted, _core.EditTraining, list[Item]]:
+    def _train(self, rows: Sequence[Item]) -> tuple[Fitted, list[Item]]:
         random = np.random.default_rng(self.seed)
         items = _numbered(rows, random)
         masking = Masking(items, self.columns)
-        fitted, training = self._fit_with_guesses(items, masking)
-        return self._fit_factor_weights(fitted, training, items, masking, random), training, items
+        fitted = self._fit_with_guesses(items, masking)
+        return self._fit_factor_weights(fitted, items, masking, random), items
 
     def cross_validate(self, rows: Sequence[Item], wanted: int) -> Iterator[Fold]:
         """Deals the first `wanted` rows into folds, each with a solver that has not seen it.
 
         Training on much data leaves only some rows out. A second training leaves out the rest.
         """
-        fitted, training, items = self._train(rows)
+        fitted, items = self._train(rows)
         left = dict(enumerate(items[:wanted]))
-        if all(_fold_of(fitted, training, item.number) < 0 for item in items):
+        if all(fitted.fold_of(item.number) < 0 for item in items):
             raise InputError(
                 "fewer than eight different rows have two filled cells, which is too few to judge "
                 "each by the others; add rows, or a table to learn from"
@@ -81,35 +82,36 @@ class Trainer:
         while True:
             folds: dict[int, dict[int, Item]] = defaultdict(dict)
             for row, item in left.items():
-                folds[_fold_of(fitted, training, item.number)][row] = item
+                folds[fitted.fold_of(item.number)][row] = item
             left = folds.pop(-1, {})
             for fold, held_out in sorted(folds.items()):
-                yield Fold(fitted, self._solver_without(fold, fitted, training), held_out)
+                yield Fold(fitted, fitted.without_fold(fold).solver(self.threads), held_out)
             if not left:
                 return
             numbers = {item.number for item in left.values()}
-            items = _leaving_out(numbers, items, partial(_fold_of, fitted, training))
+            items = _leaving_out(numbers, items, fitted.fold_of)
             left = {row: items[row] for row in left}
-            refitted, training = self._fit_with_guesses(items, Masking(items, self.columns))
+            refitted = self._fit_with_guesses(items, Masking(items, self.columns))
             fitted = replace(refitted, factor_weights=fitted.factor_weights)
 
-    def _solver_without(self, fold: int, fitted: Fitted, training: _core.EditTraining) -> Solver:
-        return fitted.without_fold(fold, training.fold_model(fold)).solver(self.threads)
-
-    def _fit_with_guesses(
-        self, items: Sequence[Item], masking: Masking
-    ) -> tuple[Fitted, _core.EditTraining]:
-        fitted, training = self._fit_factor([self._with_first_guesses(i) for i in items], masking)
+    def _fit_with_guesses(self, items: Sequence[Item], masking: Masking) -> Fitted:
+        fitted = self._fit_factor([self._with_first_guesses(i) for i in items], masking)
         for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
-            fitted, training = self._fit_factor(self._with_best_guesses(items, fitted), masking)
-        trainer = NetworkTrainer(
-            fitted.data, fitted.planner(), masking, self.seed, self.threads, self.client
+            fitted = self._fit_factor(self._with_best_guesses(items, fitted), masking)
+        trainer = EdgeTrainer(
+            fitted.edit,
+            items,
+            fitted.planner(),
+            masking,
+            self.effort,
+            self.seed,
+            self.threads,
+            self.progress,
+            self.client,
         )
-        return replace(fitted, factors=trainer.train(self.factors, items, self.progress)), training
+        return replace(fitted, factors={name: trainer.train(name) for name in self.factors})
 
-    def _fit_factor(
-        self, items: Sequence[Item], masking: Masking
-    ) -> tuple[Fitted, _core.EditTraining]:
+    def _fit_factor(self, items: Sequence[Item], masking: Masking) -> Fitted:
         columns = self.columns
         data = EditData(columns.tags, [row for item in items for row in item.edit_rows()])
         star = [(columns.root, column) for column in range(len(columns.names))]
@@ -118,13 +120,20 @@ class Trainer:
             data, masking.sampling_weights, set(self.edges or star), is_given, self.seed
         )
         training = trainer.train(self.threads, partial(self.progress, "learning"), self.client)
-        model, edges = training.fold_model(), self.edges
+        edit, edges = EditModel(data, training.fold_model(), training), self.edges
         if self.family in FAMILIES:
-            edges = FAMILIES[self.family](model.reliability, columns.root)
-        fitted = Fitted(
-            columns, data, model, self.family, edges, self.words, self.reading, FactorWeights()
+            edges = FAMILIES[self.family](edit.core.reliability, columns.root)
+        return Fitted(
+            columns,
+            edit,
+            {"edit": edit},
+            self.family,
+            edges,
+            self.words,
+            self.reading,
+            FactorWeights(),
+            effort=self.effort,
         )
-        return fitted, training
 
     def _worth_guessing(self, item: Item) -> tuple[int, ...]:
         """The hidden variables, unless the row shows too little for guesses to teach anything."""
@@ -156,7 +165,6 @@ class Trainer:
     def _fit_factor_weights(
         self,
         fitted: Fitted,
-        training: _core.EditTraining,
         items: Sequence[Item],
         masking: Masking,
         random: np.random.Generator,
@@ -164,14 +172,14 @@ class Trainer:
         """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
         folds = defaultdict(list)
         for item in items:
-            if (fold := _fold_of(fitted, training, item.number)) >= 0:
+            if (fold := fitted.fold_of(item.number)) >= 0:
                 folds[fold].append(item)
         solutions: list[Solution] = []
         right, owners = [], []
         tried: list[MaskedRow] = []
         for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
             masked_rows = masking.masked_rows(held_out, _MASKED_CELLS // len(folds), random)
-            solver = self._solver_without(fold, fitted, training)
+            solver = fitted.without_fold(fold).solver(self.threads)
             for _, batch in solver.solve([masked_row.item for masked_row in masked_rows]):
                 for solution in batch:
                     answers = masked_rows[solution.row].answers
@@ -207,12 +215,6 @@ def _numbered(items: Sequence[Item], random: np.random.Generator) -> list[Item]:
     order = np.lexsort((random.random(len(distinct)), -np.array([*map(len, distinct)])))
     numbers = dict(zip(distinct, np.argsort(order).tolist(), strict=True))
     return [item._replace(number=numbers[key]) for item, key in zip(items, keys, strict=True)]
-
-
-def _fold_of(fitted: Fitted, training: _core.EditTraining, number: int) -> int:
-    """An item's fold, if each factor has a learner that left it out; or else -1."""
-    fold = training.fold_of(number)
-    return fold if fold < fold_count(fitted.factors) else -1
 
 
 def _leaving_out(

@@ -1,10 +1,10 @@
 """Networks of one design that give p(output | input) together, for any pair of columns."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -16,10 +16,11 @@ from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.errors import InputError
+from stringbp.factors.edges import EdgeModel, EdgeQuery
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.neural.batches import split_by_size
 from stringbp.neural.layers import Shape
-from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire
+from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire, exact_texts
 from stringbp.neural.threads import in_parallel, seeded
 
 _Result = TypeVar("_Result")
@@ -28,13 +29,14 @@ _SYMBOLS_IN_BATCH = 2_000
 
 
 @dataclass(frozen=True)
-class Ensemble(ABC):
+class Ensemble(EdgeModel):
     """The members' scores are averaged and then normalized, so the result is a distribution.
 
     Attributes:
         fold: The items whose rewrites it does not know.
     """
 
+    PROPOSING_INPUTS = 20
     NAME: ClassVar[str]
     DEFAULT_SHAPE: ClassVar[Shape]
     DROPOUT_ON_LARGE_DATA: ClassVar[float]
@@ -67,7 +69,7 @@ class Ensemble(ABC):
         """How many folds some member has left out."""
         return min(len(self.members), FOLDS) if self.repertoire.has_folds else 0
 
-    def learner(self, fold: int) -> Self:
+    def without_fold(self, fold: int) -> Self:
         """The member that left this fold out, alone."""
         return replace(self, members=[self.members[fold]], fold=fold)
 
@@ -81,6 +83,21 @@ class Ensemble(ABC):
 
     @abstractmethod
     def _likely(self, queries: Sequence[Query], count: int, beam: float) -> list[StringList]: ...
+
+    def best_outputs(
+        self, queries: Sequence[EdgeQuery], count: int, beam: float, threads: int
+    ) -> list[list[StringList | None]]:
+        found = iter(self.likely(_one_by_one(queries), count, beam, threads))
+        return [[*islice(found, len(query.inputs))] for query in queries]
+
+    def log_probabilities(
+        self, queries: Sequence[EdgeQuery], outputs: Sequence[StringList], threads: int
+    ) -> list[Floats]:
+        shapes = [(len(q.inputs), len(each)) for q, each in zip(queries, outputs, strict=True)]
+        texts = zip(map(exact_texts, outputs), shapes, strict=True)
+        candidates = [each for each, (inputs, _) in texts for _ in range(inputs)]
+        rows = iter(self.score(_one_by_one(queries), candidates, threads))
+        return [np.reshape([*islice(rows, shape[0])], shape) for shape in shapes]
 
     def score(
         self, queries: Sequence[Query], candidates: Sequence[Sequence[Text]], threads: int
@@ -158,3 +175,7 @@ class Ensemble(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.restore, (self.repertoire.data, *self.state())
+
+
+def _one_by_one(queries: Sequence[EdgeQuery]) -> list[Query]:
+    return [Query(q.source, q.target, text) for q in queries for text in exact_texts(q.inputs)]

@@ -9,9 +9,9 @@ from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.factors.base import Incoming, Sampler
 from stringbp.factors.conditional import Conditional, State
+from stringbp.factors.edges import EdgeFactor, Link
 from stringbp.factors.edit_data import NO_PAIRS, EditData
 from stringbp.neural.bilstm import BiLSTM
-from stringbp.neural.edges import Link, NeuralEdge
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.repertoire import Example, Query, exact_texts
 from stringbp.neural.seq2seq import Seq2Seq
@@ -21,7 +21,7 @@ from stringbp.threads import thread_count
 DESIGNS: dict[str, type[Ensemble]] = {design.NAME: design for design in (BiLSTM, Seq2Seq)}
 
 
-class NeuralFactor(NeuralEdge, Conditional):
+class NeuralFactor(EdgeFactor, Conditional):
     """Learns p(output | input) from pairs of strings.
 
     Args:
@@ -99,7 +99,7 @@ class BiLSTMFactor(NeuralFactor):
 
     def _machine(self, inputs: StringList) -> Machine:
         queries = [Query(0, 1, text) for text in exact_texts(inputs)]
-        return cast(BiLSTM, self.link.ensemble).send(queries, inputs.log_weights)
+        return cast(BiLSTM, self.link.model).send(queries, inputs.log_weights)
 
 
 class Seq2SeqFactor(NeuralFactor):
@@ -112,7 +112,7 @@ class Seq2SeqFactor(NeuralFactor):
         require_count("n", n, least=0)
         self._given(source)
         (text,) = exact_texts(StringList([source], kind=self._kind(0)))
-        draws = cast(Seq2Seq, self.link.ensemble).sample(Query(0, 1, text), n, seed)
+        draws = cast(Seq2Seq, self.link.model).sample(Query(0, 1, text), n, seed)
         return [draw.texts(self._kind(1))[0] for draw in draws]
 
     def sampler(self, position: int, incoming: Incoming) -> Sampler | None:

@@ -12,6 +12,7 @@ ALL = "all"
 DECODINGS = ("best", "edit-distance")
 DEFAULT_NBEST = 5
 DEFAULT_THRESHOLD = 0.1
+EFFORTS = ("low", "normal", "high")
 FACTORS = ("edit", "bilstm", "seq2seq")
 INFERENCES = ("bp", "anneal")
 
