@@ -19,6 +19,15 @@ if(NOT OPENFST_INCLUDE_DIR OR NOT OPENFST_LIBRARY)
     "  conda install -c conda-forge openfst")
 endif()
 
+find_path(LBFGS_INCLUDE_DIR lbfgs.h HINTS $ENV{CONDA_PREFIX}/include)
+find_library(LBFGS_LIBRARY lbfgs HINTS ${LBFGS_INCLUDE_DIR}/../lib)
+if(NOT LBFGS_INCLUDE_DIR OR NOT LBFGS_LIBRARY)
+  message(FATAL_ERROR
+    "libLBFGS was not found. Install it with one of these commands:\n"
+    "  sudo apt-get install liblbfgs-dev\n"
+    "  conda install -c conda-forge liblbfgs")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -28,6 +37,8 @@ pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE cpp)
 target_include_directories(_core SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
 target_link_libraries(_core PRIVATE ${OPENFST_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(_core SYSTEM PRIVATE ${LBFGS_INCLUDE_DIR})
+target_link_libraries(_core PRIVATE ${LBFGS_LIBRARY})
 target_compile_options(_core PRIVATE -Wall -Wextra -fopenmp-simd
                                      $<$<BOOL:${STRINGBP_WERROR}>:-Werror>)
 

@@ -9,6 +9,8 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - openfst>=1.8,<1.9
+  - eigen
+  - liblbfgs
   - cxx-compiler
   - cmake
   - graphviz

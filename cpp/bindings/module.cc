@@ -4,6 +4,9 @@
 #include "bindings/bindings.h"
 
 namespace stringbp {
+
+void BindOptimization(py::module_& module);
+
 namespace {
 
 void Raise(const char* name, const std::exception& error) {
@@ -39,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   BindAutomata(module);
   BindFiles(module);
   BindKernels(module);
+  BindOptimization(module);
   BindInference(module);
   BindPatterns(module);
   BindCombination(module);

@@ -92,6 +92,12 @@ def ngram_model(
 
 _Symbols: TypeAlias = Sequence[tuple[int, str]] | None
 
+def minimize(
+    loss_at: Callable[[NDArray[np.float64], NDArray[np.float64]], float],
+    size: int,
+    is_done: Callable[[float], bool],
+    l1: float,
+) -> NDArray[np.float64]: ...
 def openfst_path() -> bytes: ...
 def read_fst(
     content: bytes, /

@@ -9,7 +9,7 @@ from stringbp.cli.terminal import progress_bar, say, write_result
 from stringbp.errors import InputError
 from stringbp.storage import check_outputs, checked, read_lines, reading_model
 from stringbp.tagging import ConllFile, Tagger, evaluate, read_templates
-from stringbp.tagging.models import MODELS
+from stringbp.tagging.tagger import MODELS
 
 
 def run(args: Namespace) -> None:

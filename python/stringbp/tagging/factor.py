@@ -1,10 +1,10 @@
 """A tagger as a factor between a sequence of words and its labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import product
 from operator import add
-from typing import cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -12,11 +12,20 @@ from stringbp._core import StringList
 from stringbp.automata import Acceptor, Text
 from stringbp.errors import InputError, UnsupportedError
 from stringbp.factors.base import Factor, Incoming
-from stringbp.tagging.sequences import Floats
-from stringbp.tagging.tagger import Tagger
+from stringbp.tagging.sequences import Floats, Inputs, Labels
+from stringbp.tagging.trained import Trained
 
 _WORDS, _LABELS = 0, 1
 _Tokens = tuple[str, ...]
+
+
+class SequenceModel(Protocol):
+    """What the factor needs of a `Tagger`."""
+
+    @property
+    def trained(self) -> Trained: ...
+    def lattice(self, tokens: Iterable[Any]) -> Acceptor: ...
+    def log_probability(self, x: Inputs, y: Labels) -> Floats: ...
 
 
 class TaggerFactor(Factor):
@@ -25,7 +34,7 @@ class TaggerFactor(Factor):
     arity = 2
     kinds = ("token", "token")
 
-    def __init__(self, tagger: Tagger) -> None:
+    def __init__(self, tagger: SequenceModel) -> None:
         if tagger.trained.extractor.width != 1:
             raise InputError(
                 "only a tagger with templates over one column can be a factor of the words; "

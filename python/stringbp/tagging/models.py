@@ -193,6 +193,3 @@ class HMM(Tagger):
         fixed[:size, :size] = 0
         fixed[:, :size] += log_new
         return structure._replace(fixed=fixed), weights
-
-
-MODELS: dict[str, type[Tagger]] = {model._NAME: model for model in (CRF, SemiMarkovCRF, MEMM, HMM)}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stringbp.errors import InputError
+from stringbp.minimizing import minimize
 from stringbp.tagging.objective import Objective
 from stringbp.tagging.sequences import Floats
 
@@ -53,8 +54,6 @@ def _scales(objective: Objective) -> Floats:
 
 def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
     """L-BFGS; with `c1`, its orthant-wise variant."""
-    from stringbp.minimizing import minimize
-
     scales = 1.0 if c1 else _scales(objective)  # The library has one L1 penalty for all.
 
     def loss_at(point: Floats, gradient: Floats) -> float:

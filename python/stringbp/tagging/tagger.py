@@ -41,6 +41,9 @@ Progress = Callable[[Iteration], object]
 
 _MAX_LABELS = 5000
 
+MODELS: dict[str, type["Tagger"]] = {}
+"""Each kind of tagger, by its name in model files. Defining the class adds it."""
+
 
 @dataclass(kw_only=True, eq=False)
 class Tagger(ABC):
@@ -64,6 +67,10 @@ class Tagger(ABC):
 
     _NAME: ClassVar[str]
     _IS_LOCAL: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        if "_NAME" in vars(cls):
+            MODELS[cls._NAME] = cls
 
     def __post_init__(self) -> None:
         self._trained: Trained | None = None
@@ -287,8 +294,6 @@ class Tagger(ABC):
     @staticmethod
     def load(path: StrPath, jobs: int | None = None) -> "Tagger":
         """Reads a tagger of any kind."""
-        from stringbp.tagging.models import MODELS
-
         meta, arrays = load_model(path, "tagger")
         with reading_model(path):
             tagger = MODELS[meta["model"]](**meta["options"], jobs=jobs)
