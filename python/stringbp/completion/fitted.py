@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -12,6 +12,7 @@ from stringbp.completion.edge_models import EdgeModels, restore_models, store_mo
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, require_shared_columns
+from stringbp.completion.known_words import KnownWords
 from stringbp.completion.planning import Planner
 from stringbp.completion.saved_header import read_header
 from stringbp.completion.solver import Solver
@@ -35,6 +36,7 @@ class Fitted:
         reading: How the first training table was read.
         held_out: For each column that training tested, how many hidden cells were predicted
             rightly, and of how many. None for a model that was saved without this.
+        known: The forms of each word that it learned from.
     """
 
     columns: Columns
@@ -47,6 +49,7 @@ class Fitted:
     factor_weights: FactorWeights
     held_out: Mapping[str, Sequence[int]] | None = None
     effort: str = "low"
+    known: KnownWords = field(default_factory=KnownWords)
 
     @property
     def data(self) -> EditData:
@@ -123,6 +126,7 @@ class Fitted:
             "tempering": asdict(self.factor_weights),
             "held_out": self.held_out,
             "effort": self.effort,
+            "known": vars(self.known),
         }
         return meta, self.edit.state()[1] | weights
 

@@ -23,11 +23,13 @@ class Item(NamedTuple):
     Attributes:
         forms: The filled cells with their alternatives, in rising order of column.
         number: Its number among the training items, or -1.
+        categories: What conditions all its edges, sorted, such as "gender=f".
     """
 
     forms: Mapping[int, Sequence[Text]]
     holes: tuple[int, ...]
     number: int = -1
+    categories: tuple[str, ...] = ()
 
     def edit_row(self, choice: int = 0, weight: float = 1.0) -> EditRow:
         """The row with one of each cell's alternatives."""
@@ -117,7 +119,8 @@ class Columns:
         for row in rows:
             cells = [(numbers[c], [encode(c, f) for f in forms]) for c, forms in row.forms.items()]
             holes = sorted(numbers[column] for column in row.holes)
-            items.append(Item(dict(sorted(cells)), tuple(holes)))
+            categories = sorted(f"{name}={value}" for name, value in row.categories.items())
+            items.append(Item(dict(sorted(cells)), tuple(holes), -1, tuple(categories)))
         return items
 
     def to_json(self) -> dict[str, Any]:

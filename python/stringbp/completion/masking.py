@@ -82,7 +82,8 @@ class Masking:
             made.add(key)
             forms = {column: f for column, f in item.forms.items() if column not in hidden}
             holes = (*asked, *random.permutation(item.holes).tolist())[:_MAX_HOLES]
-            masked_rows.append(MaskedRow(Item(forms, tuple(sorted(holes)), item.number), item))
+            masked = item._replace(forms=forms, holes=tuple(sorted(holes)))
+            masked_rows.append(MaskedRow(masked, item))
             cells -= min(len(asked), _MAX_HOLES)
         return masked_rows
 

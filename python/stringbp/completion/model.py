@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,12 +13,14 @@ from stringbp.completion.edge_models import chosen_factors
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
+from stringbp.completion.known_words import KnownWords
 from stringbp.completion.predicting import Answers, Predictor
 from stringbp.completion.training import Fold, Progress, Trainer
 from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tables.options import EFFORTS
+from stringbp.tables.row import Row
 from stringbp.tables.side_files import best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
 from stringbp.threads import thread_count
@@ -69,25 +72,36 @@ class TableModel(Drawable):
 
     def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
         """Learns from the filled cells of all the tables, whose columns match by name."""
-        trainer, items = self._trainer(table, more, progress)
-        self._fitted = trainer.train(items)
+        known, rows, _ = KnownWords.learn((table, *more))
+        trainer, items = self._trainer(table, more, rows, progress)
+        self._fitted = replace(trainer.train(items), known=known)
         return self
 
     def folds(self, table: Table, *more: Table, progress: Progress | None = None) -> Iterator[Fold]:
         """Cross-validates on the first table, with this model's options. The model is unchanged."""
-        trainer, items = self._trainer(table, more, progress)
-        return trainer.cross_validate(items, len(table.rows))
+        _, rows, members = KnownWords.learn((table, *more))
+        trainer, items = self._trainer(table, more, rows, progress)
+        own = trainer.columns.items(table.rows)
+        for fold in trainer.cross_validate(items, sum(min(each) < len(own) for each in members)):
+            held_out = {
+                row: own[row]._replace(number=item.number)
+                for word, item in fold.items.items()
+                for row in members[word]
+                if row < len(own)
+            }
+            yield fold._replace(items=held_out)
 
     def _trainer(
-        self, table: Table, more: Sequence[Table], progress: Progress | None
+        self, table: Table, more: Sequence[Table], rows: Sequence[Row], progress: Progress | None
     ) -> tuple[Trainer, list[Item]]:
         tables = (table, *more)
         for other in more:
-            require_shared_columns(other, table.columns, table.name)
+            if not (table.root and other.root):  # Their tags relate any two columns.
+                require_shared_columns(other, table.columns, table.name)
         columns = Columns.of(tables, self._root, self._hidden)
         family, edges = self._chosen_graph(tables, columns)
         words = {find_column(name, tables): read_words(path) for name, path in self._words.items()}
-        items = columns.items(row for each in tables for row in each.rows)
+        items = columns.items(rows)
         if not any(len(item.forms) > 1 for item in items):
             raise InputError(
                 f"{table.name}: no row has two filled cells, so there is nothing to learn from; "

@@ -63,8 +63,9 @@ class Predictor:
 
     def _solve(self, rows: Sequence[Row]) -> Iterator[list[Answers]]:
         columns, factor_weights, start = self.fitted.columns, self.fitted.factor_weights, 0
+        asked, rows = rows, [*map(self.fitted.known.extend, rows)]
         for stop, solutions in self._solver.solve(columns.items(rows)):
-            answers: list[Answers] = [{} for _ in range(start, stop)]
+            answers = [self._known_answers(asked[row], rows[row]) for row in range(start, stop)]
             ranked = rank_answers(solutions, factor_weights, columns.kind, self.decode, self.nbest)
             for (row, number, *_), candidates in zip(solutions, ranked, strict=True):
                 column = columns.names[number]
@@ -74,6 +75,11 @@ class Predictor:
                 ]
             yield answers
             start = stop
+
+    def _known_answers(self, row: Row, extended: Row) -> Answers:
+        """The holes that the word's known forms fill. Alternatives share the probability."""
+        known = ((hole, extended.forms[hole]) for hole in row.holes if hole in extended.forms)
+        return {hole: [(f, 1 / len(forms)) for f in forms[: self.nbest]] for hole, forms in known}
 
 
 def _count_cells(rows: Sequence[Row]) -> int:

@@ -1,7 +1,7 @@
 """What the header of a saved table model must hold, so that a damaged one is refused at once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import Annotated, Any, TypedDict
 
@@ -10,6 +10,7 @@ from msgspec import Meta
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns
+from stringbp.completion.known_words import KnownWords
 from stringbp.factors.edit_data import EditData
 from stringbp.storage import checked
 from stringbp.tables.options import EFFORTS, Options
@@ -38,6 +39,7 @@ class _Header:
     tempering: dict[str, dict[str, _Coefficient]]
     held_out: dict[str, tuple[_Tally, _Tally]] | None = None
     effort: str = "low"
+    known: KnownWords = field(default_factory=KnownWords)
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
@@ -50,6 +52,9 @@ def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
         raise ValueError("its lists of columns differ in length")
     if not all(0 <= number < count for number in numbers) or header.words.keys() - columns.names:
         raise ValueError("it names a column that it does not have")
+    known = {name for words in header.known.words.values() for w in words for name in w.forms}
+    if known.difference(columns.names):
+        raise ValueError("a known word has a column that the model lacks")
     if header.family not in ("auto", "given", *FAMILIES):
         raise ValueError(f"{header.family!r} is no graph")
     if header.effort not in EFFORTS:

@@ -80,7 +80,8 @@ def explain(
     speakers = [*dict.fromkeys(name for vote in loudest for name in vote.cells())][:_MAX_CELLS]
     alignment: list[AlignedForm] = []
     if candidates:
-        shown = {name: whole.forms[name] for name in speakers}
+        evidence = model.fitted.known.extend(whole).forms
+        shown = {name: evidence[name] for name in speakers}
         shown[column] = tuple(candidate.form for candidate in candidates)
         with suppress(InputError):  # Too long to align.
             (alignment,) = align(replace(table, rows=[replace(whole, forms=shown)]), model)
@@ -129,6 +130,9 @@ class _Inquiry:
 
     def __init__(self, model: TableModel, table: Table, row: Row, column: str) -> None:
         self._fitted = fitted = model.fitted.including(table)
+        extended = fitted.known.extend(row)
+        others = {name: forms for name, forms in extended.forms.items() if name != column}
+        row = replace(extended, forms=others, holes=(*{*extended.holes, column},))
         self._columns, self._row = fitted.columns, row
         self._solver = fitted.solver(model.threads)
         self._column = fitted.columns.numbers[column]
@@ -250,7 +254,8 @@ class _Inquiry:
         for name in names:
             gone = self._columns.numbers[name]
             forms = {column: each for column, each in item.forms.items() if column != gone}
-            if (solution := self._solve(Item(forms, tuple(sorted({*item.holes, gone}))))) is None:
+            holes = tuple(sorted({*item.holes, gone}))
+            if (solution := self._solve(item._replace(forms=forms, holes=holes))) is None:
                 yield Pivot(name, None, 0.0)
                 continue
             text, chance = self._answers(solution)[0]

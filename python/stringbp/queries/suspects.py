@@ -256,7 +256,7 @@ class _Judge:
         for row, columns, barred in questions:
             item, gone = self._fold.items[row], {*columns, *barred}
             forms = {column: each for column, each in item.forms.items() if column not in gone}
-            items.append(Item(forms, columns, item.number))
+            items.append(item._replace(forms=forms, holes=columns))
         found: dict[tuple[int, tuple[int, ...]], _Verdicts] = defaultdict(dict)
         for _, solutions in self._fold.solver.solve(items, with_beliefs=True):
             for index, answers in groupby(solutions, lambda solution: solution.row):

@@ -7,7 +7,7 @@ from stringbp.tables.row import Row
 from stringbp.tables.spelling import symbols_of
 
 MAX_SYMBOLS_IN_FORM = 2_000
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 12_000
 MAX_ALPHABET = 100_000
 
 _LONGEST_DECOMPOSITION = 4

@@ -1,7 +1,7 @@
 """One row of a table, whatever its file looked like."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,9 +13,11 @@ class Row:
         holes: The columns to predict.
         key: The row's lemma, id or first cell, in NFC.
         line: Where the row starts in its file.
+        categories: The row's value in each category column that has one, in NFC.
     """
 
     forms: Mapping[str, tuple[str, ...]]
     holes: tuple[str, ...]
     key: str
     line: int
+    categories: Mapping[str, str] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from stringbp.tables import limits
 from stringbp.tables.counts import Counts, Unfilled
 from stringbp.tables.io.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
 from stringbp.tables.io.layout import Layout
-from stringbp.tables.io.recognition import lay_out, undeclared_columns
+from stringbp.tables.io.recognition import is_unimorph, lay_out, undeclared_columns
 from stringbp.tables.io.sheet import Line, Sheet
 from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
 from stringbp.tables.names import Names, listed
@@ -139,6 +139,11 @@ class Table:
     def root(self) -> str | None:
         """The lemma's column, in a layout that has one."""
         return self._layout.root
+
+    @property
+    def has_variants(self) -> bool:
+        """Whether lines with one key give the alternatives of a cell, and are not homonyms."""
+        return self.layout != "wide"
 
     @property
     def hole_count(self) -> int:
@@ -271,9 +276,12 @@ def read_tables(
     chosen = options.inheriting(like)
     known = list(like.get("columns", ()))
     tables = []
-    for path in paths:
-        sheet, source = read_sheet(path, encoding, only_tabs=chosen.layout == "pairs")
-        tables.append(_from_sheet(sheet, source, chosen, known))
+    sheets = [read_sheet(path, encoding, only_tabs=chosen.layout == "pairs") for path in paths]
+    among_unimorph = bool(like.get("paradigms")) or any(is_unimorph(sheet) for sheet, _ in sheets)
+    for sheet, source in sheets:
+        is_test_file = among_unimorph and not chosen.layout and is_unimorph(sheet, fields=2)
+        fitting = replace(chosen, layout="unimorph") if is_test_file else chosen
+        tables.append(_from_sheet(sheet, source, fitting, known))
         known += tables[-1].columns
     check_declared_names(tables, options)
     if add_missing:

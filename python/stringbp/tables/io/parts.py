@@ -17,7 +17,7 @@ from stringbp.tables import limits
 from stringbp.tables.batches import in_groups
 from stringbp.tables.io.formats import is_plain_tabs, is_workbook
 from stringbp.tables.io.layout import Layout
-from stringbp.tables.io.recognition import lay_out
+from stringbp.tables.io.recognition import is_unimorph, lay_out
 from stringbp.tables.io.sheet import SAMPLE_SIZE, Line, Sheet
 from stringbp.tables.io.spool import Spool
 from stringbp.tables.io.text_files import TextFile
@@ -63,6 +63,8 @@ class Parts:
         )
         self.file = TextFile(path, encoding, self._options.layout == "pairs", text)
         ends, cells = _ends(self.file)
+        if like.get("paradigms") and not self._options.layout and is_unimorph(ends, fields=2):
+            self._options = replace(self._options, layout="unimorph")
         plain_tabs = is_plain_tabs(ends, self.file.format)
         self._layout = lay_out(ends, self._options, plain_tabs, Names(like.get("columns", ())))
         if add_missing:

@@ -9,7 +9,7 @@ from os.path import commonprefix
 from stringbp.errors import InputError
 from stringbp.tables.io.layout import Layout, first_line_of_cells
 from stringbp.tables.io.sheet import SAMPLE_SIZE, Sheet
-from stringbp.tables.io.unimorph import UniMorph, find_features
+from stringbp.tables.io.unimorph import LEMMA, UniMorph, find_features
 from stringbp.tables.io.wide import Pairs, Wide
 from stringbp.tables.names import Names, listed, looks_like_features
 from stringbp.tables.options import Options
@@ -43,16 +43,25 @@ def lay_out(sheet: Sheet, options: Options, plain_tabs: bool, known: Names) -> L
     return layout
 
 
-def _recognize(sheet: Sheet, start: int, plain_tabs: bool) -> str:
-    sample = sheet.sample(start)
+def is_unimorph(sheet: Sheet, fields: int = 3) -> bool:
+    """Tells whether a field holds features from the first line on, and some line has `fields`."""
+    if not sheet.sample():
+        return False
+    start = first_line_of_cells(sheet)
     features = find_features(sheet, start)
     # No header looks like the features under it, so this holds in any format.
-    if (
+    return (
         features is not None
+        and (fields > 2 or sheet.text(start, 0).lower() != LEMMA)  # A header of two columns.
         and looks_like_features(sheet.text(start, features))
-        and any(len(sheet.records[record]) >= 3 for record in sample)
-    ):
+        and any(len(sheet.records[record]) >= fields for record in sheet.sample(start))
+    )
+
+
+def _recognize(sheet: Sheet, start: int, plain_tabs: bool) -> str:
+    if is_unimorph(sheet):
         return "unimorph"
+    sample = sheet.sample(start)
     is_narrow = all(sheet.filled_fields(record)[-1] < 2 for record in sample)
     return "pairs" if plain_tabs and is_narrow else "wide"
 
