@@ -15,7 +15,8 @@ namespace stringbp {
 namespace edit {
 namespace {
 
-using RowTuple = std::tuple<std::vector<int>, std::vector<String>, int, double>;
+using RowTuple =
+    std::tuple<std::vector<int>, std::vector<String>, int, double, std::vector<std::string>>;
 using TemplateTuple = std::tuple<std::vector<std::array<int, 3>>, int, bool>;
 using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
 // A channel, whether the message goes to its output, and the message that comes in.
@@ -23,8 +24,8 @@ using ChannelJob = std::tuple<const EditChannel*, bool, const StringList*>;
 using PriorJob = std::tuple<const StringPriors*, int, const Row*, int, const StringList*>;
 
 LabelledRow ToRow(RowTuple row) {
-  auto& [columns, forms, item, weight] = row;
-  return {std::move(columns), std::move(forms), item, weight};
+  auto& [columns, forms, item, weight, categories] = row;
+  return {std::move(columns), std::move(forms), item, weight, std::move(categories)};
 }
 
 Specification Specify(std::vector<Tags> columns, std::vector<RowTuple> rows,

@@ -36,7 +36,8 @@ std::shared_ptr<const Prediction> EditChannel::Predict(const String& input) cons
     if (row_)
       setting.witnesses = model_->reliability().BestSources(*row_, target_, Setting::kWitnesses);
     const Form form = model_->corpus().Encode(input);
-    return std::make_shared<const Prediction>(model_->Predict({form, source_, target_}, setting));
+    return std::make_shared<const Prediction>(
+        model_->Predict({form, source_, target_, row_.get()}, setting));
   };
   if (!row_) return predict();
   {

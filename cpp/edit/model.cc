@@ -75,6 +75,9 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   auto basis = std::make_shared<Basis>(specification, std::move(learned.broad_classes),
                                        std::move(learned.fine_classes));
   basis->uses_analogy &= !learned.analogy_weights.empty();
+  if (learned.analogy_weights.size() + Analogy::kCategoryWeights == basis->analogy_weights.size()) {
+    learned.analogy_weights.resize(basis->analogy_weights.size());
+  }
   // Earlier versions lack the last feature.
   if (learned.mixing_weights.size() == 3) learned.mixing_weights.push_back(0);
   if (!IsTableSize(learned.weights.size()) || learned.shares.size() != 1 ||

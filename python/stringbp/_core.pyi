@@ -209,7 +209,7 @@ def best_splices(
 
 # edit.cc
 
-_EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float]
+_EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float, Sequence[str]]
 _ChannelJob: TypeAlias = tuple[EditChannel, bool, StringList]
 
 class EditSpecification:

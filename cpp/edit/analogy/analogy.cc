@@ -42,7 +42,9 @@ enum Feature {
   kNone,
   kNoneByExemplars,
   kNoneByScripts,
-  kFeatureCount,
+  // Of a model pair's row, beside the input's.
+  kCategories,
+  kFeatureCount = kCategories + Analogy::kCategoryWeights,
 };
 
 constexpr size_t kSuffixNeighbours = 160;
@@ -61,7 +63,7 @@ struct Exemplar {
   uint32_t script;
   int prefix;  // How many symbols it shares with the start of the input.
   double mass;
-  std::array<uint8_t, 10> features;
+  std::array<uint8_t, 11> features;
 };
 
 using Features = std::vector<std::pair<int, double>>;
@@ -213,6 +215,17 @@ class ExemplarFinder {
     return other == first_word_ ? 6 : 1 + SharedSuffix(other, first_word_, 4);
   }
 
+  // 0 if either row has no category, 1 if one's categories are all the other's too, and else 2.
+  int CategoryMatch(int row) const {
+    if (!task_.row || task_.row->categories.empty()) return 0;
+    if (row < 0) return 1;
+    const Categories &a = task_.row->categories, &b = corpus_.rows()[row].categories;
+    if (b.empty()) return 0;
+    const bool agree = std::includes(a.begin(), a.end(), b.begin(), b.end()) ||
+                       std::includes(b.begin(), b.end(), a.begin(), a.end());
+    return agree ? 1 : 2;
+  }
+
   void Add(const Form& x, const Form& y, int origin, int row) {
     const String &a = task_.input.symbols, &b = x.symbols;
     const size_t longest = std::max(b.size(), y.symbols.size());
@@ -239,6 +252,7 @@ class ExemplarFinder {
         kBestWitness + agreement.best,
         kWitnessSuffix + agreement.suffix,
         kFirstWord + FirstWordMatch(b),
+        kCategories + CategoryMatch(row),
     };
     Exemplar exemplar{&x, &y, y.bag - x.bag, prefix, 0, {}};
     float score = 0;
@@ -341,6 +355,7 @@ const Analogy::Weights& Analogy::Prior() {
     set(kReplaced, {-2, -1.1});
     set(kInner, {-3.4, 0.5, 0.3, 0.6, -0.1, 0.5, 0.1, 0.5, 1.5, 0.7});
     set(kNone, {0.2, -0.3, 0.9});
+    set(kCategories, {0, 1, -4});
     return weights;
   }();
   return prior;

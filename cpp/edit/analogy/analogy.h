@@ -21,6 +21,7 @@ struct Setting {
 class Analogy {
  public:
   using Weights = std::vector<double>;
+  static constexpr int kCategoryWeights = 3;  // They come last, and older files lack them.
 
   // Distinct outputs, and the probability that the answer is none of them. They sum to 1.
   struct Outcomes {

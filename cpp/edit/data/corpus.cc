@@ -101,6 +101,12 @@ Row EditCorpus::Encode(const LabelledRow& labelled) const {
     if (column < 0 || column >= columns()) throw InputError("a row names an unknown column");
     row.cells.push_back({column, Encode(labelled.forms.at(i))});
   }
+  for (const std::string& category : labelled.categories) {
+    uint64_t hash = 0;
+    for (const unsigned char byte : category) hash = Mix(hash, byte);
+    row.categories.push_back(hash >> 32);
+  }
+  std::sort(row.categories.begin(), row.categories.end());
   std::sort(row.cells.begin(), row.cells.end(),
             [](const Cell& a, const Cell& b) { return a.column < b.column; });
   return row;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -25,12 +26,16 @@ struct Cell {
   Form form;
 };
 
+// Hashes of what conditions every edge of a row, such as its gender, in rising order.
+using Categories = std::vector<uint32_t>;
+
 // What is known of one item, in rising order of column.
 struct Row {
   std::vector<Cell> cells;
   // Rows of one item are held out together, and are never each other's analogues.
   int item = -1;
   double weight = 1;
+  Categories categories = {};
 
   const Form* Find(int column) const;
 };
@@ -41,12 +46,14 @@ struct LabelledRow {
   std::vector<String> forms;
   int item = -1;
   double weight = 1;
+  std::vector<std::string> categories = {};
 };
 
 // A string to rewrite, with the columns that it comes from and goes to.
 struct Task {
   const Form& input;
   int source, target;
+  const Row* row = nullptr;  // Only its categories count.
 };
 
 // Two filled cells of one row of a corpus.

@@ -37,7 +37,8 @@ constexpr size_t kProbeExamples = 200;
 constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
 
 Task TaskOf(const EditCorpus& corpus, const CellPair& example) {
-  return {*corpus.form(example.row, example.source), example.source, example.target};
+  return {*corpus.form(example.row, example.source), example.source, example.target,
+          &corpus.rows()[example.row]};
 }
 
 StringView OutputOf(const EditCorpus& corpus, const CellPair& example) {

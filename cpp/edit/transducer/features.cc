@@ -80,11 +80,13 @@ std::optional<FeatureSet::Window> FeatureSet::LocalWindow() const {
   return window;
 }
 
-FeatureSet::Extractor::Extractor(const FeatureSet& set, StringView padded, int source, int target)
+FeatureSet::Extractor::Extractor(const FeatureSet& set, StringView padded, int source, int target,
+                                 const Row* row)
     : set_(set),
       padded_(padded),
       source_(source),
       target_(target),
+      row_(row),
       trained_((1 << kSharings) - 1),
       observed_(Atom::kHistories + set.atoms_.size()) {
   const EditCorpus& corpus = set.corpus_;
@@ -162,7 +164,13 @@ void FeatureSet::Extractor::AddFeatures(Group group, std::vector<uint32_t>& feat
     *next = (hashes[i] >> 32 & ~kSharedFeature) ^ conditions_[kind];
     next += trained >> kind & 1;
   }
-  features.resize(next - features.data());
+  const size_t end = next - features.data();
+  features.resize(end);
+  if (!row_) return;
+  for (const uint32_t category : row_->categories) {
+    for (size_t i = begin; i < end; ++i)
+      features.push_back(features[i] ^ (category & ~kSharedFeature));
+  }
 }
 
 void FeatureSet::Extractor::AddPathFeatures(const History& history,

@@ -87,7 +87,9 @@ class FeatureSet {
   // Hashes the features of one padded input, a position at a time.
   class Extractor {
    public:
-    Extractor(const FeatureSet& set, StringView padded, int source, int target);
+    // Each feature also comes conjoined with each category of `row`, if there is one.
+    Extractor(const FeatureSet& set, StringView padded, int source, int target,
+              const Row* row = nullptr);
     void MoveTo(int position);
     // Appends the position's features of kInput or kHidden.
     void AddFeatures(Group group, std::vector<uint32_t>& features);
@@ -103,6 +105,7 @@ class FeatureSet {
     const FeatureSet& set_;
     StringView padded_;
     int source_, target_;
+    const Row* row_;
     std::vector<int> vowels_;  // Their positions.
     int vowels_before_ = 0;    // Of the current position.
     int trained_;              // The kinds of sharing that have weights for this pair.

@@ -203,7 +203,7 @@ LogLinear::Choices LogLinear::ChoicesIn(const History& history, FeatureSet::Extr
 LogLinear::Scored LogLinear::Score(const Task& task, const Weights& weights, int fold,
                                    const Guidance& guidance) const {
   const String padded = Padded(task.input.symbols);
-  FeatureSet::Extractor extractor(features_, padded, task.source, task.target);
+  FeatureSet::Extractor extractor(features_, padded, task.source, task.target, task.row);
   Scored scored(padded.size(), task.target);
   EditLattice& lattice = scored.lattice;
   std::vector<uint32_t>& features = scored.features;

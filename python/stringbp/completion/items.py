@@ -34,7 +34,7 @@ class Item(NamedTuple):
     def edit_row(self, choice: int = 0, weight: float = 1.0) -> EditRow:
         """The row with one of each cell's alternatives."""
         forms = [alternatives[choice % len(alternatives)] for alternatives in self.forms.values()]
-        return EditRow(list(self.forms), forms, self.number, weight)
+        return EditRow(list(self.forms), forms, self.number, weight, self.categories)
 
     def edit_rows(self) -> list[EditRow]:
         """Rows that between them show each alternative, and together count as one."""

@@ -29,13 +29,15 @@ _LATER_ARRAYS: Arrays = {
 class EditRow(NamedTuple):
     """Related strings, and the number of each one's column.
 
-    Rows of one `item` are held out together, and are never each other's analogues.
+    Rows of one `item` are held out together, and are never each other's analogues. `categories`,
+    such as "gender=f", condition every edge.
     """
 
     columns: Sequence[int]
     forms: Sequence[Text]
     item: int = -1
     weight: float = 1.0
+    categories: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,8 @@ class EditData:
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "EditData":
         rows = [
-            EditRow(columns, [*map(_from_json, forms)], item, weight)
-            for columns, forms, item, weight in state["rows"]
+            EditRow(columns, [*map(_from_json, forms)], *rest)
+            for columns, forms, *rest in state["rows"]
         ]
         classes = {name: [*map(_from_json, view)] for name, view in state["classes"].items()}
         return cls(**{**state, "rows": rows, "classes": classes})

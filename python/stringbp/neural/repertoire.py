@@ -45,7 +45,7 @@ class Example(NamedTuple):
     demand: float = 1.0
 
     def pair(self, data: EditData) -> tuple[Query, Text]:
-        columns, forms, _, _ = data.rows[self.row]
+        columns, forms, *_ = data.rows[self.row]
         text, output = (forms[columns.index(end)] for end in (self.source, self.target))
         return Query(self.source, self.target, text), output
 
