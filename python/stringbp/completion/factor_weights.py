@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
+from stringbp.coefficients import section
 from stringbp.completion.outcomes import Indices, Outcomes
 from stringbp.completion.planning import EDGE_FEATURES, logit
 from stringbp.factors.string_priors import StringPrior
@@ -18,54 +19,29 @@ from stringbp.minimizing import minimize
 from stringbp.tables.options import FACTORS
 
 PRIORS = (*StringPrior.PRIORS, "words")
-"""The unary factors. Each has a trait of its own."""
+"""The unary factors. Each has a feature of its own."""
 FACTOR_FEATURES = ("factors", *FACTORS[1:])
 """Of one of an edge's factors: the log of their number, and which neural one it is."""
 FEATURES = (*EDGE_FEATURES, *PRIORS, *FACTOR_FEATURES)
 _CONFIDENCE_FEATURES = ("bias", "belief", "support", "reliability", "rows", "unsupported")
 
-# The priors are mostly from one fit to the held-out cells of many inflection tables.
-_EXPONENT = {
-    "bias": -0.33,
-    "reliability": 0.27,
-    "rows": 0.07,
-    "rank": -0.18,
-    "sources": -0.24,
-    "lag": -0.16,
-    "from_root": 0.1,
-    "from_hole": -1.19,
-    "outdone": -2.0,
-    "sole_link": 1.19,
-    "to_cell": -0.7,
-    "sounds": -0.87,
-    "values": -0.85,
-    "words": 1.0,
-    "sequences": -0.7,
-    "prior": -0.7,
-    "factors": -0.8,
-}
-_FLOOR = {"bias": -5.67, "reliability": 0.58, "rows": 0.54, "rank": 1.95, "lag": -1.07}
-_CONFIDENCE = {
-    "bias": -0.23,
-    "belief": 0.46,
-    "support": 0.24,
-    "reliability": 0.35,
-    "rows": 0.12,
-    "unsupported": -0.5,
-}
-
-# How strongly coefficients are held to their priors. An opinion may be worth far more in one table
-# than in another, whereas held-out cells mislead about edges: they are in the well-filled columns.
+# The L2 penalties that hold a table's coefficients to the built-in ones. A unary factor may be
+# worth far more in one table than in another, whereas held-out cells mislead about edges: they are
+# in the well-filled columns.
 _EDGE_PENALTY, _PRIOR_PENALTY, _CONFIDENCE_PENALTY = 12.0, 0.6, 6.0
 _MAX_SHIFT = 4
 _MAX_ITERATIONS, _TOLERANCE = 25, 1e-5
 _LABEL_NOISE = 0.01
-"""The chance allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
+"""The probability allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
+
+
+def _built_in(name: str) -> dict[str, float]:
+    return dict(section("factor_weights")[name])
 
 
 @dataclass(frozen=True)
 class FactorWeights:
-    """Coefficients, by the name of what they multiply.
+    """Coefficients, by the name of what they multiply. By default, the built-in ones.
 
     Attributes:
         exponent: For the log of a factor's exponent.
@@ -73,9 +49,9 @@ class FactorWeights:
         confidence: For the log odds that a hole's best candidate is right.
     """
 
-    exponent: Mapping[str, float] = field(default_factory=_EXPONENT.copy)
-    floor: Mapping[str, float] = field(default_factory=_FLOOR.copy)
-    confidence: Mapping[str, float] = field(default_factory=_CONFIDENCE.copy)
+    exponent: Mapping[str, float] = field(default_factory=lambda: _built_in("exponent"))
+    floor: Mapping[str, float] = field(default_factory=lambda: _built_in("floor"))
+    confidence: Mapping[str, float] = field(default_factory=lambda: _built_in("confidence"))
 
     def exponents(self, features: Floats) -> Floats:
         return np.exp(features @ _vector(self.exponent, FEATURES))
@@ -86,7 +62,7 @@ class FactorWeights:
         return np.exp(features @ _vector(self.floor, FEATURES)) * is_edge
 
     def probabilities(self, outcomes: Outcomes) -> Floats:
-        """The chance that each candidate is right. A hole's may sum to less than 1."""
+        """The probability that each candidate is right. A hole's may sum to less than 1."""
         beliefs = np.exp(outcomes.log_beliefs)
         best, evidence = self._confidence_features(outcomes)
         chance = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
@@ -142,7 +118,7 @@ class FactorWeights:
         return fitted._fit_confidence(fitted.reweigh(outcomes, self), right, weights)
 
     def reweigh(self, outcomes: Outcomes, former: "FactorWeights") -> Outcomes:
-        """What this tempering makes of the candidates in outcomes that the `former` gave."""
+        """What these weights make of the candidates in outcomes that the `former` gave."""
         features, message = outcomes.features, outcomes.message_of_entry
         scores = former._unfloored(outcomes) + self.floors(features)[message]
         return _redo(outcomes, scores, self.exponents(features)[message])
@@ -206,7 +182,7 @@ def _named(coefficients: Floats, names: tuple[str, ...]) -> dict[str, float]:
 def _minimize(
     loss: Callable[[Floats], tuple[float, Floats]], prior: Floats, penalties: Floats
 ) -> Floats:
-    """The coefficients, within `_MAX_SHIFT` of the prior, with the least loss and pull."""
+    """The coefficients, within `_MAX_SHIFT` of the prior, with the least penalized loss."""
     losses = [np.inf]
 
     def penalized(shifts: Floats, gradient: Floats) -> float:

@@ -1,0 +1,116 @@
+"""Fits the built-in coefficients to public training sets, and writes coefficients.json.
+
+Each section is fitted with the others as the file has them.
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.__main__ import DEFAULT_DATA
+from benchmarks.training_problems import PROBLEMS, Problem
+from stringbp import Table, TableModel, coefficients
+from stringbp.completion.factor_weights import FactorWeights
+from stringbp.completion.outcomes import Outcome, Outcomes
+
+Section = Mapping[str, Any]
+
+_HOLES = 400
+"""How many holes each problem counts as, and the most that are used."""
+_ROUNDS = 4
+_NEUTRAL = FactorWeights({"factors": -1.0}, {"bias": -5.0}, {"belief": 1.0})
+"""Where the fit starts: each edge is the geometric mean of its factors, and beliefs are trusted."""
+
+
+def fit_factor_weights(data: Path, jobs: int | None) -> Section:
+    """Empirical Bayes: fits each problem from one start, moves that to their mean, and repeats.
+
+    One fit to all the holes together did worse, since it confuses the features of an edge with
+    those of its table.
+    """
+    samples = []
+    for problem in PROBLEMS:
+        holes = list(_solved_holes(problem, data, jobs))
+        holes = holes[:: len(holes) // _HOLES + 1]
+        right = np.concatenate([candidates for _, candidates in holes])
+        weights = np.full(len(holes), _HOLES / len(holes))
+        samples.append((Outcomes.of([outcome for outcome, _ in holes]), right, weights))
+        print(f"{problem.path}: {len(holes)} holes", flush=True)
+    start = _NEUTRAL
+    for _ in range(_ROUNDS):
+        fits = [
+            asdict(start.fit(start.reweigh(outcomes, FactorWeights()), right, weights))
+            for outcomes, right, weights in samples
+        ]
+        start = FactorWeights(
+            **{part: _mean(old, [fit[part] for fit in fits]) for part, old in asdict(start).items()}
+        )
+    return asdict(start)
+
+
+def _mean(start: Mapping[str, float], fits: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each coefficient's mean over the fits that moved it, those that have its feature."""
+    means = {}
+    for name in fits[0]:
+        old = start.get(name, 0.0)
+        means[name] = fmean([fit[name] for fit in fits if abs(fit[name] - old) > 1e-6] or [old])
+    return means
+
+
+def _solved_holes(
+    problem: Problem, data: Path, jobs: int | None
+) -> Iterator[tuple[Outcome, list[bool]]]:
+    """Each hole's messages under the built-in weights, and which of its candidates are right."""
+    given, answers = problem.tables(data)
+    model = _trained(problem, given, data, jobs)
+    fitted = replace(model.fitted, factor_weights=FactorWeights())
+    whole = fitted.columns.items(answers.rows)
+    for _, solutions in fitted.solver(model.threads).solve(fitted.columns.items(given.rows)):
+        for solution in solutions:
+            if forms := whole[solution.row].forms.get(solution.column):
+                yield solution.outcome, [text in forms for text in solution.candidates.texts()]
+
+
+def _trained(problem: Problem, given: Table, data: Path, jobs: int | None) -> TableModel:
+    if not problem.lists_words:
+        return TableModel(jobs=jobs).fit(given)
+    column, rows = given.columns[-1], Table.read(data / problem.path, **problem.reading).rows
+    with TemporaryDirectory() as folder:
+        words = Path(folder, "words")
+        words.write_text("\n".join({row.forms[column][0]: 0 for row in rows}), encoding="utf-8")
+        return TableModel(words={column: words}, jobs=jobs).fit(given)
+
+
+SECTIONS: dict[str, Callable[[Path, int | None], Section]] = {
+    "factor_weights": fit_factor_weights,
+}
+
+
+def write(name: str, section: Section) -> None:
+    """Replaces one section of the file, with its numbers rounded to two places."""
+    sections = json.loads(coefficients.PATH.read_text(encoding="utf-8"))
+    sections[name] = json.loads(json.dumps(section), parse_float=lambda x: round(float(x), 2) + 0.0)
+    coefficients.PATH.write_text(json.dumps(sections, indent=1) + "\n", encoding="utf-8")
+    coefficients.section.cache_clear()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.coefficients", description=__doc__)
+    add = parser.add_argument
+    add("--only", choices=SECTIONS, action="append", help="fit just this section (default: all)")
+    add("--data", metavar="DIR", type=Path, default=DEFAULT_DATA, help="the data folder")
+    add("--jobs", metavar="N", type=int, help="the number of threads (default: every core)")
+    args = parser.parse_args()
+    for name in args.only or SECTIONS:
+        write(name, SECTIONS[name](args.data, args.jobs))
+
+
+if __name__ == "__main__":
+    main()
