@@ -20,12 +20,12 @@ def main() -> None:
     print("The forms in brackets were holes.\n")
     show(model.complete(table), set(model.predict(table)))
 
-    print("\nThe past tense of brechen:")
-    for known in ({}, {"3SG.PST": "brach"}):
-        row = dict.fromkeys(table.columns) | {"infinitive": "brechen"} | known
+    print("\nThe past tense of stechen, which the table lacks:")
+    for known in ({}, {"3SG.PST": "stach"}):
+        row = dict.fromkeys(table.columns) | {"infinitive": "stechen"} | known
         guesses = model.predict(sbp.Table.from_records([row]))
         forms = [guesses[0, column][0] for column in ("2SG.PST", "3PL.PST")]
-        evidence = "once brach is known" if known else "from the infinitive alone"
+        evidence = "once stach is known" if known else "from the infinitive alone"
         print(f"  {evidence:27}", ", ".join(f"{form} ({chance:.0%})" for form, chance in forms))
 
 

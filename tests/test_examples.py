@@ -21,12 +21,12 @@ def test_one_known_form_corrects_the_others(capsys):
 
 def test_the_demo_completes_brechen_from_brach(capsys):
     runpy.run_path(ROOT / "examples/demo.py", run_name="__main__")
-    *table, alone, with_brach = capsys.readouterr().out.splitlines()
+    *table, alone, with_stach = capsys.readouterr().out.splitlines()
     assert ["brechen", "[breche]", "bricht", "brach", "[brachst]", "[brachen]"] in map(
         str.split, table
     )
-    assert "brechtest" in alone
-    assert "brachst" in with_brach
+    assert "stechtest" in alone
+    assert "stachst" in with_stach
 
 
 def test_a_hidden_stem_is_recovered(capsys):
