@@ -51,7 +51,7 @@ class Channel:
         self.symbols = dict(enumerate(["<eps>", *tokens])) if "token" in transducer.kinds else None
         self.ours = transducer
         self.theirs = with_pynini.transducer(transducer, self.symbols)
-        self.exact = transducer.to_pynini("log64", self.symbols).arcsort("ilabel")
+        self.exact = transducer.to_pynini("log64", self.symbols or "utf8").arcsort("ilabel")
 
     def compare(self, label: str, messages: list[sbp.Acceptor], k: int, both: bool = False) -> None:
         """Sends each message once. Neither side has seen it before, but both have their index.
@@ -70,10 +70,10 @@ class Channel:
 
     def check(self, message: sbp.Acceptor, best: list) -> str:
         """Holds the first and last weights against Pynini's sums over all paths."""
-        source = message.to_pynini("log64", self.symbols).arcsort("olabel")
+        source = message.to_pynini("log64", self.symbols or "utf8").arcsort("olabel")
         errors = []
         for (text, weight), limit in ((best[0], 1e-3), (best[-1], 2e-2)):
-            output = sbp.Acceptor.from_strings([text]).to_pynini("log64", self.symbols)
+            output = sbp.Acceptor.from_strings([text]).to_pynini("log64", self.symbols or "utf8")
             errors.append(abs(weight / with_pynini.exact_weight(source, self.exact, output) - 1))
             require(errors[-1] < limit, f"the weight of {text!r} is off by {errors[-1]:.1e}")
         return "weights off by {:.0e} first, {:.0e} last".format(*errors)

@@ -17,12 +17,12 @@ Edge = tuple[str, str]
 
 
 def transducer(machine: sbp.Transducer, symbols: Mapping[int, str] | None = None) -> pynini.Fst:
-    return machine.to_pynini("standard", symbols).arcsort("ilabel")
+    return machine.to_pynini("standard", symbols or "utf8").arcsort("ilabel")
 
 
 def message(acceptor: sbp.Acceptor, symbols: Mapping[int, str] | None = None) -> pynini.Fst:
     """A trie."""
-    return acceptor.to_pynini("standard", symbols).arcsort("olabel")
+    return acceptor.to_pynini("standard", symbols or "utf8").arcsort("olabel")
 
 
 def minimized(acceptor: pynini.Fst) -> pynini.Fst:

@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import shutil
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 import stringbp as sbp
 
@@ -144,3 +146,9 @@ def marginals(tables):
 
 def unary(weights):
     return {(string,): weight for string, weight in weights.items()}
+
+
+def require_program(name):
+    """Skips the test unless another tool's program is installed."""
+    if shutil.which(name) is None:
+        pytest.skip(f"{name} is not installed")

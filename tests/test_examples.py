@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("library", "model", "edit-factor", "table-model", "explanations", "neural", "scale")
+PAGES = (
+    "library",
+    "grammars",
+    "model",
+    "edit-factor",
+    "table-model",
+    "explanations",
+    "neural",
+    "scale",
+)
 
 
 def test_one_known_form_corrects_the_others(capsys):

@@ -78,6 +78,7 @@ void BindMachine(py::module_& module) {
       .def_property_readonly("num_states", &Machine::num_states)
       .def_property_readonly("num_arcs", [](const Machine& self) { return self.arcs.size(); })
       .def("project", [](const Machine& self, bool output) { return Project(self, Tape(output)); })
+      .def("trim", Trim, ReleaseGil())
       .def("invert", Invert, ReleaseGil())
       .def("erase_output", EraseOutput, ReleaseGil())
       .def("scale", Scale, ReleaseGil())
@@ -94,6 +95,7 @@ void BindMachine(py::module_& module) {
 void BindAutomata(py::module_& module) {
   SetSparseSolver(SolveWithScipy);
   BindMachine(module);
+  module.attr("FIRST_TOKEN") = uint32_t{kFirstToken};
   module.attr("MAX_ARCS") = kMaxArcs;
   module.def("best_path", [](const Machine& acceptor, Kind kind) -> py::object {
     const auto best = WithoutGil([&] { return BestPath(acceptor); });

@@ -20,6 +20,7 @@ class Cursor {
  public:
   explicit Cursor(std::string_view bytes) : bytes_(bytes) {}
 
+  size_t offset() const { return offset_; }
   size_t left() const { return bytes_.size() - offset_; }
 
   // Refuses a count of things that cannot all fit in the rest of the file.
@@ -62,7 +63,7 @@ std::string Quoted(std::string_view name) {
 
 Header ReadHeader(Cursor& in) {
   if (in.left() < sizeof kFstMagic || in.Read<int32_t>() != kFstMagic) {
-    throw InputError("this is not an OpenFst binary file; for AT&T text, use read_text");
+    throw InputError("no OpenFst machine is where one should begin");
   }
   return {in.ReadString(),     in.ReadString(),    in.Read<int32_t>(), in.Read<int32_t>(),
           in.Read<uint64_t>(), in.Read<int64_t>(), in.Read<int64_t>(), in.Read<int64_t>()};
@@ -139,7 +140,6 @@ Machine ReadBody(Cursor& in, const Header& header) {
                      std::to_string(header.version) +
                      ", are not supported; use fstconvert --fst_type=vector");
   }
-  if (in.left() > 0) throw InputError("the file goes on after its last state");
   if (header.start < kUnknown || header.start >= machine.num_states()) {
     throw InputError("the start state " + std::to_string(header.start) + " does not exist");
   }
@@ -151,8 +151,9 @@ Machine ReadBody(Cursor& in, const Header& header) {
 
 }  // namespace
 
-FstFile ReadFst(std::string_view bytes) {
+FstFile ReadFst(std::string_view bytes, size_t begin) {
   Cursor in(bytes);
+  in.Take(begin);
   const Header header = ReadHeader(in);
   FstFile file;
   if (header.flags & kHasInputSymbols) file.input_symbols = ReadSymbols(in);
@@ -165,6 +166,7 @@ FstFile ReadFst(std::string_view bytes) {
     throw InputError("arcs of type " + Quoted(header.arc_type) +
                      " are not supported, only standard, log and log64");
   }
+  file.end = in.offset();
   return file;
 }
 

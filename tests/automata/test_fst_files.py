@@ -50,7 +50,7 @@ def test_symbol_tables():
     given = sbp.Transducer.from_pynini(fst, token_type=table)
     assert given.send(("sch", "sch")).best() == [(("ʃ",), 1)]
     assert "unused" in given.input_alphabet
-    assert sbp.Transducer.from_pynini(given.to_pynini()) == given
+    assert sbp.Transducer.from_pynini(given.to_pynini("log64")) == given
     assert pynini.equal(
         fst, given.to_pynini("standard", table).set_input_symbols(None).set_output_symbols(None)
     )
@@ -152,7 +152,7 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path):
 
 def sample_files():
     fsts = [TOKENS.to_pynini(arc_type) for arc_type in ARC_TYPES]
-    fsts.append(random_spec(np.random.default_rng(0), cyclic=True).transducer().to_pynini())
+    fsts.append(random_spec(np.random.default_rng(0), cyclic=True).transducer().to_pynini("log64"))
     return [layout.write_to_string() for fst in fsts for layout in (fst, as_const(fst))]
 
 

@@ -72,7 +72,7 @@ def test_scores_match_pynini(seed):
     outputs = strings_up_to(3)
     for y, score in zip(outputs, scores(transducer, ["aba"], outputs), strict=True):
         x_fst, y_fst = (pynini.accep(text, arc_type="log64") for text in ("aba", y))
-        lattice = x_fst @ transducer.to_pynini() @ y_fst
+        lattice = x_fst @ transducer.to_pynini("log64", "utf8") @ y_fst
         distances = pynini.shortestdistance(lattice, delta=1e-12, reverse=True)
         assert -score == approx(float(distances[lattice.start()]) if distances else math.inf)
 

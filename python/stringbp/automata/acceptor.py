@@ -1,7 +1,7 @@
 """Weighted sets of strings."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self, TypeAlias
@@ -138,7 +138,7 @@ class Acceptor(Automaton):
             raise InputError(f"a weight must be finite, not exp({log_factor})")
         content = self._content
         if isinstance(content, Machine):
-            return Acceptor(content.scale(log_factor), self._given)
+            return self._derived(lambda machine: machine.scale(log_factor))
         return Acceptor(content.with_log_weights(content.log_weights + log_factor), self._given)
 
     def pruned(self, k: int) -> "Acceptor":
@@ -159,14 +159,14 @@ class Acceptor(Automaton):
         )
 
     def concatenate(self, other: "Acceptor") -> "Acceptor":
-        return Acceptor(self.machine.concatenate(other.machine), self._merged(other))
+        return self._derived(Machine.concatenate, other)
 
     def __add__(self, other: "Acceptor") -> "Acceptor":
         """Adds the weights of each string: the union."""
         alphabet = self._merged(other)
         if isinstance(self._content, StringList) and isinstance(other._content, StringList):
             return Acceptor(self._content.plus(other._content), alphabet)
-        return Acceptor(self.machine.union(other.machine), alphabet)
+        return self._derived(Machine.union, other)
 
     def __mul__(self, other: "Acceptor") -> "Acceptor":
         """Multiplies the weights of each string: the intersection."""
@@ -179,11 +179,13 @@ class Acceptor(Automaton):
                 if np.all(scores < np.inf):
                     product = strings.with_log_weights(strings.log_weights + scores)
                     return Acceptor(product.best(len(product)), alphabet)
-        return Acceptor(self.machine.compose(other.machine), alphabet)
+        return self._derived(Machine.compose, other)
 
     def listed(self, max_paths: int) -> "Acceptor":
         """The same weights as a list of strings if it has few enough paths; else itself."""
-        if isinstance(self._content, StringList) or self._log_path_count > math.log(max_paths):
+        if isinstance(self._content, StringList) or self.has_wildcards:
+            return self
+        if self._log_path_count > math.log(max_paths):
             return self
         strings = self.k_best(round(math.exp(self._log_path_count)) + 1)
         return Acceptor(strings, self._given) if strings.proven_best else self
@@ -216,7 +218,7 @@ class Acceptor(Automaton):
         """The log weight of each candidate."""
         if isinstance(self._content, StringList):
             return self._string_index.log_weights(candidates)
-        return _core.score([(self.index, candidates, None)], 1)[0]
+        return _core.score([(self.covering(candidates).index, candidates, None)], 1)[0]
 
     @cached_property
     def index(self) -> _core.IndexedAcceptor:
@@ -241,6 +243,10 @@ class Acceptor(Automaton):
         if self._log_total == -math.inf:
             raise ImpossibleError("an acceptor of total weight 0 cannot be normalized")
         return self._log_total
+
+    def _derived(self, operation: Callable[..., Machine], *others: "Acceptor") -> "Acceptor":
+        alphabet = self._merged(*others) if others else self._given
+        return Acceptor._derive(operation, (self, *others), alphabet, alphabet)
 
     def _merged(self, other: "Acceptor") -> Alphabet:
         return self._given if self._given == other._given else self._given | other._given

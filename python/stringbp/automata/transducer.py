@@ -80,8 +80,15 @@ class Transducer(Automaton):
         sources = [to_acceptor(message, self.kinds[backward]) for message in messages]
         alphabet = self._given[not backward]
         if k is None:
-            machines = (_core.send(self._machine, backward, source.machine) for source in sources)
-            return [Acceptor(machine, alphabet) for machine in machines]
+            return [
+                Acceptor._derive(
+                    lambda own, sent: _core.send(own, backward, sent),
+                    (self, source),
+                    alphabet,
+                    alphabet,
+                )
+                for source in sources
+            ]
         require_count("k", k)
         results = _core.propose([self.prepare(source, backward) for source in sources], k, threads)
         if any(result is None for result in results):
@@ -99,6 +106,8 @@ class Transducer(Automaton):
 
         It is the gradient of the log of their joint total with respect to the arcs' log weights.
         """
+        if self.has_wildcards:
+            raise InputError("wildcards have no posteriors; first name their symbols with over()")
         left, right = (
             None if message is None else to_acceptor(message, kind).machine
             for message, kind in zip((inputs, outputs), self.kinds, strict=True)
@@ -113,21 +122,27 @@ class Transducer(Automaton):
         In a large message, a string's weight omits each lattice entry that could add less than
         this share to it. 0 omits nothing.
         """
-        return Transducer(self._machine, *self._given, tolerance)
+        result = Transducer(self._machine, *self._given, tolerance)
+        if self.has_wildcards:
+            result._open, result._known = self._open, self._known
+        return result
 
     def inverted(self) -> "Transducer":
-        return Transducer(self._machine.invert(), self._given[1], self._given[0], self._tolerance)
+        return self._like_this(self._derive(Machine.invert, [self], *self._given[::-1]))
 
     def projected(self, output: bool) -> Acceptor:
         """One tape, summed over the other."""
         if output not in self._projections:
-            self._projections[output] = Acceptor(self._machine.project(output), self._given[output])
+            alphabet = self._given[output]
+            self._projections[output] = Acceptor._derive(
+                lambda machine: machine.project(output), [self], alphabet, alphabet
+            )
         return self._projections[output]
 
     def __matmul__(self, other: "Transducer") -> "Transducer":
         """Composes the two, summing over the strings between them."""
         require_kind(other.kinds[0], self.kinds[1])
-        return Transducer(self._machine.compose(other._machine), self._given[0], other._given[1])
+        return Transducer._derive(Machine.compose, (self, other), self._given[0], other._given[1])
 
     # For factors, which hand whole batches to the kernels.
 
@@ -137,7 +152,7 @@ class Transducer(Automaton):
             if not isinstance(content, StringList):
                 return self.send(source, backward=backward).index
             source = content
-        return self.channel(backward), source, self._tolerance
+        return self.covering(source).channel(backward), source, self._tolerance
 
     def channel(self, backward: bool) -> Channel:
         """The index for feeding strings into one tape."""
@@ -158,6 +173,10 @@ class Transducer(Automaton):
         transducer = cls.__new__(cls)
         Transducer.__init__(transducer, machine, inputs, outputs)
         return transducer
+
+    def _like_this(self, new: Self) -> Self:
+        new._tolerance = self._tolerance
+        return new
 
     def __reduce__(self) -> tuple[Any, ...]:
         return *super().__reduce__(), {"_tolerance": self._tolerance}

@@ -55,7 +55,7 @@ class TransducerFactor(BatchFactor):
     def log_total(self, position: int, incoming: Incoming) -> float:
         source = incoming[1 - position]
         if source is not None and isinstance(source.content, StringList):
-            return self.transducer.channel(position == 0).log_total(source.content)
+            return self.transducer.covering(source).channel(position == 0).log_total(source.content)
         return super().log_total(position, incoming)
 
     @classmethod
@@ -69,7 +69,11 @@ class TransducerFactor(BatchFactor):
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
         # Against the constant 1, a candidate scores the total of what it maps to.
-        messages = [_prepare(job) or _transducer(job).channel(job.position == 1) for job in jobs]
+        messages = [
+            _prepare(job, job.candidates)
+            or _transducer(job).covering(job.candidates).channel(job.position == 1)
+            for job in jobs
+        ]
         # Inference proposes whenever the incoming message changes, so the memo is up to date.
         requests = [
             (message, job.candidates, getattr(job, "memo", None))
@@ -82,9 +86,10 @@ def _transducer(job: Job) -> Transducer:
     return cast(TransducerFactor, job.factor).transducer
 
 
-def _prepare(job: Job) -> Pending | None:
-    source = job.incoming[1 - job.position]
-    return None if source is None else _transducer(job).prepare(source, job.position == 0)
+def _prepare(job: Job, candidates: StringList | None = None) -> Pending | None:
+    if (source := job.incoming[1 - job.position]) is None:
+        return None
+    return _transducer(job).covering(source, candidates).prepare(source, job.position == 0)
 
 
 def _propose_unprompted(job: Job, k: int) -> StringList | None:
