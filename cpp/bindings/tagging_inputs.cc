@@ -182,8 +182,9 @@ void BindTexts(py::module_& module) {
       });
 
   py::class_<ConllFile>(module, "ConllFile")
-      .def(py::init<std::string>(), ReleaseGil())
-      .def_property_readonly("is_conllu", &ConllFile::is_conllu)
+      .def(py::init<std::string, std::optional<bool>>(), ReleaseGil())
+      .def_property_readonly("fields", &ConllFile::fields)
+      .def_property_readonly("has_tabs", &ConllFile::has_tabs)
       .def_property_readonly("width", &ConllFile::width)
       .def("offsets", [](const ConllFile& self) { return ToArray(self.offsets()); })
       .def("line_number", &ConllFile::LineNumber)

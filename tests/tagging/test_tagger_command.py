@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from stringbp.cli import main
+from stringbp.tagging import ConllFile
 
 COLUMNS = "the D B-NP\ncafé N I-NP\nshut V B-VP\n\n# # B-NP\n5 N I-NP\nfell V B-VP\n. . O\n\n" * 3
 CONLLU = (
@@ -122,3 +123,56 @@ def test_the_example(capsys):
     alone, constrained = capsys.readouterr().out.splitlines()
     assert "VERB" not in alone
     assert "DET NOUN VERB DET NOUN" in constrained
+
+
+PLACES = "San José\tB-LOC\nis\tO\nnear\tO\n#\tO\nLa Paz\tB-LOC\n\n" * 3
+
+
+def test_the_models_separator_holds(run):
+    assert (
+        run(PLACES, "# text = x\nLa Paz\nis\n#\n")[0] == "# text = x\nLa Paz\tB-LOC\nis\tO\n#\tO\n"
+    )
+    assert run(PLACES, "La Paz\nSan José\n")[0] == "La Paz\tB-LOC\nSan José\tB-LOC\n"
+    assert "100.00% on 2 tokens" in run(PLACES, "is O\nnear O\n")[1]
+    assert "line 19: the number of columns is 1" in run(PLACES + "La Paz\n", "")[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#\tsource\t[2010]\t\n1\tLima\tO\tB-LOC\n2\t#\tO\tO\n\n",
+        "#\tsource\t[2010]\n1\tLima\tB-LOC\n2\t#\tO\n\n",
+        "#\tsource\t[2010]\nLima\tB-LOC\n#\tO\n\n",
+        "# text = Lima\t#\nLima\tB-LOC\n#\tO\n\n",
+        "#lima\tB-LOC\nrocks\tO\n\n",
+    ],
+)
+def test_comments_with_tabs(make_file, text):
+    assert ConllFile(make_file(text * 2)).labels().to_lists() == [["B-LOC", "O"]] * 2
+
+
+def test_ids_that_restart_begin_a_sentence(make_file):
+    file = ConllFile(make_file(CONLLU.replace("\n\n", "\n")))
+    assert file.labels().to_lists() == [["AUX", "PART", "VERB"]] * 3
+
+
+def test_a_plus_within_a_field_stays_there(run):
+    text = CONLLU.replace("VBP", "ncn+jxt").replace("Form=Inf", "A+B")
+    blank = text
+    for value in ("ncn+jxt", "RB", "VB", "Mood=Imp", "A+B"):
+        blank = blank.replace(f"\t{value}\t", "\t_\t")
+    assert run(text, blank, "--label", "xpos+feats")[0] == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# global.columns = ID FORM MY:NE UPOS\n"
+        + "# text = x\n1-2\tdel\t_\t_\n1\tde\tO\tADP\n2\tLa Paz\tB-LOC\tPROPN\n\n" * 3,
+        "# global.columns = MY:NE FORM\n" + "# text = x\nO\tde\nB-LOC\tLa Paz\n\n" * 3,
+    ],
+)
+def test_conllu_plus(run, text):
+    blank = text.replace("B-LOC", "_").replace("O\t", "_\t")
+    assert run(text, blank, "--label", "my:ne")[0] == text
+    assert "choose from my:ne" in run(text, text, "--label", "xpos")[1]

@@ -39,6 +39,7 @@ def _train(args: Namespace) -> None:
             tokens, labels, None if show is None else lambda step: show("training", step.number, 0)
         )
     model.notes["label"] = file.label
+    model.notes["has_tabs"] = file.has_tabs
     summary = f"{len(model.trained.weights):,} weights"
     if model.history_:
         model.notes["loss"] = model.history_[-1].loss
@@ -67,7 +68,12 @@ def _apply(args: Namespace) -> None:
         raise InputError(f"{args.model_file}: takes feature dicts, so only Python can apply it")
     with reading_model(args.model_file):
         label = checked(model.notes.get("label") or "", str)
-    file = ConllFile(args.file, label, args.encoding)
+        has_tabs = checked(model.notes.get("has_tabs", False), bool)
+    # A file of several columns shows its own separator, but a file of words alone cannot.
+    only_tabs = None if has_tabs and width > 1 else has_tabs
+    file = ConllFile(args.file, label, args.encoding, only_tabs)
+    if only_tabs:
+        file.split_at_spaces_if_labelled(model.classes_)
     guess = model.labelling(file.tokens(width))
     try:
         content = file.with_labels(guess).encode(args.encoding)

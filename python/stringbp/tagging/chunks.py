@@ -9,8 +9,8 @@ import numpy as np
 from stringbp.tagging.sequences import Labelling, Offsets, borders
 
 OUTSIDE = "O"
-_CHUNK_LABEL = re.compile(r"([BIESLU])(?:-(.+))?")
-_SYNONYMS = {"L": "E", "U": "S"}
+_CHUNK_LABEL = re.compile(r"([BIESLUM])(?:-(.+))?")
+_SYNONYMS = {"L": "E", "U": "S", "M": "I"}
 
 
 class Chunks(NamedTuple):
@@ -23,12 +23,22 @@ class Chunks(NamedTuple):
 
 def has_chunks(labels: Sequence[str]) -> bool:
     inside = set(labels) - {OUTSIDE}
+    marks = {label[:1] for label in inside}
+    if "M" in marks and not marks >= {"B", "E"}:  # A middle needs a beginning and an end.
+        return False
     return bool(inside) and all(map(_CHUNK_LABEL.fullmatch, inside))
 
 
-def parse(labels: Sequence[str]) -> list[tuple[str, str]]:
+def stray_label(labels: Sequence[str]) -> str | None:
+    """Among labels of which some mark chunks, one that does not."""
+    if not any(label.startswith(("B-", "I-")) for label in labels):
+        return None
+    return next((x for x in labels if x != OUTSIDE and not _CHUNK_LABEL.fullmatch(x)), None)
+
+
+def parse(labels: Sequence[str], as_runs: bool = False) -> list[tuple[str, str]]:
     """Each label's mark (B, I, E or S) and kind. Without marks, a run of one label is a chunk."""
-    is_marked = has_chunks(labels)
+    is_marked = has_chunks(labels) and not as_runs
 
     def parts(label: str) -> tuple[str, str]:
         if is_marked and (match := _CHUNK_LABEL.fullmatch(label)):
@@ -38,8 +48,8 @@ def parse(labels: Sequence[str]) -> list[tuple[str, str]]:
     return list(map(parts, labels))
 
 
-def find_chunks(labelling: Labelling) -> Chunks:
-    parts = parse(labelling.names)
+def find_chunks(labelling: Labelling, as_runs: bool = False) -> Chunks:
+    parts = parse(labelling.names, as_runs)
     kinds = sorted({kind for _, kind in parts})
     kind = np.array([kinds.index(kind) for _, kind in parts], dtype=np.int64)[labelling.ids]
     opens = np.array([mark in "BS" for mark, _ in parts], dtype=bool)[labelling.ids]

@@ -14,9 +14,22 @@ from stringbp.tagging.chunks import OUTSIDE, find_chunks, has_chunks, parse
 from stringbp.tagging.sequences import Floats, Ids, Labelling, Mask, borders
 
 FIRST, LAST, PLACES = 1, 2, 4
-Scheme: TypeAlias = Literal["tokens", "marked ends", "segments"]
+Scheme: TypeAlias = Literal["tokens", "marked ends", "segments", "BMES", "IOB1", "IOE1", "IOE2"]
 
-_MARKS_BY_PLACE = ("I", "BI", "EI", "SBI")  # Within, first, last, alone; the best mark first.
+# How a segment is spelled: the marks of a token within it, first, last and alone. Of several marks,
+# the first is taken that the labels have.
+_MARKS_BY_PLACE: dict[Scheme, tuple[str, ...]] = {
+    "segments": ("I", "BI", "EI", "SBI"),
+    "BMES": ("I", "B", "E", "SB"),
+    "IOB1": ("I", "I", "I", "SI"),
+    "IOE1": ("I", "I", "I", "SI"),
+    "IOE2": ("I", "I", "E", "SE"),
+}
+# IOB1 and IOE1 mark a chunk only where it touches one of its kind. Such a chunk has its own class.
+_MARKS_WHEN_TOUCHING: dict[Scheme, tuple[str, ...]] = {
+    "IOB1": ("I", "B", "I", "B"),
+    "IOE1": ("I", "I", "E", "E"),
+}
 
 
 class Coding:
@@ -24,6 +37,7 @@ class Coding:
 
     With "tokens", a class is a label. With "marked ends", it is a B, I or O label together with
     whether its chunk ends there. With "segments", it is a kind of chunk, and covers all of it.
+    The remaining schemes are segments too, in other spellings than BIO and BIOES.
 
     Attributes:
         names: What each class is called.
@@ -34,7 +48,9 @@ class Coding:
 
     def __init__(self, labels: Sequence[str], scheme: Scheme, max_length: int = 1) -> None:
         self.labels, self.scheme, self.max_length = list(labels), scheme, max_length
-        if scheme == "segments":
+        # Chunks with M have the scheme BMES. A saved model that lacks it took them for runs.
+        self._as_runs = scheme == "segments" and any(label[:1] == "M" for label in labels)
+        if scheme in _MARKS_BY_PLACE:
             self._code_segments()
         elif scheme == "marked ends":
             self._code_marked_ends()
@@ -69,29 +85,67 @@ class Coding:
         self.allowed = np.array([*leaves_open, ""])[:, None] == np.array([*continues, ""])
 
     def _code_segments(self) -> None:
-        label_of = {part: label for label, part in enumerate(parse(self.labels))}
+        label_of = {part: label for label, part in enumerate(parse(self.labels, self._as_runs))}
         kinds = sorted({kind for _, kind in label_of})
 
-        def spell(kind: str, marks: str) -> int:
-            return next((label_of[mark, kind] for mark in marks if (mark, kind) in label_of), -1)
+        def spell(kind: str, marks_by_place: Sequence[str]) -> list[int]:
+            return [
+                next((label_of[mark, kind] for mark in marks if (mark, kind) in label_of), -1)
+                for marks in marks_by_place
+            ]
 
-        self._start(
-            [kind.removeprefix("-") if has_chunks(self.labels) else kind for kind in kinds],
-            [[spell(kind, marks) for marks in _MARKS_BY_PLACE] for kind in kinds],
-        )
-        for number, (within, first, last, alone) in enumerate(self.spelling):
+        is_marked = has_chunks(self.labels) and not self._as_runs
+        names = [kind.removeprefix("-") if is_marked else kind for kind in kinds]
+        spelling = [spell(kind, _MARKS_BY_PLACE[self.scheme]) for kind in kinds]
+        twins = {}  # The class of each kind's touching chunks.
+        if marks := _MARKS_WHEN_TOUCHING.get(self.scheme):
+            for number, kind in enumerate(kinds):
+                if (marks[FIRST | LAST], kind) in label_of:
+                    twins[number] = len(names)
+                    names.append(f"{names[number]} (touching)")
+                    spelling.append(spell(kind, marks))
+        self._start(names, spelling)
+        for number, (within, first, last, alone) in reversed(list(enumerate(self.spelling))):
             longest = 1 if min(first, last) < 0 else 2 if within < 0 else self.max_length
             self.max_lengths[number] = min(longest, self.max_length)
+            # Two segments in a row must not read as one.
             self.allowed[number, number] = (
-                within < 0 or first != within
-            )  # Or two would read as one.
+                within < 0 or first != within or (self.scheme == "IOE2" and last != within)
+            )
             for place, label in enumerate((within, first, last, alone)):
                 if label >= 0:
                     self._class_of[label, place] = number
+        follows = self.allowed if self.scheme == "IOB1" else self.allowed.T
+        for number, twin in twins.items():
+            follows[:, twin] = False
+            follows[[number, twin], twin] = True
+            follows[twin, number] = False
         if self.spelling[:, FIRST | LAST].min() < 0:
             kind = self.names[self.spelling[:, FIRST | LAST].argmin()]
-            raise InputError(f"chunks of the kind {kind!r} have a label to end, but none to begin")
+            raise InputError(f"chunks of the kind {kind!r} have no label that can stand alone")
         self.spelling = np.where(self.spelling < 0, self.spelling[:, -1:], self.spelling)
+
+    @staticmethod
+    def for_segments(labelling: Labelling, max_length: int) -> "Coding":
+        """In the scheme that can spell the most of the labelling."""
+        labels = labelling.names
+        marks = {label[0] for label in labels} - {OUTSIDE} if has_chunks(labels) else set()
+        schemes: list[Scheme] = ["segments"]
+        if "M" in marks:
+            schemes = ["BMES"]
+        elif marks == {"B", "I"}:
+            schemes = ["segments", "IOB1"]
+        elif marks == {"I", "E"}:
+            schemes = ["IOE2", "IOE1"]
+        codings, errors = [], []
+        for scheme in schemes:
+            try:
+                codings.append(Coding(labels, scheme, max_length))
+            except InputError as error:
+                errors.append(error)
+        if not codings:
+            raise errors[0]
+        return max(codings, key=lambda coding: np.count_nonzero(coding.encode(labelling)[1]))
 
     @staticmethod
     def for_chain(labelling: Labelling, mark_ends: bool) -> "Coding":
@@ -109,19 +163,23 @@ class Coding:
         known = labelling.renumbered(self.labels).ids
         places = np.full(len(known), FIRST | LAST, dtype=np.int32)
         if self.scheme != "tokens":
-            cuts = find_chunks(Labelling(self.labels, known, labelling.offsets)).cuts
+            cuts = find_chunks(Labelling(self.labels, known, labelling.offsets), self._as_runs).cuts
             places[:] = 0
             places[cuts[:-1]] |= FIRST
             places[cuts[1:] - 1] |= LAST
         classes = self._class_of[known, places]
         possible = (known >= 0) & (classes >= 0)
-        if self.scheme == "segments":
+        if self.scheme in _MARKS_BY_PLACE:
             lengths = np.diff(cuts)
+            if self.scheme in _MARKS_WHEN_TOUCHING:  # Only one end shows that a chunk touches.
+                ends = cuts[:-1] if self.scheme == "IOB1" else cuts[1:] - 1
+                classes = np.repeat(classes[ends], lengths)
             possible &= np.repeat(lengths, lengths) <= self.max_lengths[classes]
         else:
             places[:] = FIRST | LAST
         before = np.where(borders(labelling.offsets)[:-1], -1, np.roll(classes, 1))
         possible &= self.allowed[before, classes] | (places & FIRST == 0)
+        possible &= self.allowed[classes, -1] | ~borders(labelling.offsets)[1:]
         return np.maximum(classes, 0) * PLACES + places, possible
 
     def decode(self, steps: Ids) -> Ids:

@@ -1,42 +1,71 @@
-"""CoNLL column files and CoNLL-U."""
+"""CoNLL column files, CoNLL-U and CoNLL-U Plus."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+
+import numpy as np
 
 from stringbp import _core
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, read_text
 from stringbp.tagging.sequences import Columns, Labelling, Labels, TokenError
 
-_FORM = 1
-_FIELDS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7, "misc": 9}
+_NOT_LABELS = ("id", "form")
 _BLANK = "_"
 
 
 class ConllFile:
     """A token a line, and a blank line after each sequence.
 
-    In a column file the last column is the label, and the others are the input. In CoNLL-U the
-    input is the word form, and `label` names the label's field, or several with `+` between them.
+    In a column file the last column is the label, and the others are the input. In CoNLL-U and
+    CoNLL-U Plus the input is the word form, and `label` names the label's field, or several with
+    `+` between them.
+
+    With `only_tabs`, spaces never separate columns, so words can hold them. By default that is so
+    if the first token has a tab.
     """
 
-    def __init__(self, path: StrPath, label: str | None = None, encoding: str = "utf-8") -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        label: str | None = None,
+        encoding: str = "utf-8",
+        only_tabs: bool | None = None,
+    ) -> None:
         self.path, self.label = path, label or "upos"
-        text = read_text(path, encoding, remedy="name its encoding with --encoding")
+        self._text = read_text(path, encoding, remedy="name its encoding with --encoding")
+        self._parse(only_tabs)
+
+    def _parse(self, only_tabs: bool | None) -> None:
         try:
-            self._file = _core.ConllFile(text)
+            self._file = _core.ConllFile(self._text, only_tabs)
         except InputError as error:
-            raise InputError(f"{path}, {error}") from None
-        self.offsets = self._file.offsets()
-        self.is_conllu = self._file.is_conllu
+            raise InputError(f"{self.path}, {error}") from None
+        self.offsets, self.has_tabs = self._file.offsets(), self._file.has_tabs
+        self._fields = [name.lower() for name in self._file.fields]
+        self.is_conllu = bool(self._fields)
+        self._label_columns = [self._file.width - 1]
+        if not self.is_conllu:
+            return
+        if "form" not in self._fields:
+            raise InputError(f"{self.path}: global.columns names no FORM, so there are no words")
         names = self.label.lower().split("+")
-        if unknown := [name for name in names if name not in _FIELDS]:
+        choices = [name for name in self._fields if name not in _NOT_LABELS]
+        if unknown := [name for name in names if name not in choices]:
             raise InputError(
-                f"{unknown[0]!r} is no label of CoNLL-U; choose from {', '.join(_FIELDS)}"
+                f"{self.path}: {unknown[0]!r} is no label here; choose from {', '.join(choices)}"
             )
-        self._label_columns = (
-            [_FIELDS[name] for name in names] if self.is_conllu else [self._file.width - 1]
-        )
+        self._label_columns = [self._fields.index(name) for name in names]
+
+    def split_at_spaces_if_labelled(self, labels: Collection[str]) -> None:
+        """Splits a lone column at spaces if all its cells have one, and most end in a label."""
+        if self._file.width != 1 or not len(self):
+            return
+        column = self._file.read([0])
+        parts = [text.split(" ") for text in column.texts()]
+        is_labelled = np.array([own[-1] in labels for own in parts])[column.ids()]
+        if min(map(len, parts)) > 1 and is_labelled.mean() > 0.5:
+            self._parse(only_tabs=False)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -50,7 +79,7 @@ class ConllFile:
                 raise InputError(
                     f"{self.path}: CoNLL-U gives only words, but the tagger reads {width} columns"
                 )
-            return Columns([self._file.read([_FORM])], self.offsets)
+            return Columns([self._file.read([self._fields.index("form")])], self.offsets)
         found = self._file.width
         if width is None and found < 2:
             raise self._error(
@@ -85,12 +114,16 @@ class ConllFile:
         labelling, file = Labelling.of(labels), self._file
         labelling.require_offsets(self.offsets)
         if not self.is_conllu:
-            return file.with_labels(labelling.names, labelling.ids, file.width)
+            names = [name.replace("\t", "+") for name in labelling.names]
+            return file.with_labels(names, labelling.ids, file.width)
         count = len(self._label_columns)
-        parts = [[*name.split("+", count - 1), *[_BLANK] * count] for name in labelling.names]
+        parts = [
+            [*name.split("\t" if "\t" in name else "+", count - 1), *[_BLANK] * count]
+            for name in labelling.names
+        ]
         text = ""
         for place, column in enumerate(self._label_columns):
-            file = _core.ConllFile(text) if place else file
+            file = _core.ConllFile(text, False) if place else file
             text = file.with_labels([part[place] for part in parts], labelling.ids, column)
         return text
 

@@ -130,7 +130,7 @@ class SemiMarkovCRF(LogLinearTagger):
         if self.max_length is not None and longest > self.max_length:
             cause = f"a chunk of {longest} tokens begins here; raise the limit on their length"
             raise TokenError(int(cuts[lengths.argmax()]), labelling.offsets, cause)
-        coding = Coding(labelling.names, "segments", int(self.max_length or longest))
+        coding = Coding.for_segments(labelling, int(self.max_length or longest))
         coding.max_length = int(coding.max_lengths.max())
         return coding
 

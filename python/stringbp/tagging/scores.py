@@ -5,22 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from stringbp.errors import InputError
-from stringbp.tagging.chunks import OUTSIDE, find_chunks, has_chunks
+from stringbp.tagging.chunks import OUTSIDE, find_chunks, has_chunks, stray_label
 from stringbp.tagging.sequences import Labelling, Labels, Offsets
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Fractions of 1. The last three are `None` where the labels mark no chunks."""
+    """Fractions of 1. Precision, recall and F1 are `None` where the labels mark no chunks.
+
+    If only some labels mark chunks, `stray_label` is one that does not.
+    """
 
     tokens: int
     accuracy: float
     precision: float | None = None
     recall: float | None = None
     f1: float | None = None
+    stray_label: str | None = None
 
     def __str__(self) -> str:
         text = f"token accuracy {self.accuracy:.2%} on {self.tokens:,} tokens"
+        if self.stray_label is not None:
+            return f"{text}; no chunk F1, since {self.stray_label!r} has no mark such as B- or I-"
         if self.f1 is None:
             return text
         parts = f"precision {self.precision:.2%}, recall {self.recall:.2%}"
@@ -37,7 +43,7 @@ def evaluate(gold: Labels, guess: Labels) -> Scores:
     right, guessed = right.renumbered(names), guessed.renumbered(names)
     accuracy = float(np.mean(right.ids == guessed.ids))
     if not has_chunks(names):
-        return Scores(len(right.ids), accuracy)
+        return Scores(len(right.ids), accuracy, stray_label=stray_label(names))
     wanted, found = _chunk_codes(right), _chunk_codes(guessed)
     hits = len(np.intersect1d(wanted, found, assume_unique=True))
     precision, recall = hits / max(len(found), 1), hits / max(len(wanted), 1)

@@ -100,7 +100,7 @@ class Tagger(ABC):
                 token,
                 labelling.offsets,
                 f"the label {labelling.names[labelling.ids[token]]!r} is out of place; "
-                "begin each chunk with B-, and use one scheme throughout",
+                "use one scheme throughout, such as BIO, where each chunk begins with B-",
             )
         if self.templates is not None:
             x = Columns.of(x)
