@@ -26,6 +26,7 @@ void BindInference(py::module_& module);
 void BindPatterns(py::module_& module);
 void BindCombination(py::module_& module);
 void BindEdit(py::module_& module);
+void BindEdges(py::module_& module);
 void BindNeural(py::module_& module);
 void BindTagging(py::module_& module);
 void BindTaggingInputs(py::module_& module);

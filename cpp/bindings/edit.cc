@@ -19,8 +19,6 @@ using RowTuple =
     std::tuple<std::vector<int>, std::vector<String>, int, double, std::vector<std::string>>;
 using TemplateTuple = std::tuple<std::vector<std::array<int, 3>>, int, bool>;
 using Classes = std::vector<std::vector<String>>;  // For each view, the members of each class.
-// A channel, whether the message goes to its output, and the message that comes in.
-using ChannelJob = std::tuple<const EditChannel*, bool, const StringList*>;
 using PriorJob = std::tuple<const StringPriors*, int, const Row*, int, const StringList*>;
 
 LabelledRow ToRow(RowTuple row) {
@@ -142,13 +140,16 @@ std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows,
 
 void BindModel(py::module_& module) {
   py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
-  py::class_<Row, std::shared_ptr<Row>>(module, "EditRow");
+  py::class_<Row, std::shared_ptr<Row>>(module, "EditCells");
+  py::class_<RowContext, Row, std::shared_ptr<RowContext>>(module, "EditRow");
 
   py::class_<Model, std::shared_ptr<Model>>(module, "EditModel")
       .def(py::init(&Restore))
       .def("arrays", Store)
-      .def("row", [](const Model& self,
-                     RowTuple row) { return self.corpus().Encode(ToRow(std::move(row))); })
+      .def("row",
+           [](std::shared_ptr<Model> self, RowTuple row) {
+             return std::make_shared<RowContext>(self, ToRow(std::move(row)));
+           })
       .def_property_readonly("reliability",
                              [](py::object self) {
                                return MatrixView(
@@ -206,35 +207,7 @@ void BindModel(py::module_& module) {
       ReleaseGil());
 }
 
-void BindMessages(py::module_& module) {
-  py::class_<EditChannel>(module, "EditChannel")
-      .def(py::init<std::shared_ptr<Model>, int, int>())
-      .def(py::init<std::shared_ptr<Model>, int, int, std::shared_ptr<Row>, double, double>())
-      .def("send", &EditChannel::Send, ReleaseGil());
-
-  module.def(
-      "propose_edits",
-      [](const std::vector<ChannelJob>& jobs, size_t k, int threads) {
-        std::vector<StringList> proposals(jobs.size());
-        ParallelFor(jobs.size(), threads, [&](size_t i) {
-          const auto [channel, forward, message] = jobs[i];
-          proposals[i] =
-              forward ? channel->ProposeOutputs(*message, k) : channel->ProposeInputs(*message, k);
-        });
-        return proposals;
-      },
-      ReleaseGil());
-
-  using Lists = std::vector<const StringList*>;
-  module.def("score_edits",
-             [](const std::vector<ChannelJob>& jobs, const Lists& candidates, int threads) {
-               return ScoreAll(jobs.size(), threads, [&](size_t i) {
-                 const auto [channel, forward, message] = jobs[i];
-                 return forward ? channel->ScoreOutputs(*message, *candidates.at(i))
-                                : channel->ScoreInputs(*message, *candidates.at(i));
-               });
-             });
-
+void BindStringPriors(py::module_& module) {
   py::class_<StringPriors>(module, "StringPriors")
       .def(py::init<std::shared_ptr<Model>, bool>(), ReleaseGil());
   module.def("score_string_priors", [](const std::vector<PriorJob>& jobs, int threads) {
@@ -250,7 +223,7 @@ void BindMessages(py::module_& module) {
 
 void BindEdit(py::module_& module) {
   edit::BindModel(module);
-  edit::BindMessages(module);
+  edit::BindStringPriors(module);
 }
 
 }  // namespace stringbp

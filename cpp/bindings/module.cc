@@ -47,6 +47,7 @@ PYBIND11_MODULE(_core, module) {
   BindPatterns(module);
   BindCombination(module);
   BindEdit(module);
+  BindEdges(module);
   BindNeural(module);
   BindTaggingInputs(module);
   BindTagging(module);

@@ -1,55 +1,61 @@
-// An edit model's conditional for one pair of columns, as belief propagation asks for it.
+// An edit model's p(output | input) for any pair of columns, as belief propagation asks for it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <unordered_map>
+#include <tuple>
 #include <vector>
 
 #include "automata/machine.h"
+#include "automata/support.h"
 #include "edit/model.h"
 #include "edit/transducer/edit_backoff.h"
 
 namespace stringbp::edit {
 
-// Strings are in labels. Safe to share between threads.
+// What else is known of an item. It remembers the predictions made from it, by source column,
+// target column and input.
+struct RowContext : Row {
+  RowContext(std::shared_ptr<const Model> model, const LabelledRow& row)
+      : Row(model->corpus().Encode(row)), model(std::move(model)) {}
+
+  const std::shared_ptr<const Model> model;
+  std::mutex mutex;
+  std::map<std::tuple<int, int, String>, std::shared_ptr<const Prediction>> predictions;
+};
+
+struct EdgeQuery {
+  int source, target;
+  const StringList& inputs;
+  RowContext* row;  // Or null.
+};
+
+// The model's distribution, with a little of its mass moved to the edit-distance backoff. Strings
+// are in labels. Safe to share between threads.
 class EditChannel {
  public:
-  // For any item: a distribution over outputs, with a little of its mass on random edits.
-  EditChannel(std::shared_ptr<const Model> model, int source, int target);
+  explicit EditChannel(std::shared_ptr<const Model> model);
 
-  // For one `row`, which is what else is known of the item: the potential p(output | input) +
-  // floor. It remembers each input's prediction, and proposes nothing below `beam` times the best.
-  EditChannel(std::shared_ptr<const Model> model, int source, int target,
-              std::shared_ptr<const Row> row, double floor, double beam);
+  // For each input, about the `count` likeliest outputs down to `beam` times the best, among those
+  // `allowed` unless that is null. Fewer are sought for an input with a small share of the weight.
+  std::vector<StringList> BestOutputs(const EdgeQuery& query, size_t count, double beam,
+                                      const Support* allowed) const;
 
-  // About the k likeliest outputs under a weighted list of inputs.
-  StringList ProposeOutputs(const StringList& inputs, size_t k) const;
-  // Likely inputs for a weighted list of outputs, from the model of the opposite direction.
-  StringList ProposeInputs(const StringList& outputs, size_t k) const;
+  // A row for each input, and a column for each output.
+  std::vector<double> LogProbabilities(const EdgeQuery& query, const StringList& outputs) const;
 
-  // The log of the message to each candidate.
-  std::vector<double> ScoreOutputs(const StringList& inputs, const StringList& candidates) const;
-  std::vector<double> ScoreInputs(const StringList& outputs, const StringList& candidates) const;
-
-  // The exact message to the output, without the floor.
-  Machine Send(const StringList& inputs) const;
+  // The exact message to the output.
+  Machine Send(const EdgeQuery& query) const;
 
  private:
-  std::shared_ptr<const Prediction> Predict(const String& input) const;
-  std::vector<String> Encode(const StringList& strings) const;
-  // `encoded` is the output in the model's vocabulary.
-  double LogPotential(const Prediction& prediction, StringView input, StringView output,
-                      StringView encoded) const;
+  void Check(const EdgeQuery& query) const;
+  std::shared_ptr<const Prediction> Predict(const EdgeQuery& query, const String& input) const;
+  const EditBackoff& Backoff(int target) const;
 
   std::shared_ptr<const Model> model_;
-  int source_, target_;
-  std::shared_ptr<const Row> row_;
-  double log_floor_, beam_;
-  std::optional<EditBackoff> backoff_;
-  mutable std::mutex mutex_;
-  mutable std::unordered_map<String, std::shared_ptr<const Prediction>> predictions_;
+  mutable std::vector<EditBackoff> backoffs_;  // By target, each made on first use.
+  mutable std::vector<std::once_flag> has_backoff_;
 };
 
 }  // namespace stringbp::edit

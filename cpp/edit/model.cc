@@ -39,30 +39,13 @@ Basis::MixingVector Basis::MixingFeatures(int source, int target,
   return {1, std::log1p(examples) - 3, 4 * reliability(source, target) - 2, double(is_alone)};
 }
 
-double Prediction::LogProbability(StringView output) const {
-  const double by_lattice = std::log(LatticeMass()) + edit::LogProbability(lattice, output);
+double Prediction::LogProbability(StringView output, double log_in_lattice) const {
+  const double by_lattice = std::log(LatticeMass()) + log_in_lattice;
   const auto& outputs = analogies.outputs;
   const auto found = std::find(outputs.begin(), outputs.end(), output);
   if (found == outputs.end()) return by_lattice;
   const double by_analogy = (1 - lattice_share) * analogies.probabilities[found - outputs.begin()];
   return LogAdd(by_lattice, std::log(by_analogy));
-}
-
-StringList Prediction::Likely(size_t count, double beam) const {
-  StringList likely = LikelyStrings(lattice, count, beam);
-  for (double& log_weight : likely.log_weights) log_weight += std::log(LatticeMass());
-  for (size_t i = 0; i < analogies.outputs.size(); ++i) {
-    const double log_weight = std::log((1 - lattice_share) * analogies.probabilities[i]);
-    const auto found =
-        std::find(likely.strings.begin(), likely.strings.end(), analogies.outputs[i]);
-    if (found == likely.strings.end()) {
-      likely.Add(analogies.outputs[i], log_weight);
-    } else {
-      double& sum = likely.log_weights[found - likely.strings.begin()];
-      sum = LogAdd(sum, log_weight);
-    }
-  }
-  return likely;
 }
 
 Model::Model(std::shared_ptr<const Basis> basis, std::shared_ptr<const Weights> weights, int fold)

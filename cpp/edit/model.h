@@ -86,9 +86,8 @@ struct Prediction {
   double lattice_share = 1;
 
   double LatticeMass() const { return lattice_share + (1 - lattice_share) * analogies.none; }
-  double LogProbability(StringView output) const;
-  // About the `count` likeliest outputs; see LikelyStrings.
-  StringList Likely(size_t count, double beam) const;
+  // The mixture's, given the lattice's own.
+  double LogProbability(StringView output, double log_in_lattice) const;
 };
 
 class Model {

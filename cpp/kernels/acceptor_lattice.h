@@ -57,7 +57,8 @@ class AcceptorLattice final : public Lattice {
   // Bounds cost a sum over the whole acceptor. Exact scoring needs none.
   AcceptorLattice(const IndexedAcceptor& acceptor, bool with_bounds);
 
-  const SymbolIndex& symbols() const override { return acceptor_.symbols_; }
+  int32_t Find(Symbol label) const override { return acceptor_.symbols_.Find(label); }
+  Symbol Label(int32_t symbol) const override { return acceptor_.symbols_.symbol(symbol); }
   double LogBound() const override;
   Frontier Start(Cut cut, Arena& arena) override;
   Frontier Advance(const Frontier& from, int32_t symbol, Cut cut, Arena& arena) override;

@@ -29,9 +29,10 @@ constexpr size_t kWideBeamPrefixes = 400'000;  // After these, a beam narrows to
 class Pass {
  public:
   // A cutoff of zero makes it a beam search, whose weights are only lower bounds.
-  Pass(Lattice& lattice, size_t k, double log_cutoff, double tolerance)
+  Pass(Lattice& lattice, size_t k, double log_cutoff, double tolerance, SearchLimits limits)
       : lattice_(lattice),
         k_(k),
+        limits_(limits),
         is_beam_(log_cutoff == kLogZero),
         log_tolerance_(std::log(tolerance)),
         log_cutoff_(log_cutoff) {
@@ -43,8 +44,10 @@ class Pass {
     }
   }
 
-  // A lower bound on the weight of the kth best string.
-  double log_kth() const { return heaviest_.size() < k_ ? kLogZero : heaviest_.top(); }
+  // A lower bound on the weight that a string needs: that of the kth best, or the beam's edge.
+  double log_kth() const {
+    return std::max(heaviest_.size() < k_ ? kLogZero : heaviest_.top(), log_edge_of_beam_);
+  }
   // A bound on the strings that the pass has not weighed in full because of its cutoff.
   double log_left_out() const { return log_left_out_; }
   // A bound on the strings that were lost for lack of room.
@@ -63,7 +66,7 @@ class Pass {
       String string(length, kEpsilon);
       auto symbol = string.rbegin();
       for (int32_t trail = last; trail != kNoTrail; trail = trails_[trail].before) {
-        *symbol++ = lattice_.symbols().symbol(trails_[trail].symbol);
+        *symbol++ = lattice_.Label(trails_[trail].symbol);
       }
       list.Add(std::move(string), log_weight);
     }
@@ -96,7 +99,8 @@ class Pass {
   Cut cut() const { return {log_cutoff_ + log_tolerance_, is_beam_ ? kBeamRatio : 0}; }
 
   size_t width() const {
-    return is_beam_ && trails_.size() > kWideBeamPrefixes ? k_ + 16 : 16 * k_ + 4096;
+    return is_beam_ && trails_.size() > kWideBeamPrefixes ? k_ + 16
+                                                          : 16 * k_ + limits_.spare_prefixes;
   }
 
   void Visit(const Frontier& frontier, int32_t trail, size_t length) {
@@ -105,6 +109,7 @@ class Pass {
       Append(found_, {log_weight, trail, static_cast<uint32_t>(length)});
       heaviest_.push(log_weight);
       if (heaviest_.size() > k_) heaviest_.pop();
+      log_edge_of_beam_ = std::max(log_edge_of_beam_, log_weight + log_beam_);
       log_cutoff_ = std::max(log_cutoff_, log_kth());
     }
     Level& level = levels_[length];
@@ -173,6 +178,8 @@ class Pass {
 
   Lattice& lattice_;
   size_t k_;
+  SearchLimits limits_;
+  double log_beam_ = std::log(limits_.beam), log_edge_of_beam_ = kLogZero;
   bool is_beam_;
   double log_tolerance_;
   double log_cutoff_;  // Rises once k strings are above it.
@@ -217,8 +224,9 @@ class Descent {
 };
 
 // Adds what a beam search finds to `known`, and weighs them all in full.
-StringList BeamSearch(Lattice& lattice, const StringList& known, size_t k, double tolerance) {
-  StringList list = Sum(Pass(lattice, k, kLogZero, tolerance).Result(), known);
+StringList BeamSearch(Lattice& lattice, const StringList& known, size_t k, double tolerance,
+                      SearchLimits limits) {
+  StringList list = Sum(Pass(lattice, k, kLogZero, tolerance, limits).Result(), known);
   list.log_weights = ScoreStrings(lattice, list, {}, tolerance);
   list.proven_best = false;
   return Best(list, k);
@@ -226,14 +234,14 @@ StringList BeamSearch(Lattice& lattice, const StringList& known, size_t k, doubl
 
 }  // namespace
 
-StringList BestStrings(Lattice& lattice, size_t k, double tolerance) {
+StringList BestStrings(Lattice& lattice, size_t k, double tolerance, SearchLimits limits) {
   if (k == 0 || lattice.LogBound() == kLogZero) return {};
   k = std::min(k, kMaxPrefixes);
   for (Descent descent(lattice.LogBound(), k);;) {
-    const Pass pass(lattice, k, descent.log_cutoff(), tolerance);
+    const Pass pass(lattice, k, descent.log_cutoff(), tolerance, limits);
     const bool has_k = pass.log_kth() >= descent.log_cutoff();
     if (!has_k && pass.log_crowded_out() != kLogZero) {
-      return BeamSearch(lattice, pass.Result(), k, tolerance);
+      return BeamSearch(lattice, pass.Result(), k, tolerance, limits);
     }
     if (has_k || pass.log_left_out() == kLogZero) {
       StringList best = pass.Result();

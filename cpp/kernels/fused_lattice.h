@@ -22,7 +22,8 @@ class FusedLattice final : public Lattice {
 
   bool has_infinite_mass() const { return graph_.has_infinite_mass(); }
 
-  const SymbolIndex& symbols() const override { return symbols_; }
+  int32_t Find(Symbol label) const override { return symbols_.Find(label); }
+  Symbol Label(int32_t symbol) const override { return symbols_.symbol(symbol); }
   double LogBound() const override { return graph_.LogBound(); }
   Frontier Start(Cut cut, Arena& arena) override;
   Frontier Advance(const Frontier& from, int32_t symbol, Cut cut, Arena& arena) override;

@@ -1,7 +1,7 @@
 // A weighted set of strings, read one symbol at a time.
 //
-// The k-best search and the scorer see only this interface. Behind it is either an explicit
-// acceptor, or a list of strings fed through a transducer without building the composition.
+// The k-best search and the scorer see only this interface. Behind it is an explicit acceptor, a
+// list of strings fed through a transducer without building the composition, or an edit lattice.
 #pragma once
 
 #include <algorithm>
@@ -48,12 +48,14 @@ struct Extension {
   double log_bound;
 };
 
-// Holds scratch space, so each thread needs its own. Symbols are their numbers in symbols().
+// Holds scratch space, so each thread needs its own. It numbers its symbols from 1.
 class Lattice {
  public:
   virtual ~Lattice() = default;
 
-  virtual const SymbolIndex& symbols() const = 0;
+  // A label's number, or SymbolIndex::kUnknown if no string has it; and the inverse.
+  virtual int32_t Find(Symbol label) const = 0;
+  virtual Symbol Label(int32_t symbol) const = 0;
 
   // No string weighs more. If this is +inf, promises mean nothing: use no Cut, and do not Extend.
   virtual double LogBound() const = 0;

@@ -81,7 +81,7 @@ class Scorer {
     if (arenas_.size() == path_.size()) arenas_.emplace_back();
     Arena& arena = arenas_[path_.size()];
     arena.clear();
-    const int32_t symbol = lattice_.symbols().Find(trie_[child].symbol);
+    const int32_t symbol = lattice_.Find(trie_[child].symbol);
     if (symbol == SymbolIndex::kUnknown) return {&arena, 0, 0, 0, kLogZero};
     return lattice_.Advance(from, symbol, cut, arena);
   }

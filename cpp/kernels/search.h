@@ -12,12 +12,17 @@
 
 namespace stringbp {
 
+struct SearchLimits {
+  double beam = 0;  // Strings lighter than this times the best are not wanted.
+  size_t spare_prefixes = 4096;
+};
+
 // The k heaviest strings, best first. The lattice must have a finite bound.
 //
-// The problem is NP-hard. If more than 16k + 4096 prefixes of one length could lead to an answer,
+// The problem is NP-hard. If more than 16k + spare_prefixes of one length could lead to an answer,
 // the search keeps only the most promising, and clears `proven_best` unless the others have turned
 // out too light. Throws BudgetError after 5e7 prefixes in one pass.
-StringList BestStrings(Lattice& lattice, size_t k, double tolerance);
+StringList BestStrings(Lattice& lattice, size_t k, double tolerance, SearchLimits limits = {});
 
 // The log weight of each candidate. Those in `known` keep the weight that they have there. As in a
 // 1,000-best list, the heaviest get a tolerance up to 1,000 times finer.

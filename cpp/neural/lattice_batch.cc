@@ -8,6 +8,7 @@
 #include "base/log_math.h"
 #include "base/parallel.h"
 #include "edit/transducer/export.h"
+#include "edit/transducer/outputs.h"
 
 namespace stringbp::neural {
 
@@ -120,7 +121,8 @@ std::vector<double> LatticeBatch::Score(const double* scores,
     const EditLattice& lattice = Normalized(input, scores);
     const auto& [source, target, text] = queries_[input];
     for (const String& candidate : candidates.at(input)) {
-      const double learned = edit::LogProbability(lattice, repertoire_->Encode(candidate));
+      const double learned =
+          edit::ScoreOutput(lattice, repertoire_->corpus.vocabulary(), candidate);
       log_probabilities.push_back(repertoire_->backoff[target].Mix(learned, text, candidate));
     }
   }
@@ -130,10 +132,8 @@ std::vector<double> LatticeBatch::Score(const double* scores,
 std::vector<StringList> LatticeBatch::Likely(const double* scores, size_t count, double beam) {
   std::vector<StringList> lists;
   for (size_t input = 0; input < size(); ++input) {
-    StringList& list =
-        lists.emplace_back(edit::LikelyStrings(Normalized(input, scores), count, beam));
-    for (String& string : list.strings) string = repertoire_->corpus.vocabulary().Decode(string);
-    list.proven_best = false;
+    lists.push_back(edit::BestOutputs(Normalized(input, scores), repertoire_->corpus.vocabulary(),
+                                      count, beam));
   }
   return lists;
 }

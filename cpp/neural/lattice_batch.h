@@ -41,7 +41,7 @@ class LatticeBatch {
   std::vector<double> Score(const double* scores,
                             const std::vector<std::vector<String>>& candidates);
 
-  // See edit::LikelyStrings.
+  // See edit::BestOutputs.
   std::vector<StringList> Likely(const double* scores, size_t count, double beam);
 
   // The sum over the inputs of each one's distribution, as Score has it, times its weight.

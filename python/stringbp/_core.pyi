@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -213,10 +213,40 @@ def best_splices(
     jobs: Sequence[tuple[NgramCosts, Sequence[tuple[StringList, float]]]], k: int, threads: int, /
 ) -> list[StringList]: ...
 
+# edges.cc
+
+_EdgeQuery: TypeAlias = tuple[int, int, StringList, EditRow | None]
+
+class Support:
+    def __init__(self, acceptor: Machine, /) -> None: ...
+    def nearest(self, strings: StringList, count: int, /) -> StringList: ...
+
+class EditChannel:
+    def __init__(self, model: EditModel, /) -> None: ...
+    def best_outputs(
+        self,
+        queries: Sequence[_EdgeQuery],
+        count: int,
+        beam: float,
+        allowed: Sequence[Support],
+        threads: int,
+        /,
+    ) -> list[list[StringList]]: ...
+    def log_probabilities(
+        self, queries: Sequence[_EdgeQuery], outputs: Sequence[StringList], threads: int, /
+    ) -> list[_Floats]: ...
+    def send(self, query: _EdgeQuery, /) -> Machine: ...
+
+def pool_outputs(
+    jobs: Sequence[tuple[StringList, Sequence[StringList | None], float]], k: int, threads: int, /
+) -> list[StringList]: ...
+def sum_messages(
+    jobs: Sequence[tuple[_Floats, StringList, StringList, bool, float]], threads: int, /
+) -> list[_Floats]: ...
+
 # edit.cc
 
 _EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float, Sequence[str]]
-_ChannelJob: TypeAlias = tuple[EditChannel, bool, StringList]
 
 class EditSpecification:
     def __init__(
@@ -274,22 +304,6 @@ class EditTraining:
     def fold_of(self, item: int, /) -> int: ...
     def fold_model(self, fold: int = ...) -> EditModel: ...
 
-class EditChannel:
-    @overload
-    def __init__(self, model: EditModel, source: int, target: int, /) -> None: ...
-    @overload
-    def __init__(
-        self,
-        model: EditModel,
-        source: int,
-        target: int,
-        row: EditRow,
-        floor: float,
-        beam: float,
-        /,
-    ) -> None: ...
-    def send(self, inputs: StringList, /) -> Machine: ...
-
 class StringPriors:
     def __init__(self, model: EditModel, sequences: bool, /) -> None: ...
 
@@ -302,10 +316,6 @@ def align_rows(
     threads: int,
     /,
 ) -> list[list[list[int]]]: ...
-def propose_edits(jobs: Sequence[_ChannelJob], k: int, threads: int, /) -> list[StringList]: ...
-def score_edits(
-    jobs: Sequence[_ChannelJob], candidates: Sequence[StringList], threads: int, /
-) -> list[_Floats]: ...
 def score_string_priors(
     jobs: Sequence[tuple[StringPriors, int, EditRow, int, StringList]], threads: int, /
 ) -> list[_Floats]: ...

@@ -72,7 +72,7 @@ def test_probabilities_sum_to_one_and_match_the_acceptor(seed, analogy):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gradient_matches_finite_differences(seed):
     factor = sbp.EditFactor(analogy=False).fit(noisy_pairs(seed))
-    model, specification = factor._fitted[0], factor._data.specification()
+    model, specification = factor.model.core, factor.data.specification()
     source, target = "abba", factor.outputs("abba").best(3)[2][0]
     loss, gradient = model.loss_and_gradient(source, target)
     assert math.exp(-loss) == pytest.approx(factor.prob(source, target), abs=1e-4)
@@ -225,10 +225,10 @@ def test_the_hidden_layer_learns_what_no_sum_of_its_templates_can(tmp_path):
         assert twin.outputs("bafdae").best(5) == factor.outputs("bafdae").best(5)
     assert factor.outputs("bafdae").total() == pytest.approx(1)
 
-    arrays = factor._fitted[0].arrays()
+    arrays = factor.model.core.arrays()
     for name in ("hidden_keys", "hidden_weights"):
         with pytest.raises(sbp.InputError, match="hidden layers"):
-            _core.EditModel(factor._data.specification(), arrays | {name: arrays[name][:-1]})
+            _core.EditModel(factor.data.specification(), arrays | {name: arrays[name][:-1]})
 
 
 def test_a_symbol_that_stands_for_a_syllable_writes_all_of_it():

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "edit/data/hashing.h"
 #include "edit/training/preparation.h"
+#include "edit/transducer/outputs.h"
 
 namespace stringbp::edit {
 namespace {
@@ -216,9 +217,12 @@ std::vector<Likelihoods> TestMixture(const Basis& basis, const Reliability& reli
     const Task task = TaskOf(corpus, example);
     Prediction prediction{basis.Transduce(task, *weights[fold], fold),
                           analogy.Predict(task, setting, basis.analogy_weights), 1};
-    probabilities[i].all = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    const StringView output = OutputOf(corpus, example);
+    const double in_lattice =
+        ScoreOutput(prediction.lattice, corpus.vocabulary(), corpus.vocabulary().Decode(output));
+    probabilities[i].all = std::exp(prediction.LogProbability(output, in_lattice));
     prediction.lattice_share = 0;
-    probabilities[i].rest = std::exp(prediction.LogProbability(OutputOf(corpus, example)));
+    probabilities[i].rest = std::exp(prediction.LogProbability(output, in_lattice));
   });
   return probabilities;
 }

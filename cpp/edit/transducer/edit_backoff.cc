@@ -7,7 +7,8 @@
 namespace stringbp::edit {
 namespace {
 
-constexpr double kRate = 0.05;  // Of each kind of edit.
+constexpr double kRate = 0.05;          // Of each kind of edit.
+constexpr size_t kRowsPerScaling = 32;  // A row's largest entry keeps at least kRate of the last's.
 
 // The probability of each step, with the choice of a symbol included.
 struct Steps {
@@ -30,24 +31,30 @@ EditBackoff EditBackoff::Into(const EditCorpus& corpus, int column, bool copies)
 
 double EditBackoff::LogProbability(StringView input, StringView output) const {
   const Steps steps = StepsFor(*this);
-  std::vector<double> writable, row(output.size() + 1);
-  for (const Symbol symbol : output) {
-    writable.push_back(std::binary_search(symbols.begin(), symbols.end(), symbol));
+  thread_local std::vector<double> scratch;
+  const size_t length = output.size();
+  scratch.assign(2 * length + 1, 0);
+  double *const writable = scratch.data(), *const row = writable + length;
+  for (size_t j = 0; j < length; ++j) {
+    writable[j] = std::binary_search(symbols.begin(), symbols.end(), output[j]);
   }
   row[0] = 1;
+  for (size_t j = 0; j < length; ++j) row[j + 1] = row[j] * (writable[j] * steps.insert);
   double log_scale = 0;
-  for (size_t i = 0;; ++i) {
-    for (size_t j = 0; j < output.size(); ++j) row[j + 1] += row[j] * writable[j] * steps.insert;
-    if (i == input.size()) return log_scale + std::log(row.back() * steps.stop);
-    const double largest = *std::max_element(row.begin(), row.end());
-    log_scale += std::log(largest);
-    for (size_t j = output.size(); j > 0; --j) {
-      const double matched =
-          writable[j - 1] * steps.replace + (output[j - 1] == input[i]) * steps.copy;
-      row[j] = (row[j] * steps.drop + row[j - 1] * matched) / largest;
+  for (size_t i = 0; i < input.size(); ++i) {
+    double diagonal = row[0], left = row[0] *= steps.drop;
+    for (size_t j = 0; j < length; ++j) {
+      const double matched = writable[j] * steps.replace + (output[j] == input[i]) * steps.copy;
+      const double consumed = row[j + 1] * steps.drop + diagonal * matched;
+      diagonal = row[j + 1];
+      row[j + 1] = left = consumed + left * (writable[j] * steps.insert);
     }
-    row[0] *= steps.drop / largest;
+    if (i % kRowsPerScaling + 1 < kRowsPerScaling) continue;
+    const double largest = *std::max_element(row, row + length + 1);
+    log_scale += std::log(largest);
+    for (size_t j = 0; j <= length; ++j) row[j] /= largest;
   }
+  return log_scale + std::log(row[length] * steps.stop);
 }
 
 void EditBackoff::AddOutputs(StringView input, double log_weight, Machine& acceptor) const {

@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "edit/transducer/outputs.h"
 
 namespace stringbp::edit {
 namespace {
@@ -103,7 +104,8 @@ Machine ToTransducer(const Model& model, int source, int target) {
 
 double UnnormalizedLogWeight(const Model& model, const Task& task, StringView output) {
   const auto scored = model.basis().log_linear.Score(task, model.weights(), model.fold(), {});
-  return scored.log_shift + LogProbability(scored.lattice, output);
+  const Vocabulary& vocabulary = model.corpus().vocabulary();
+  return scored.log_shift + ScoreOutput(scored.lattice, vocabulary, vocabulary.Decode(output));
 }
 
 }  // namespace stringbp::edit

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <utility>
 
 #include "base/log_math.h"
-#include "base/parallel.h"
-#include "edit/data/hashing.h"
 
 namespace stringbp::edit {
 namespace {
@@ -19,37 +16,6 @@ bool StartsWith(StringView text, StringView piece) {
   size_t i = 0;
   while (i < piece.size() && i < text.size() && piece[i] == text[i]) ++i;
   return i == piece.size();
-}
-
-// Paths that have reached one state and written the same string.
-struct Hypothesis {
-  double weight;
-  uint64_t written;
-  int state, previous, label;
-};
-
-// Sums the hypotheses that are alike, and keeps the heaviest, heaviest first.
-void MergeAndPrune(std::vector<Hypothesis>& hypotheses, size_t width, double beam) {
-  std::sort(hypotheses.begin(), hypotheses.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.written, a.state, a.previous, a.label) <
-           std::tie(b.written, b.state, b.previous, b.label);
-  });
-  size_t kept = 0;
-  for (const Hypothesis& next : hypotheses) {
-    if (kept > 0 && hypotheses[kept - 1].written == next.written &&
-        hypotheses[kept - 1].state == next.state) {
-      hypotheses[kept - 1].weight += next.weight;
-    } else {
-      hypotheses[kept++] = next;
-    }
-  }
-  hypotheses.resize(kept);
-  std::sort(hypotheses.begin(), hypotheses.end(), [](const auto& a, const auto& b) {
-    return std::tie(b.weight, a.previous, a.label) < std::tie(a.weight, b.previous, b.label);
-  });
-  kept = std::min(kept, width);
-  while (kept > 1 && hypotheses[kept - 1].weight < beam * hypotheses[0].weight) --kept;
-  hypotheses.resize(kept);
 }
 
 }  // namespace
@@ -138,53 +104,6 @@ std::vector<double> SurplusUse(const EditLattice& lattice, const EditLattice& al
   const std::vector<double> uses = ArcPosteriors(alignments);
   for (size_t i = 0; i < uses.size(); ++i) surplus[alignments.arcs[i].label] -= uses[i];
   return surplus;
-}
-
-double LogProbability(const EditLattice& lattice, StringView output) {
-  EditLattice paths = Restrict(lattice, output);
-  return Normalize(paths);
-}
-
-StringList LikelyStrings(const EditLattice& lattice, size_t count, double beam) {
-  std::vector<Hypothesis> kept{{1, 0, 0, -1, -1}}, next;
-  size_t begin = 0;
-  double log_scale = 0;
-  for (int layer = 0; layer < lattice.layers(); ++layer) {
-    const bool last = layer + 1 == lattice.layers();
-    double threshold = 0;
-    next.clear();
-    for (size_t i = begin; i < kept.size(); ++i) {
-      const Hypothesis& from = kept[i];
-      for (int a = lattice.first_arc[from.state]; a < lattice.first_arc[from.state + 1]; ++a) {
-        const EditLattice::Arc& arc = lattice.arcs[a];
-        const double weight = from.weight * arc.weight;
-        if (weight <= threshold) continue;
-        threshold = std::max(threshold, weight * beam / 4);
-        uint64_t written = from.written;
-        for (const Symbol symbol : lattice.outputs[arc.label]) written = Mix(written, symbol);
-        next.push_back({weight, written, last ? 0 : arc.to, int(i), arc.label});
-      }
-    }
-    if (next.size() > 1000) CheckInterrupt();
-    MergeAndPrune(next, last ? count : 2 * count + 8, beam);
-    if (next.empty()) return {};
-    const double best = next[0].weight;
-    log_scale += std::log(best);
-    for (Hypothesis& hypothesis : next) hypothesis.weight /= best;
-    begin = kept.size();
-    kept.insert(kept.end(), next.begin(), next.end());
-  }
-
-  StringList strings;
-  for (size_t i = begin; i < kept.size(); ++i) {
-    String reversed;
-    for (size_t step = i; step > 0; step = kept[step].previous) {
-      const String& piece = lattice.outputs[kept[step].label];
-      reversed.append(piece.rbegin(), piece.rend());
-    }
-    strings.Add({reversed.rbegin(), reversed.rend()}, log_scale + std::log(kept[i].weight));
-  }
-  return strings;
 }
 
 }  // namespace stringbp::edit

@@ -40,11 +40,4 @@ EditLattice Restrict(const EditLattice& lattice, StringView output);
 // That is the derivative of the output's loss by the arc's score. Both must be normalized.
 std::vector<double> SurplusUse(const EditLattice& lattice, const EditLattice& alignments);
 
-// The log probability that a normalized lattice writes `output`.
-double LogProbability(const EditLattice& lattice, StringView output);
-
-// About the `count` likeliest strings of a normalized lattice, by a beam search that merges
-// alignments and drops what falls below `beam` times the best. Weights are lower bounds.
-StringList LikelyStrings(const EditLattice& lattice, size_t count, double beam);
-
 }  // namespace stringbp::edit

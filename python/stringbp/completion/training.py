@@ -119,10 +119,10 @@ class Trainer:
         trainer = EditTrainer(
             data, masking.sampling_weights, set(self.edges or star), is_given, self.seed
         )
-        training = trainer.train(self.threads, partial(self.progress, "learning"), self.client)
-        edit, edges = EditModel(data, training.fold_model(), training), self.edges
+        edit = EditModel.of(trainer, self.threads, partial(self.progress, "learning"), self.client)
+        edges = self.edges
         if self.family in FAMILIES:
-            edges = FAMILIES[self.family](edit.core.reliability, columns.root)
+            edges = FAMILIES[self.family](edit.reliability, columns.root)
         return Fitted(
             columns,
             edit,

@@ -2,23 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
-import numpy as np
-
+from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata.weights import Floats
 from stringbp.errors import UnsupportedError
-from stringbp.factors.base import Factor, Job
+from stringbp.factors.base import Job
 from stringbp.factors.edit_data import Arrays, EditData, EditRow
 from stringbp.factors.scorers import PairScorer, Request
 
+Outputs: TypeAlias = Sequence[Sequence[StringList | None]]
+"""For each query, a list of outputs for each of its inputs."""
 _Answer = TypeVar("_Answer")
 
 FOLDS = 8
 """A training item's fold is its number modulo this, as in cpp/edit/data/folds.h."""
+WIDE_SEARCH = 100
+"""How many outputs are sought where the likeliest may be banned."""
 
 
 class EdgeQuery(NamedTuple):
@@ -50,7 +52,7 @@ class EdgeModel(ABC):
     @abstractmethod
     def best_outputs(
         self, queries: Sequence[EdgeQuery], count: int, beam: float, threads: int
-    ) -> Sequence[Sequence[StringList | None]]:
+    ) -> Outputs:
         """For each input of each query, about the `count` likeliest outputs with their log
         probabilities, down to `beam` times the best; or `None` to abstain.
         """
@@ -61,13 +63,27 @@ class EdgeModel(ABC):
     ) -> Sequence[Floats]:
         """For each query, a matrix with a row for each input and a column for each output."""
 
+    def best_allowed_outputs(
+        self,
+        queries: Sequence[EdgeQuery],
+        allowed: Sequence[_core.Support],
+        count: int,
+        beam: float,
+        threads: int,
+    ) -> Outputs:
+        """`best_outputs` for a caller that will keep only the strings in each query's `allowed`.
+
+        By default it searches more widely. A model that can search under a constraint does that.
+        """
+        return self.best_outputs(queries, max(count, WIDE_SEARCH), beam**2, threads)
+
     def encode_row(self, row: EditRow) -> Any:
         """Called once for a row's graph. All its edges share the result, which may hold a cache."""
         return row
 
     def edge(
         self, source: int, target: int, row: Any = None, floor: float = 0.0, beam: float = 1e-6
-    ) -> Factor:
+    ) -> "EdgeFactor":
         """The factor p(output | input) + `floor` between two columns. `row` is from `encode_row`.
 
         It proposes nothing below `beam` times its best string.
@@ -116,68 +132,78 @@ class EdgeFactor(PairScorer):
     def __init__(self, link: Link) -> None:
         self.link = link
 
+    def proposing_query(self, job: Job) -> EdgeQuery:
+        model, source, target, row, _, _ = self.link
+        inputs = self.other_strings(job) or StringList()
+        if len(inputs) > model.PROPOSING_INPUTS:
+            inputs = inputs.best(model.PROPOSING_INPUTS)
+        return EdgeQuery(*((source, target) if job.position else (target, source)), inputs, row)
+
     @classmethod
     def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        links, queries = [], []
-        for job in jobs:
-            factor = cast(EdgeFactor, job.factor)
-            model, source, target, row, _, _ = link = factor.link
-            inputs = factor.other_strings(job) or StringList()
-            if len(inputs) > model.PROPOSING_INPUTS:
-                inputs = inputs.best(model.PROPOSING_INPUTS)
-            ends = (source, target) if job.position else (target, source)
-            links.append(link)
-            queries.append(EdgeQuery(*ends, inputs, row))
+        def search(link: Link, queries: list[EdgeQuery], places: list[int]) -> Outputs:
+            return link.model.best_outputs(queries, k, link.beam, threads)
 
-        def search(link: Link, places: list[int]) -> Sequence[Sequence[StringList | None]]:
-            return link.model.best_outputs([queries[p] for p in places], k, link.beam, threads)
-
-        found = zip(_by_model(links, search), queries, strict=True)
-        return [_pooled(lists, query.inputs.log_weights, k) for lists, query in found]
+        return propose_with(search, jobs, k, threads)
 
     @classmethod
     def sum_pairs(cls, requests: Sequence[Request], threads: int) -> list[Floats]:
-        links, queries, outputs = [], [], []
-        for job, other in requests:
-            link = cast(EdgeFactor, job.factor).link
+        links = [cast(EdgeFactor, job.factor).link for job, _ in requests]
+        matrices = cls.log_probabilities(requests, links, threads)
+        sums = [
+            (matrix, other, job.candidates, job.position == 1, link.floor)
+            for (job, other), matrix, link in zip(requests, matrices, links, strict=True)
+        ]
+        return _core.sum_messages(sums, threads)
+
+    @classmethod
+    def log_probabilities(
+        cls, requests: Sequence[Request], links: Sequence[Link], threads: int
+    ) -> list[Floats]:
+        """For each request, a matrix with a row for each input and a column for each output."""
+        queries, outputs = [], []
+        for (job, other), link in zip(requests, links, strict=True):
             sides = (other, job.candidates) if job.position else (job.candidates, other)
-            links.append(link)
             queries.append(EdgeQuery(link.source, link.target, sides[0], link.row))
             outputs.append(sides[1])
 
-        def score(link: Link, places: list[int]) -> Sequence[Floats]:
-            asked = [queries[p] for p in places], [outputs[p] for p in places]
-            return link.model.log_probabilities(*asked, threads)
+        def score(link: Link, asked: list[EdgeQuery], places: list[int]) -> Sequence[Floats]:
+            return link.model.log_probabilities(asked, [outputs[p] for p in places], threads)
 
-        found = zip(requests, _by_model(links, score), links, strict=True)
-        return [_summed(*request, matrix, link.floor) for request, matrix, link in found]
+        return _by_model(score, links, queries)
+
+
+def propose_with(
+    search: Callable[[Link, list[EdgeQuery], list[int]], Outputs],
+    jobs: Sequence[Job],
+    k: int,
+    threads: int,
+    beam: float | None = None,
+) -> list[StringList | None]:
+    """Pools the outputs that `search` finds for each input. `beam` overrules those of the links."""
+    factors = [cast(EdgeFactor, job.factor) for job in jobs]
+    links = [factor.link for factor in factors]
+    queries = [*map(EdgeFactor.proposing_query, factors, jobs)]
+    found = _by_model(search, links, queries)
+    pools = [
+        (query.inputs, lists, link.beam if beam is None else beam)
+        for query, lists, link in zip(queries, found, links, strict=True)
+    ]
+    return [each or None for each in _core.pool_outputs(pools, k, threads)]
 
 
 def _by_model(
-    links: Sequence[Link], answer: Callable[[Link, list[int]], Sequence[_Answer]]
-) -> Iterator[_Answer]:
-    """Calls `answer` once for the places of each model's links, and yields each link's answer."""
+    answer: Callable[[Link, list[EdgeQuery], list[int]], Sequence[_Answer]],
+    links: Sequence[Link],
+    queries: Sequence[EdgeQuery],
+) -> list[_Answer]:
+    """Calls `answer` once for each model: with one of its links, its queries, and their places."""
     keys = [(id(link.model), link.beam) for link in links]
-    places = defaultdict(list)
+    groups = defaultdict(list)
     for place, key in enumerate(keys):
-        places[key].append(place)
-    answers = {key: iter(answer(links[group[0]], group)) for key, group in places.items()}
-    return (next(answers[key]) for key in keys)
-
-
-def _pooled(lists: Sequence[StringList | None], log_weights: Floats, k: int) -> StringList | None:
-    if len(lists) == 1:
-        return lists[0]
-    weighted = [
-        strings.with_log_weights(strings.log_weights + log_weight)
-        for strings, log_weight in zip(lists, log_weights, strict=True)
-        if strings is not None
-    ]
-    return reduce(StringList.plus, weighted).best(k) if weighted else None
-
-
-def _summed(job: Job, other: StringList, matrix: Floats, floor: float) -> Floats:
-    potentials = matrix if job.position else matrix.T
-    if floor:
-        potentials = np.logaddexp(potentials, np.log(floor))
-    return np.asarray(np.logaddexp.reduce(potentials + other.log_weights[:, None]))
+        groups[key].append(place)
+    answers = {
+        key: iter(answer(links[places[0]], [queries[p] for p in places], places))
+        for key, places in groups.items()
+    }
+    return [next(answers[key]) for key in keys]

@@ -39,6 +39,12 @@ class EditRow(NamedTuple):
     weight: float = 1.0
     categories: Sequence[str] = ()
 
+    @classmethod
+    def of(cls, cells: Sequence[Text | None]) -> "EditRow":
+        """From a string or `None` for each column."""
+        columns = [column for column, form in enumerate(cells) if form is not None]
+        return cls(columns, [form for form in cells if form is not None])
+
 
 @dataclass(frozen=True)
 class EditData:
@@ -57,6 +63,17 @@ class EditData:
     analogy: bool = True
     copies: bool = True
 
+    @classmethod
+    def untrained(
+        cls, templates: Sequence[str], classes: Mapping[str, Sequence[Text]] | None, analogy: bool
+    ) -> "EditData":
+        """A user's choices, checked, for two columns without rows."""
+        if isinstance(templates, str) or not templates:
+            raise InputError("templates must be a list of one or more strings")
+        for template in templates:
+            parse_template(template, list(classes or ()))
+        return cls(NO_PAIRS.tags, [], tuple(templates), dict(classes or {}), analogy)
+
     def specification(self) -> _core.EditSpecification:
         return _core.EditSpecification(
             [[zlib.crc32(tag.encode()) >> 1 for tag in tags] for tags in self.tags],
@@ -73,6 +90,18 @@ class EditData:
         """These choices, with a row of two columns for each `(input, output)` pair."""
         data = replace(self, rows=_pair_rows(pairs, weights, seed))
         return replace(data, copies=len(set(data.pair_kinds())) == 1)
+
+    def with_rows(self, rows: Sequence[Sequence[Text | None]], seed: int) -> "EditData":
+        """These choices, with rows that have a string or `None` for each column."""
+        if any(isinstance(row, str | bytes | Mapping) or len(row) != len(rows[0]) for row in rows):
+            raise InputError("each row must be a list with a string or None for every column")
+        cells = [each for each in map(EditRow.of, rows) if each.forms]
+        if not any(len(row.forms) > 1 for row in cells):
+            raise InputError("an edit model needs a row with two strings to learn from")
+        kinds = {_core.kind_of(form) for row in cells for form in row.forms}
+        return replace(
+            self, tags=[()] * len(rows[0]), rows=_numbered(cells, seed), copies=len(kinds) == 1
+        )
 
     def pair_kinds(self) -> tuple[Kind, Kind]:
         inputs, outputs = ({_core.kind_of(row.forms[side]) for row in self.rows} for side in (0, 1))
@@ -129,15 +158,19 @@ def _pair_rows(
     counts = np.array([w if isinstance(w, Real) else math.nan for w in given], dtype=float)
     if len(counts) != len(listed) or not (np.isfinite(counts) & (counts > 0)).all():
         raise InputError("give one positive, finite weight for each pair")
-    # Pairs with one input are one item, or each would be the others' perfect analogue.
-    inputs = list(dict.fromkeys(pair[0] for pair in listed if _core.kind_of(pair[0])))
-    items = dict(
-        zip(inputs, np.random.default_rng(seed).permutation(len(inputs)).tolist(), strict=True)
-    )
-    return [
-        EditRow((0, 1), tuple(pair), items[pair[0]], count)
-        for pair, count in zip(listed, counts.tolist(), strict=True)
-    ]
+    for source, _ in listed:
+        _core.kind_of(source)  # Refuses what is no string.
+    weighted = zip(listed, counts.tolist(), strict=True)
+    return _numbered([EditRow((0, 1), tuple(pair), -1, count) for pair, count in weighted], seed)
+
+
+def _numbered(rows: Sequence[EditRow], seed: int) -> list[EditRow]:
+    """Rows with the same first cell are one item, or each would be the others' perfect analogue."""
+    keys = [(row.columns[0], row.forms[0]) for row in rows]
+    distinct = dict.fromkeys(keys)
+    numbers = np.random.default_rng(seed).permutation(len(distinct)).tolist()
+    items = dict(zip(distinct, numbers, strict=True))
+    return [row._replace(item=items[key]) for row, key in zip(rows, keys, strict=True)]
 
 
 def _to_json(text: Text) -> object:
