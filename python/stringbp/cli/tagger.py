@@ -39,7 +39,9 @@ def _train(args: Namespace) -> None:
             tokens, labels, None if show is None else lambda step: show("training", step.number, 0)
         )
     model.notes["label"] = file.label
-    model.notes["has_tabs"] = file.has_tabs
+    # Without a second input column, a file of words with spaces cannot show its separator.
+    has_spaces = any(" " in text for column in tokens.columns for text in column.texts())
+    model.notes["has_tabs"] = file.has_tabs and (has_spaces or len(tokens.columns) == 1)
     summary = f"{len(model.trained.weights):,} weights"
     if model.history_:
         model.notes["loss"] = model.history_[-1].loss
@@ -69,7 +71,6 @@ def _apply(args: Namespace) -> None:
     with reading_model(args.model_file):
         label = checked(model.notes.get("label") or "", str)
         has_tabs = checked(model.notes.get("has_tabs", False), bool)
-    # A file of several columns shows its own separator, but a file of words alone cannot.
     only_tabs = None if has_tabs and width > 1 else has_tabs
     file = ConllFile(args.file, label, args.encoding, only_tabs)
     if only_tabs:
