@@ -26,10 +26,6 @@ double Length(const StringList& list) {
   return length;
 }
 
-Machine Send(const Channel& channel, const StringList& inputs) {
-  return Send(channel.transducer(), channel.input(), FromStrings(inputs));
-}
-
 std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k, double tolerance) {
   if (message.LogTotal() == kInfinity) return std::nullopt;
   AcceptorLattice lattice(message, /*with_bounds=*/true);
@@ -89,6 +85,10 @@ std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inp
     log_totals.push_back(LogTotal(channel, {{input}, {0.0}}));
   }
   return log_totals;
+}
+
+Machine Send(const Channel& channel, const StringList& inputs) {
+  return Send(channel.transducer(), channel.input(), FromStrings(inputs));
 }
 
 Machine Send(const Machine& transducer, Side input, const Machine& inputs) {

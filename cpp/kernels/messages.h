@@ -25,6 +25,7 @@ double LogTotal(const Channel& channel, const StringList& inputs);
 std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inputs);
 
 // The exact message, as an acceptor.
+Machine Send(const Channel& channel, const StringList& inputs);
 Machine Send(const Machine& transducer, Side input, const Machine& inputs);
 
 }  // namespace stringbp

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 #include "base/errors.h"
@@ -15,20 +14,36 @@ using LogWeights = std::vector<double>;
 
 constexpr double kRounding = 1e-12;
 
-// The product of the messages but the one at `skipped`, up to a factor; nothing if it is constant.
-std::optional<LogWeights> ProductWithout(const Product& product, size_t skipped) {
-  std::optional<LogWeights> result;
-  for (size_t edge = 0; edge < product.messages.size(); ++edge) {
-    const auto [scores, log_constant, exponent] = product.messages[edge];
-    if (edge == skipped || (!scores && log_constant != kLogZero)) continue;
-    if (!result) result.emplace(product.candidates->size());
-    for (size_t i = 0; i < result->size(); ++i) {
-      const double score = scores ? scores[i] : log_constant;
-      if (std::isnan(score)) throw InputError("a factor gave a score that is not a number");
-      (*result)[i] = LogTimes((*result)[i], exponent * score);
-    }
+// A product of some messages, up to a factor. It is empty if they are all constant.
+void MultiplyBy(LogWeights& log_weights, const ScoredMessage& message, size_t count) {
+  const auto [scores, log_constant, exponent] = message;
+  if (!scores && log_constant != kLogZero) return;
+  log_weights.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    const double score = scores ? scores[i] : log_constant;
+    if (std::isnan(score)) throw InputError("a factor gave a score that is not a number");
+    log_weights[i] = LogTimes(log_weights[i], exponent * score);
   }
-  return result;
+}
+
+// For each reply, the product of all the messages but its own; and last, the product of all.
+std::vector<LogWeights> Products(const Product& product) {
+  const size_t count = product.candidates->size(), num_replies = product.replies.size();
+  std::vector<LogWeights> products(num_replies + 1);
+  for (size_t edge = 0, reply = 0; edge < product.messages.size(); ++edge) {
+    if (reply < num_replies && product.replies[reply].edge == edge) {
+      products[reply++] = products.back();
+    }
+    MultiplyBy(products.back(), product.messages[edge], count);
+  }
+  LogWeights later;
+  for (size_t edge = product.messages.size(), reply = num_replies; reply > 0;) {
+    if (product.replies[reply - 1].edge == --edge) {
+      MultiplyBy(products[--reply], {later.empty() ? nullptr : later.data(), 0, 1}, count);
+    }
+    MultiplyBy(later, product.messages[edge], count);
+  }
+  return products;
 }
 
 // Returns the log of the total, and divides by it if it is finite.
@@ -59,10 +74,9 @@ double LargestChange(const LogWeights& before, const LogWeights& after) {
 bool SameUpToRounding(double a, double b) { return a == b || std::abs(a - b) < kRounding; }
 
 // Returns the change.
-double UpdateBelief(Product& product) {
+double UpdateBelief(Product& product, LogWeights log_probs) {
   const StringList& candidates = *product.candidates;
-  LogWeights log_probs =
-      ProductWithout(product, product.messages.size()).value_or(LogWeights(candidates.size()));
+  log_probs.resize(candidates.size());
   product.log_total = Normalize(log_probs);
   for (const auto [scores, log_constant, exponent] : product.messages) {
     if (!scores) product.log_total = LogTimes(product.log_total, exponent * log_constant);
@@ -74,9 +88,8 @@ double UpdateBelief(Product& product) {
 }
 
 // Returns the change.
-double UpdateReply(const Product& product, const ProductOptions& options, Reply& reply) {
-  const StringList& candidates = *product.candidates;
-  LogWeights log_probs = ProductWithout(product, reply.edge).value_or(LogWeights());
+double UpdateReply(const StringList& candidates, LogWeights log_probs,
+                   const ProductOptions& options, Reply& reply) {
   // Either the receiver rules out a string of infinite weight, or the belief diverges and says so.
   std::replace(log_probs.begin(), log_probs.end(), kInfinity, kLogZero);
   if (Normalize(log_probs) == kLogZero) return std::exchange(reply.message, nullptr) ? 1 : 0;
@@ -105,9 +118,12 @@ double UpdateReply(const Product& product, const ProductOptions& options, Reply&
 }  // namespace
 
 void Multiply(Product& product, const ProductOptions& options) {
-  product.residual = UpdateBelief(product);
-  for (Reply& reply : product.replies) {
-    product.residual = std::max(product.residual, UpdateReply(product, options, reply));
+  std::vector<LogWeights> products = Products(product);
+  product.residual = UpdateBelief(product, std::move(products.back()));
+  for (size_t i = 0; i < product.replies.size(); ++i) {
+    const double change =
+        UpdateReply(*product.candidates, std::move(products[i]), options, product.replies[i]);
+    product.residual = std::max(product.residual, change);
   }
 }
 

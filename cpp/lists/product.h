@@ -37,8 +37,9 @@ struct Product {
   double residual = 0;   // The largest change of a probability in the belief or a reply.
 };
 
-// Takes time linear in candidates * messages * replies. A reply that would be empty becomes the
-// constant 1, so that a variable which fails does not fail its neighbours.
+// Takes time linear in candidates * messages. The replies must be in the order of their edges. One
+// that would be empty becomes the constant 1, so that a variable which fails does not fail its
+// neighbours.
 void Multiply(Product& product, const ProductOptions& options);
 
 }  // namespace stringbp

@@ -143,6 +143,39 @@ def multiply(
     products: Sequence[_Product], beam: float, damping: float, threads: int, /
 ) -> list[tuple[StringList | None, float, float, list[StringList | None]]]: ...
 
+# hidden_strings.cc
+
+_Parts: TypeAlias = Sequence[StringList | None]
+_Term: TypeAlias = tuple[tuple[Channel, StringList, float] | IndexedAcceptor, float, float]
+
+def message_to_part(
+    whole: Machine, parts: Sequence[Machine | None], position: int, /
+) -> Machine: ...
+def index_parts(
+    jobs: Sequence[tuple[Machine, Sequence[Machine | None], int, bool]], threads: int, /
+) -> list[tuple[Machine, IndexedAcceptor, float]]: ...
+def join(jobs: Sequence[tuple[Sequence[StringList], int]], threads: int, /) -> list[StringList]: ...
+def split(
+    jobs: Sequence[tuple[StringList, _Parts, int]], k: int, threads: int, /
+) -> list[StringList]: ...
+def score_concat(
+    jobs: Sequence[tuple[_Parts, StringList | None, int, StringList]], threads: int, /
+) -> list[_Floats]: ...
+def search_products(
+    products: Sequence[tuple[Sequence[_Term]]], k: int, cutoff: float, threads: int, /
+) -> list[tuple[StringList, bool]]: ...
+
+class LocalEditModel:
+    def __init__(self, inputs: Sequence[int], outputs: Sequence[int], /) -> None: ...
+    def refit(
+        self, inputs: Sequence[_Text], outputs: Sequence[_Text], weights: Sequence[float], /
+    ) -> LocalEditModel: ...
+    def without_context(self) -> Machine: ...
+
+def score_local_edits(
+    jobs: Sequence[tuple[LocalEditModel, bool, StringList, StringList]], threads: int, /
+) -> list[_Floats]: ...
+
 # patterns.cc
 
 _Ints: TypeAlias = NDArray[np.int32]

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from numbers import Integral
+from operator import or_
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -245,7 +246,7 @@ class Acceptor(Automaton):
         return self._log_total
 
     def _derived(self, operation: Callable[..., Machine], *others: "Acceptor") -> "Acceptor":
-        alphabet = self._merged(*others) if others else self._given
+        alphabet = reduce(or_, map(self._merged, others)) if others else self._given
         return Acceptor._derive(operation, (self, *others), alphabet, alphabet)
 
     def _merged(self, other: "Acceptor") -> Alphabet:

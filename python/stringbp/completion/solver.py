@@ -172,6 +172,7 @@ class Solver:
         results = infer_many(
             graphs,
             self._k,
+            search_product=False,
             beam=_MESSAGE_BEAM,
             max_sweeps=_SWEEPS,
             max_k=self._k,

@@ -6,14 +6,14 @@ times their incoming messages. An incoming message of `None` is the constant 1, 
 sends when it knows nothing.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stringbp._core import StringList
-from stringbp.automata import Acceptor, Alphabet, Kind, Text
+from stringbp.automata import Acceptor, Alphabet, Kind, Text, Transducer
 from stringbp.automata.weights import Floats, from_log, to_log
 from stringbp.errors import InputError, UnsupportedError
 
@@ -132,6 +132,13 @@ class Factor:
             return None
         if isinstance(message, Acceptor) and np.isfinite(message.log_total()):
             return message.normalized()
+        return None
+
+    def surrogate(self, symbols: Mapping[Kind, Alphabet]) -> Transducer | None:
+        """A transducer like this factor of two variables, for a graph with these symbols.
+
+        It steers the search for candidates, and has no part in their final scores.
+        """
         return None
 
     def alphabets(self) -> Sequence[Alphabet] | None:

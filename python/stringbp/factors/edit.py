@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Self
 
 from stringbp._core import Machine, StringList
-from stringbp.automata import Text, Transducer
+from stringbp.automata import Alphabet, Kind, Text, Transducer
 from stringbp.automata.acceptor import require_count
 from stringbp.factors.conditional import Conditional, State
 from stringbp.factors.edges import EdgeFactor, Link
 from stringbp.factors.edit_data import EditData
 from stringbp.factors.edit_model import EditModel
 from stringbp.factors.edit_training import EditTrainer
+from stringbp.factors.local_edits import EditSurrogate
 from stringbp.factors.templates import DEFAULT_TEMPLATES, LOCAL_TEMPLATES
 from stringbp.threads import thread_count
 
@@ -57,6 +58,11 @@ class EditFactor(EdgeFactor, Conditional):
 
     def _adopt(self, model: EditModel) -> None:
         self._model, self.data, self.kinds = model, model.data, model.data.pair_kinds()
+        rows = self.data.rows
+        self._surrogate = EditSurrogate([row.forms for row in rows], [row.weight for row in rows])
+
+    def surrogate(self, symbols: Mapping[Kind, Alphabet]) -> Transducer | None:
+        return None if self._model is None else self._surrogate.over(symbols)
 
     @property
     def model(self) -> EditModel:

@@ -7,12 +7,12 @@ from operator import mul
 
 import numpy as np
 
-from stringbp.automata import Acceptor, Alphabet, Kind
+from stringbp.automata import Acceptor, Alphabet
 from stringbp.automata.alphabet import require_kind
 from stringbp.automata.weights import from_log
 from stringbp.errors import BudgetError, InputError
-from stringbp.factors.base import Factor, Message, as_acceptor, wrap
-from stringbp.inference.network import Edge, Network, Variable
+from stringbp.factors.base import Factor, Message, as_acceptor
+from stringbp.inference.network import Edge, Network, Variable, symbols_of
 from stringbp.inference.options import Options
 from stringbp.inference.schedule import components, is_tree
 
@@ -28,25 +28,11 @@ def prepare(network: Network) -> None:
             variable.on_loop = True
     edges = [edge for variable in network.hidden.values() for edge in variable.edges]
     open_edges = [edge for edge in edges if type(edge.factor).over is not Factor.over]
-    if open_edges and (alphabets := _alphabets(network)) is not None:
+    if open_edges and all(factor.alphabets() is not None for factor, _, _ in network.factors):
+        alphabets = symbols_of([network])
         for edge in open_edges:
             kind = edge.kinds[edge.position] or "char"
             edge.factor = edge.factor.over(alphabets.get(kind, Alphabet((), kind)))
-
-
-def _alphabets(network: Network) -> dict[Kind, Alphabet] | None:
-    """All the symbols of the graph, unless a factor does not know its own."""
-    parts = [
-        wrap(strings, network.kinds[name]).alphabet for name, strings in network.observed.items()
-    ]
-    for factor, _, _ in network.factors:
-        if (own := factor.alphabets()) is None:
-            return None
-        parts += own
-    merged: dict[Kind, Alphabet] = {}
-    for part in parts:
-        merged[part.kind] = merged.get(part.kind, part) | part
-    return merged
 
 
 def update(variables: list[Variable], options: Options) -> None:

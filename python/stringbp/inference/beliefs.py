@@ -13,7 +13,7 @@ from stringbp.factors.base import as_acceptor
 from stringbp.graph import Name
 from stringbp.inference import totals
 from stringbp.inference.network import Network, Variable
-from stringbp.inference.options import Options
+from stringbp.inference.runs import widened
 
 
 class UnknownVariableError(InputError, KeyError):
@@ -26,9 +26,9 @@ class Belief:
     A pruned belief is normalized over its candidates, and is 0 outside them.
     """
 
-    def __init__(self, variable: Variable, options: Options) -> None:
+    def __init__(self, variable: Variable, beliefs: "Beliefs") -> None:
         self._variable = variable
-        self._options = options
+        self._beliefs = beliefs
 
     @cached_property
     def acceptor(self) -> Acceptor:
@@ -54,11 +54,28 @@ class Belief:
 
     @property
     def kept_mass(self) -> float | None:
-        """The least share of an incoming message's mass that lies on the candidates.
+        """The share of the belief that pruning has kept. If it is low, the answer may be lost.
 
-        It counts the messages whose totals are known and finite, and is `None` if there are none.
+        It is measured by running inference again with a wider search, so it is an upper bound where
+        a belief is too flat for any list. With an `approximation` it is the least share that was
+        kept of any message whose total is known, and `None` if there is none.
         """
-        return totals.kept_mass(self._variable, self._options) if self._variable.edges else 1.0
+        variable, options = self._variable, self._beliefs.network.options
+        if not variable.edges or not (options.prunes or options.approximation):
+            return 1.0
+        if not options.prunes:
+            return totals.kept_share(variable, variable.edges, options)
+        wider = self._beliefs.wider_run.hidden[variable.name].belief
+        if not isinstance(wider, StringList):
+            return None
+        # The wider run's candidates begin with these. Those of weight 0 here are as good as lost.
+        log_probs = wider.log_weights[: len(self.candidates)]
+        share = min(float(np.exp(log_probs[self.candidates.log_weights > -np.inf]).sum()), 1.0)
+        informative = [edge for edge in variable.edges if isinstance(edge.scores, np.ndarray)]
+        if len(informative) == 1 and informative[0].weight == 1:
+            exact = totals.kept_share(variable, informative, options)
+            return share if exact is None else min(share, exact)
+        return share
 
     @property
     def candidates(self) -> StringList:
@@ -96,12 +113,12 @@ class Beliefs(Mapping[Name, Belief]):
         if name in network.failures:
             raise network.failures[name].with_traceback(None)
         if name in network.hidden:
-            return Belief(network.hidden[name], network.options)
+            return Belief(network.hidden[name], self)
         if name not in network.observed:
             raise UnknownVariableError(f"the graph has no variable {name!r}")
         variable = Variable(name, network.kinds.get(name))
         variable.belief = network.observed[name]
-        return Belief(variable, network.options)
+        return Belief(variable, self)
 
     def __contains__(self, name: object) -> bool:
         network = self.network
@@ -133,6 +150,11 @@ class Beliefs(Mapping[Name, Belief]):
     @property
     def converged(self) -> bool:
         return self.residual <= self.network.options.tolerance
+
+    @cached_property
+    def wider_run(self) -> Network:
+        """What `kept_mass` compares this run with."""
+        return widened(self.network)
 
     @cached_property
     def kept_mass(self) -> float | None:

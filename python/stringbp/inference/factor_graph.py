@@ -7,27 +7,59 @@ from stringbp.automata import Text
 from stringbp.errors import BudgetError, ImpossibleError, InputError
 from stringbp.graph import Graph, Name
 from stringbp.inference.annealing import Assignment, Cooling, anneal_many, sample
+from stringbp.inference.approximations import Approximation
 from stringbp.inference.beliefs import Beliefs
 from stringbp.inference.network import Network
 from stringbp.inference.options import Options
 from stringbp.inference.runs import solve
 from stringbp.inference.totals import clamped_log_weight
+from stringbp.threads import thread_count
 
 
 class FactorGraph(Graph):
     """A graphical model whose variables are strings (Dreyer and Eisner 2009)."""
 
     def infer(
-        self, k: int | None = Options.k, *, start: Beliefs | None = None, **options: Any
+        self,
+        k: int | None = Options.k,
+        *,
+        start: Beliefs | None = None,
+        search_product: bool = Options.search_product,
+        cutoff: float = Options.cutoff,
+        approximation: Approximation | None = None,
+        max_sweeps: int = Options.max_sweeps,
+        tolerance: float = Options.tolerance,
+        damping: float = Options.damping,
+        beam: float = Options.beam,
+        schedule: Sequence[Name | list[Name]] | None = None,
+        max_k: int = Options.max_k,
+        strict: bool = Options.strict,
+        threads: int | None = None,
     ) -> Beliefs:
         """Runs sum-product belief propagation.
 
         Args:
-            k: How many strings each factor proposes; `None` passes exact acceptors.
+            k: The most strings that one search proposes; `None` passes exact acceptors.
             start: The result of an earlier run on a like graph, to start from.
-            options: See `Options`.
+
+        `Options` describes the other arguments.
         """
-        return infer_many([self], k, starts=None if start is None else [start], **options)[0]
+        return infer_many(
+            [self],
+            k,
+            starts=None if start is None else [start],
+            search_product=search_product,
+            cutoff=cutoff,
+            approximation=approximation,
+            max_sweeps=max_sweeps,
+            tolerance=tolerance,
+            damping=damping,
+            beam=beam,
+            schedule=schedule,
+            max_k=max_k,
+            strict=strict,
+            threads=threads,
+        )[0]
 
     def anneal(
         self,
@@ -51,10 +83,33 @@ def infer_many(
     k: int | None = Options.k,
     *,
     starts: Sequence[Beliefs] | None = None,
-    **options: Any,
+    search_product: bool = Options.search_product,
+    cutoff: float = Options.cutoff,
+    approximation: Approximation | None = None,
+    max_sweeps: int = Options.max_sweeps,
+    tolerance: float = Options.tolerance,
+    damping: float = Options.damping,
+    beam: float = Options.beam,
+    schedule: Sequence[Name | list[Name]] | None = None,
+    max_k: int = Options.max_k,
+    strict: bool = Options.strict,
+    threads: int | None = None,
 ) -> list[Beliefs]:
     """`FactorGraph.infer` for graphs of any shapes, with each step of them all in one batch."""
-    settings = Options(k=k, **options)
+    settings = Options(
+        k=k,
+        search_product=search_product,
+        cutoff=cutoff,
+        approximation=approximation,
+        max_sweeps=max_sweeps,
+        tolerance=tolerance,
+        damping=damping,
+        beam=beam,
+        schedule=schedule,
+        max_k=max_k,
+        strict=strict,
+        threads=thread_count(threads),
+    )
     batch = list(graphs)
     if starts is not None and len(starts) != len(batch):
         raise InputError(f"there are {len(starts)} starts for {len(batch)} graphs")

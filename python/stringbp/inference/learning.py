@@ -1,79 +1,228 @@
 """Expectation-maximization: trains factors on graphs in which some variables are hidden."""
 
+import inspect
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol, runtime_checkable
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 
-from stringbp.automata import Acceptor, Text
+from stringbp.automata import Acceptor, Alphabet, Text
 from stringbp.automata.acceptor import require_count
-from stringbp.errors import InputError
+from stringbp.errors import InputError, StringBPError
+from stringbp.factors.base import Factor
+from stringbp.factors.conditional import Conditional
+from stringbp.factors.local_edits import LocalEditFactor
 from stringbp.graph import Graph
 from stringbp.inference.beliefs import Beliefs
 from stringbp.inference.factor_graph import infer_many
+from stringbp.inference.network import Network, symbols_of
+from stringbp.inference.options import Options
 from stringbp.inference.totals import reply_to
 
-Example = tuple[tuple[Text, ...], float]
+Example: TypeAlias = tuple[tuple[Text, ...], float]
 """A value for each of a factor's variables, and its expected count."""
+Places: TypeAlias = list[tuple[int, int]]
+"""Where a factor is used: the index of a graph, and the factor's number in it."""
+Progress: TypeAlias = Callable[[int, float], None]
+"""Told the number of rounds done, and the log likelihood after them."""
 
 _LEAST_COUNT = 0.02
+_LEAST_GAIN = 1e-4
+"""EM stops when a round improves the log likelihood by less than this share of it."""
 
 
-@runtime_checkable
 class Trainable(Protocol):
-    """A factor that learns afresh from weighted tuples of strings, as `EditFactor` does."""
+    """A factor that learns from weighted tuples of strings, as `EditFactor` does."""
 
     def fit(self, examples: Sequence[tuple[Text, ...]], weights: Sequence[float], /) -> object: ...
 
 
-def fit_em(
-    graphs: Iterable[Graph], rounds: int = 3, *, k: int = 20, values: int = 4, **options: Any
-) -> list[Beliefs]:
-    """Trains, in place, each factor of the graphs that has a `fit` method.
+class Training(list[Beliefs]):
+    """The beliefs of each graph under the trained factors.
 
-    A factor first learns from the places where all its variables are observed; if there are none,
-    it must have been fitted before. Each round then runs inference, and refits the factor on its
-    expected counts, summed over all its places in all the graphs.
+    Attributes:
+        log_likelihoods: The sum of the graphs' `log_z` at the start, and after each round.
+            Graphs that have none are left out, and it is NaN if none has one.
+    """
+
+    log_likelihoods: list[float]
+
+
+def fit_em(
+    graphs: Graph | Iterable[Graph],
+    rounds: int = 10,
+    *,
+    k: int = 20,
+    values: int = 4,
+    frozen: Iterable[Factor] = (),
+    progress: Progress | bool = True,
+    **options: Any,
+) -> Training:
+    """Trains, in place, each factor of the graphs that has a method `fit(examples, weights)`.
+
+    A factor first learns from the places where all its variables are observed. Each round then
+    refits it on its expected counts, summed over all its places in all the graphs.
+
+    An untrained `EditFactor` or neural factor with no such place would learn its own first guesses
+    by heart. A `LocalEditFactor`, which starts from copying, takes its place during the rounds, and
+    one more round trains the factor itself.
 
     Args:
+        rounds: The most to run. It stops once the likelihood does.
         values: How many of each hidden variable's best strings get counts.
+        frozen: Factors to leave as they are.
+        progress: Called after each round. `True` shows a bar if standard error is a terminal.
         options: For `infer_many`.
-
-    Returns:
-        The beliefs under the trained factors.
     """
     require_count("rounds", rounds, least=0)
     require_count("values", values)
-    batch = list(graphs)
-    places: dict[int, tuple[Trainable, list[tuple[int, int]]]] = {}
-    for index, graph in enumerate(batch):
-        for number, (factor, _, _) in enumerate(graph.factors):
-            if isinstance(factor, Trainable):
-                places.setdefault(id(factor), (factor, []))[1].append((index, number))
-    if not places:
-        raise InputError("no factor of these graphs has a fit method, so there is nothing to train")
-
-    def refit(factor: Trainable, examples: Iterable[Example]) -> None:
-        counts: dict[tuple[Text, ...], float] = {}
-        for strings, count in examples:
-            counts[strings] = counts.get(strings, 0) + count
-        if counts:
-            factor.fit(list(counts), list(counts.values()))
-
-    for trainable, uses in places.values():
-        refit(trainable, (e for index, number in uses for e in _observed(batch[index], number)))
+    batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
+    places = _trainable_places(batch, frozen)
+    untrained = []
+    for factor, uses in places:
+        _refit(factor, (e for index, number in uses for e in _observed(batch[index], number)))
+        if isinstance(factor, Conditional) and not factor.kinds:
+            untrained.append(uses)
     # An example that the factors cannot explain yet must not stop them from learning the others.
-    options = {"strict": False, **options}
-    for _ in range(rounds):
-        results = infer_many(batch, k, **options)
-        expected = [
-            [e for i, n in uses for e in _observed(batch[i], n) or _expected(results[i], n, values)]
-            for _, uses in places.values()
+    options = {"k": k, "strict": False, **options}
+    with _reporting(progress, rounds + bool(untrained)) as report:
+        run = _Run(values, options, report)
+        run.iterate(with_local_edits(batch, untrained), places, rounds)
+        if untrained:
+            run.maximize(batch, [(factor, uses) for factor, uses in places if uses in untrained])
+    return run.result
+
+
+def with_local_edits(graphs: Sequence[Graph], places: Sequence[Places]) -> list[Graph]:
+    """Copies of the graphs, with a new `LocalEditFactor` in each list of places."""
+    copies = [graph.copy() for graph in graphs]
+    networks = [Network(graph, Options()) for graph in graphs] if places else []
+    symbols = symbols_of(networks)
+    for uses in places:
+        ends = [(networks[index], graphs[index].factors[number][1]) for index, number in uses]
+        kinds = [
+            next(
+                (
+                    network.kinds[names[side]]
+                    for network, names in ends
+                    if names[side] in network.kinds
+                ),
+                None,
+            )
+            for side in (0, 1)
         ]
-        for (trainable, _), examples in zip(places.values(), expected, strict=True):
-            refit(trainable, examples)
-    return infer_many(batch, k, **options)
+        if not (fallback := kinds[0] or kinds[1] or next(iter(symbols), None)):
+            raise InputError("the graphs have no evidence, so there is nothing to learn from")
+        inputs, outputs = (symbols.get(k or fallback, Alphabet((), k or fallback)) for k in kinds)
+        factor = LocalEditFactor(inputs, outputs)
+        for index, number in uses:
+            copies[index].factors[number] = factor, *graphs[index].factors[number][1:]
+    return copies
+
+
+class _Run:
+    """The state of EM: the last beliefs, and the likelihoods so far."""
+
+    def __init__(self, values: int, options: Mapping[str, Any], report: Progress) -> None:
+        self._values, self._options, self._report = values, options, report
+        self.result = Training()
+        self.result.log_likelihoods = []
+
+    def iterate(
+        self, graphs: Sequence[Graph], places: Sequence[tuple[Factor, Places]], rounds: int
+    ) -> None:
+        self._expect(graphs)
+        for _ in range(rounds):
+            self.maximize(graphs, places)
+            before, after = self.result.log_likelihoods[-2:]
+            if abs(after - before) < _LEAST_GAIN * abs(before):
+                return
+
+    def maximize(self, graphs: Sequence[Graph], places: Sequence[tuple[Factor, Places]]) -> None:
+        """Refits whatever factors the graphs have in these places, and infers again."""
+        expected = [
+            [
+                example
+                for index, number in uses
+                for example in _observed(graphs[index], number)
+                or _expected(self.result[index], number, self._values)
+            ]
+            for _, uses in places
+        ]
+        for (_, [(index, number), *_]), examples in zip(places, expected, strict=True):
+            factor = graphs[index].factors[number][0]
+            least = 0 if isinstance(factor, LocalEditFactor) else _LEAST_COUNT
+            _refit(factor, (example for example in examples if example[1] > least))
+        self._expect(graphs)
+
+    def _expect(self, graphs: Sequence[Graph]) -> None:
+        self.result[:] = infer_many(graphs, starts=self.result or None, **self._options)
+        log_zs = [log_z for beliefs in self.result if (log_z := _log_z(beliefs)) is not None]
+        likelihoods = self.result.log_likelihoods
+        likelihoods.append(math.fsum(log_zs) if log_zs else math.nan)
+        self._report(len(likelihoods) - 1, likelihoods[-1])
+
+
+@contextmanager
+def _reporting(progress: Progress | bool, rounds: int) -> Iterator[Progress]:
+    if callable(progress):
+        yield progress
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc="EM", total=rounds, unit="round", disable=None if progress else True) as bar:
+
+        def show(done: int, log_likelihood: float) -> None:
+            bar.set_postfix_str(f"log likelihood {log_likelihood:.1f}", refresh=False)
+            bar.update(done - bar.n)
+
+        yield show
+
+
+def _log_z(beliefs: Beliefs) -> float | None:
+    try:
+        return beliefs.log_z
+    except StringBPError:
+        return None
+
+
+def _trainable_places(
+    graphs: Sequence[Graph], frozen: Iterable[Factor]
+) -> list[tuple[Factor, Places]]:
+    places: dict[int, tuple[Factor, Places]] = {}
+    for index, graph in enumerate(graphs):
+        for number, (factor, _, _) in enumerate(graph.factors):
+            if hasattr(factor, "fit"):
+                places.setdefault(id(factor), (factor, []))[1].append((index, number))
+    for factor in frozen:
+        places.pop(id(factor), None)
+    if not (trainable := [entry for entry in places.values() if _fits_examples(entry[0])]):
+        raise InputError(
+            "there is nothing to train: each factor of these graphs is frozen, "
+            "or has no fit method that takes examples and weights"
+        )
+    return trainable
+
+
+def _fits_examples(factor: Factor) -> bool:
+    """Others, such as `PatternFactor`, have a `fit` that learns from something else."""
+    try:
+        inspect.signature(cast(Trainable, factor).fit).bind([], [])
+    except TypeError:
+        return False
+    return True
+
+
+def _refit(factor: Factor, examples: Iterable[Example]) -> None:
+    counts: dict[tuple[Text, ...], float] = defaultdict(float)
+    for strings, count in examples:
+        counts[strings] += count
+    if counts:
+        cast(Trainable, factor).fit(list(counts), list(counts.values()))
 
 
 def _observed(graph: Graph, number: int) -> list[Example]:
@@ -82,28 +231,35 @@ def _observed(graph: Graph, number: int) -> list[Example]:
     return [(strings, 1.0)] if len(strings) == len(evidence) else []
 
 
-def _expected(beliefs: Beliefs, number: int, values: int) -> Iterator[Example]:
+def _expected(beliefs: Beliefs, number: int, values: int) -> Iterable[Example]:
     """The factor's belief, which is its potential times its incoming messages."""
-    factor, names, weight = beliefs.network.factors[number]
-    if not all(name in beliefs for name in names):
-        return
-    replies = [reply_to(beliefs.network, name, number) for name in names]
-    if any(reply is None for reply in replies):
-        return  # Only this factor speaks of that variable, and it cannot teach itself.
-    *firsts, lasts = ([text for text, _ in beliefs[name].best(values)] for name in names)
-    tuples, log_weights = [], []
+    network = beliefs.network
+    factor, names, weight = network.factors[number]
+    hidden = [network.hidden[name] for name in names if name in network.hidden]
+    # If only this factor speaks of a variable, it cannot teach itself.
+    if not all(name in beliefs for name in names) or any(len(v.edges) < 2 for v in hidden):
+        return []
+    choices = [beliefs[name].best(values) for name in names]
+    if len(hidden) == 1:
+        tuples = [*itertools.product(*choices)]
+        counts = np.array([math.prod(p for _, p in chosen) for chosen in tuples])
+        strings = [tuple(text for text, _ in chosen) for chosen in tuples]
+        return zip(strings, (counts / counts.sum()).tolist(), strict=True)
+    replies = [reply_to(network, name, number) for name in names]
+    if None in replies:
+        return []
+    *firsts, lasts = ([text for text, _ in ranking] for ranking in choices)
+    strings, log_weights = [], []
     for first in itertools.product(*firsts):
         incoming = [
-            Acceptor.from_strings({text: 1.0}, beliefs.network.kinds.get(name))
+            Acceptor.from_strings({text: 1.0}, network.kinds.get(name))
             for text, name in zip(first, names, strict=False)
         ]
         scores = factor.log_score(len(first), [*incoming, None], lasts)
         for last, score in zip(lasts, np.broadcast_to(scores, len(lasts)), strict=True):
-            tuples.append((*first, last))
-            heard = (
-                r.log_weight(t) for r, t in zip(replies, tuples[-1], strict=True) if r is not None
-            )
+            strings.append((*first, last))
+            heard = (r.log_weight(t) for r, t in zip(replies, strings[-1], strict=True) if r)
             log_weights.append(weight * score + sum(heard))
-    if np.isfinite(log_total := np.logaddexp.reduce(log_weights)):
-        counts = np.exp(log_weights - log_total).tolist()
-        yield from ((t, n) for t, n in zip(tuples, counts, strict=True) if n >= _LEAST_COUNT)
+    if not np.isfinite(log_total := np.logaddexp.reduce(log_weights)):
+        return []
+    return zip(strings, np.exp(log_weights - log_total).tolist(), strict=True)

@@ -4,11 +4,12 @@ An observed variable is only a fixed incoming message of its factors, so it cuts
 here points back to what holds it, so a finished run is freed at once.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from stringbp import _core
 from stringbp._core import StringList
-from stringbp.automata import Acceptor, Kind, Text
+from stringbp.automata import Acceptor, Alphabet, Kind, Text
 from stringbp.automata.acceptor import WeightedStrings, kind_of_texts, split_weights
 from stringbp.automata.alphabet import require_kind
 from stringbp.errors import InputError, StringBPError
@@ -241,3 +242,18 @@ def _kind_of_evidence(evidence: Text | WeightedStrings) -> Kind | None:
     if isinstance(evidence, str | bytes | tuple):
         return _core.kind_of(evidence)
     return kind_of_texts(split_weights(evidence)[0])
+
+
+def symbols_of(networks: Iterable[Network]) -> dict[Kind, Alphabet]:
+    """By kind, the symbols of the evidence and of the factors that know their own."""
+    observed: dict[Kind, list[Text]] = defaultdict(list)
+    alphabets: dict[int, Alphabet] = {}
+    for network in networks:
+        for name, strings in network.observed.items():
+            observed[network.kinds[name]] += strings.texts(network.kinds[name])
+        for factor, _, _ in network.factors:
+            alphabets.update((id(alphabet), alphabet) for alphabet in factor.alphabets() or ())
+    merged = {kind: Acceptor.from_strings(texts, kind).alphabet for kind, texts in observed.items()}
+    for alphabet in alphabets.values():
+        merged[alphabet.kind] = merged.get(alphabet.kind, alphabet) | alphabet
+    return merged

@@ -1,7 +1,8 @@
 """The settings of one run of belief propagation."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from stringbp.automata.acceptor import require_count
 from stringbp.errors import InputError
@@ -15,7 +16,10 @@ class Options:
     """The keyword arguments of `FactorGraph.infer` and `infer_many`.
 
     Attributes:
-        k: How many strings each factor proposes to each variable. `None` prunes nothing.
+        k: The most strings that a factor, or a search of the product, proposes to a variable.
+            `None` prunes nothing.
+        search_product: Whether candidates also come from the product of a variable's messages.
+        cutoff: That search keeps the strings with at least this share of the best one's weight.
         approximation: Passes acceptors, and applies this to each message of a factor that joins
             several variables. `k` then only serves if the approximation empties a belief.
         max_sweeps: The most passes over the variables. Each reverses the one before.
@@ -32,6 +36,8 @@ class Options:
     """
 
     k: int | None = 1000
+    search_product: bool = True
+    cutoff: float = 1e-5
     approximation: Approximation | None = None
     max_sweeps: int = 50
     tolerance: float = 1e-6
@@ -50,8 +56,14 @@ class Options:
         for name in ("tolerance", "damping", "beam"):
             if not 0 <= (value := getattr(self, name)) < 1:
                 raise InputError(f"{name} must be at least 0 and below 1, not {value!r}")
+        if not 0 < self.cutoff < 1:
+            raise InputError(f"cutoff must be between 0 and 1, not {self.cutoff!r}")
         if not isinstance(self.approximation, Approximation | None):
             raise InputError(f"expected an Approximation, not {self.approximation!r}")
+
+    def widened(self, k: int) -> "Options":
+        """For a search that loses less, with this larger k."""
+        return replace(self, k=k, cutoff=max(self.cutoff / 100, sys.float_info.min), beam=0.0)
 
     @property
     def prunes(self) -> bool:

@@ -1,11 +1,12 @@
 """Pruned belief propagation.
 
 A variable's candidates are all the strings that its factors have proposed, and every message is
-scored on all of them. So a string that one factor missed still gets that factor's true opinion.
+scored on all of them. So a string that one factor missed still gets that factor's true score.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from typing import TypeVar, cast
 
@@ -23,9 +24,10 @@ _Result = TypeVar("_Result")
 
 def update(variables: list[Variable], options: Options) -> None:
     stale = [variable.take_stale_edges() for variable in variables]
-    added = _gather_candidates(variables, stale, options)
-    _score(variables, stale, added, options.threads)
-    _multiply(variables, options)
+    proposals = propose(stale, options)
+    added = add_candidates(variables, proposals, options)
+    score(variables, stale, added, partial(score_all, threads=options.threads))
+    multiply(variables, options)
 
 
 def reply(variable: Variable, place: int) -> StringList | None:
@@ -59,16 +61,21 @@ def _by_class(
     return [next(results[type(job.factor)]) for job in jobs]
 
 
-def _gather_candidates(
-    variables: list[Variable], stale: list[list[Edge]], options: Options
+def propose(edges: list[list[Edge]], options: Options) -> list[list[StringList | None]]:
+    """The k best strings along each edge of each variable."""
+    jobs = [edge for group in edges for edge in group]
+    proposals = iter(propose_all(jobs, cast(int, options.k), options.threads))
+    return [[*islice(proposals, len(group))] for group in edges]
+
+
+def add_candidates(
+    variables: list[Variable], proposals: list[list[StringList | None]], options: Options
 ) -> list[StringList | None]:
-    """Adds the proposals along the stale edges, and returns what is new to each variable."""
+    """Returns what is new to each variable."""
     k, threads = cast(int, options.k), options.threads
-    jobs = [edge for edges in stale for edge in edges]
-    proposals = iter(propose_all(jobs, k, threads))
     groups = [
-        [variable.candidates, *[p for p in islice(proposals, len(edges)) if p is not None]]
-        for variable, edges in zip(variables, stale, strict=True)
+        [variable.candidates, *[strings for strings in proposed if strings is not None]]
+        for variable, proposed in zip(variables, proposals, strict=True)
     ]
     added = []
     for variable, growth in zip(variables, _core.grow(groups, k, threads), strict=True):
@@ -79,8 +86,11 @@ def _gather_candidates(
     return added
 
 
-def _score(
-    variables: list[Variable], stale: list[list[Edge]], added: list[StringList | None], threads: int
+def score(
+    variables: list[Variable],
+    stale: list[list[Edge]],
+    added: list[StringList | None],
+    scorer: Callable[[list[Edge]], list[Scores]],
 ) -> None:
     """Scores stale messages on all the candidates, and the others on the new ones only."""
     jobs: list[Edge] = []
@@ -97,14 +107,14 @@ def _score(
             if not isinstance(edge.scores, float):
                 edge.candidates = candidates if edge.scores is None else new
                 jobs.append(edge)
-    for edge, scores in zip(jobs, score_all(jobs, threads), strict=True):
+    for edge, scores in zip(jobs, scorer(jobs), strict=True):
         if edge.scores is None:
             edge.scores = scores
         else:
             edge.scores = np.concatenate([edge.scores, np.full(len(edge.candidates), scores)])
 
 
-def _multiply(variables: list[Variable], options: Options) -> None:
+def multiply(variables: list[Variable], options: Options) -> None:
     products = [
         (
             variable.candidates,

@@ -1,9 +1,8 @@
 """Runs belief propagation, and runs it again where pruning has left a variable with nothing."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from stringbp.errors import BudgetError, ImpossibleError, StringBPError, UnsupportedError
 from stringbp.factors.base import Factor
@@ -12,7 +11,8 @@ from stringbp.inference import acceptors, pruned
 from stringbp.inference.failures import diagnose
 from stringbp.inference.network import Network
 from stringbp.inference.options import Options
-from stringbp.inference.schedule import propagate
+from stringbp.inference.product_search import ProductSearch
+from stringbp.inference.schedule import Update, propagate
 
 _WIDENING = 8
 
@@ -49,36 +49,46 @@ def solve(
     k = options.k
     while k < options.max_k and (places := failed(BudgetError)):
         k = min(_WIDENING * k, options.max_k)
-        retry(places, replace(options, k=k, beam=0.0))
+        retry(places, options := options.widened(k))
     return networks
 
 
 def _run(
     graphs: Sequence[Graph], options: Options, starts: Sequence[Network | None] | None = None
 ) -> list[Network]:
-    with _collector_paused():
-        networks = [Network(graph, options) for graph in graphs]
+    networks = [Network(graph, options) for graph in graphs]
     for place, network in enumerate(networks):
         if not options.prunes:
             acceptors.prepare(network)
         if starts and (start := starts[place]):
             network.start_from(start)
-    propagate(networks, pruned.update if options.prunes else acceptors.update, options)
+    _propagate(networks, options)
     for network in networks:
         diagnose(network)
     return networks
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Networks are many small objects without cycles. Searching them would double their cost."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def widened(network: Network) -> Network:
+    """The same graph, solved by a wider search that keeps this run's candidates."""
+    options, graph = network.options, Graph()
+    graph.factors = network.factors
+    for name, strings in network.observed.items():
+        graph.observe(name, strings.texts(network.kinds.get(name))[0])
+    wider = options.widened(_WIDENING * cast(int, options.k))
+    again = Network(graph, replace(wider, search_product=True, strict=False))
+    for name, variable in again.hidden.items():
+        variable.candidates = network.hidden[name].candidates
+    _propagate([again], again.options)
+    return again
+
+
+def _propagate(networks: Sequence[Network], options: Options) -> None:
+    update: Update = acceptors.update
+    if options.prunes:
+        update = (
+            ProductSearch(networks, options).update if options.search_product else pruned.update
+        )
+    propagate(networks, update, options)
 
 
 def _exact_guide(graph: Graph) -> Network | None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from stringbp import _core
+from stringbp._core import StringList
 from stringbp.automata import Acceptor
 from stringbp.automata.weights import Floats
 from stringbp.errors import DivergenceError, ImpossibleError, InputError, UnsupportedError
@@ -51,7 +52,9 @@ def log_z(network: Network) -> float:
             around.setdefault(edge.junction, []).append((variable, edge))
     for ends in around.values():
         # An edge with a constant reply has lost to pruning what its variable's total has lost.
-        ends.sort(key=lambda end: end[1].incoming[end[1].position] is None)
+        # Otherwise the last position's is left out: the messages of Concat to its parts need not
+        # be on the scale of the whole's reply.
+        ends.sort(key=lambda end: (end[1].incoming[end[1].position] is None, -end[1].position))
         total -= sum(_edge_log_total(*end, network.options) for end in ends[1:])
     return total
 
@@ -65,19 +68,20 @@ def _message(variable: Variable, edge: Edge, options: Options) -> Acceptor | flo
 
 
 def _edge_log_total(variable: Variable, edge: Edge, options: Options) -> float:
-    message = _message(variable, edge, options)
-    reply = as_acceptor(edge.incoming[edge.position], variable.kind)
+    sent = edge.incoming[edge.position]
+    if isinstance(sent, StringList) and edge.scores is not None:
+        log_weights = _core.StringIndex(sent).log_weights(variable.candidates)
+        return float(np.logaddexp.reduce((log_weights + edge.scores)[log_weights > -math.inf]))
+    message, reply = _message(variable, edge, options), as_acceptor(sent, variable.kind)
     if not isinstance(message, Acceptor):
         return message + (math.inf if reply is None else reply.log_total())
     return (message if reply is None else message * reply).log_total()
 
 
-def kept_mass(variable: Variable, options: Options) -> float | None:
-    """The least share that was kept of any message whose total is known and finite."""
-    if not options.prunes and options.approximation is None:
-        return 1.0
+def kept_share(variable: Variable, edges: list[Edge], options: Options) -> float | None:
+    """The least share that was kept of any of these messages whose total is known and finite."""
     shares = []
-    for edge in variable.edges:
+    for edge in edges:
         kept = _message(variable, edge, options)
         try:
             log_total = edge.factor.log_total(edge.position, edge.acceptors())
