@@ -1,4 +1,7 @@
+import itertools
 import os
+import re
+import signal
 import subprocess
 import sys
 import zipfile
@@ -114,4 +117,71 @@ def test_pickled_arrays_are_not_loaded(tmp_path):
         with archive.open("a.npy", "w") as member:
             np.save(member, np.array([{}]))
     with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "model", "table")
+
+
+@pytest.mark.parametrize("content", [b"", b"n", b"longer than before"])
+def test_hard_links_survive(make_file, tmp_path, content):
+    path = make_file("old")
+    (tmp_path / "twin").hardlink_to(path)
+    with pytest.raises(KeyboardInterrupt):
+        write(path, content, then=KeyboardInterrupt)
+    assert path.read_text() == "old"
+    write(path, content)
+    assert (tmp_path / "twin").read_bytes() == content
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_owner_survives(make_file):
+    os.chown(path := make_file("old"), 1234, 5678)
+    write(path, b"new")
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_text()) == (1234, 5678, "new")
+
+
+@pytest.mark.parametrize("name", ["link", "/dev/../dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_any_name_of_standard_output_keeps_the_log(make_file, tmp_path, name):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    if not (tmp_path / name).exists():
+        pytest.skip(f"this system has no {name}")
+    log = make_file("first ")
+    code = f"from stringbp.storage import *\nwith atomic_write({name!r}) as f: f.write(b'next')"
+    with log.open("ab") as stdout:
+        subprocess.run([sys.executable, "-c", code], stdout=stdout, check=True, cwd=tmp_path)
+    assert log.read_text() == "first next"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_termination_leaves_the_old_file_and_nothing_else(make_file, tmp_path, number):
+    path = make_file("old")
+    code = (
+        f"from stringbp.storage import *\nsignal.signal({number:d}, signal.SIG_DFL)\n"
+        f"with atomic_write({path.name!r}), atomic_write('other'): signal.raise_signal({number:d})"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -number
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+def test_every_flipped_bit_of_the_directory_is_harmless_or_named(model, make_file):
+    content, causes = model.read_bytes(), set()
+    for place, bit in itertools.product(range(content.index(b"PK\1\2"), len(content)), range(8)):
+        damaged = bytearray(content)
+        damaged[place] ^= 1 << bit
+        try:
+            _, arrays = load_model(make_file(bytes(damaged), "damaged"), "table")
+        except InputError as error:
+            causes.add(re.search("is damaged|is not a stringbp model|$", str(error))[0])
+        else:
+            assert arrays["edit/weights"].tolist() == [[1, 2.5]]
+    assert causes == {"is damaged", "is not a stringbp model"}
+
+
+def test_an_array_that_lies_about_its_shape_is_damage(tmp_path):
+    with zipfile.ZipFile(tmp_path / "model", "w") as archive:
+        header = '{"version": 1, "kind": "table", "arrays": ["a"], "meta": {}}'
+        archive.writestr("stringbp.json", header)
+        with archive.open("a.npy", "w") as member:
+            layout = {"descr": "<f8", "fortran_order": False, "shape": (10**15,)}
+            np.lib.format.write_array_header_1_0(member, layout)
+    with pytest.raises(InputError, match=r"damaged.*size that it declares"):
         load_model(tmp_path / "model", "table")

@@ -3,19 +3,25 @@
 import codecs
 import io
 import json
+import math
 import os
 import re
 import secrets
 import shutil
+import signal
+import threading
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from stringbp.errors import InputError
@@ -25,11 +31,13 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 1
 _BLOCK_SIZE = 1 << 20
+_MOST_LINKS = 40
+_TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 _HEADER = "stringbp.json"
 _ZIP_MAGIC = b"PK\x03\x04"
 _SIGNS_OF_DAMAGE = (
     *(ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
-    zipfile.BadZipFile,
+    *(SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
 )
 
 
@@ -99,12 +107,13 @@ def require_parallel(texts: Sequence[list[str]], names: Sequence[str]) -> list[l
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Yields a binary file that replaces `path` only if the block ends without an error.
 
-    An existing file keeps its permissions, and a symbolic link keeps pointing at it. Devices and
-    pipes cannot be replaced, so they are written directly.
+    An existing file keeps its permissions, its owner and its links. Devices, pipes and open
+    descriptors cannot be replaced, so they are written directly.
     """
     with _explaining_write_errors(path):
         if _is_stream(path):
-            with Path(path).open("ab") as file:
+            descriptor = _descriptor(path)
+            with Path(path).open("ab") if descriptor is None else _reopened(descriptor) as file:
                 yield file
             return
         with _draft(path) as (draft, target):
@@ -112,7 +121,48 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            if _can_stand_in(draft, target):
+                draft.replace(target)
+            else:
+                _overwrite(target, draft)
+
+
+def _can_stand_in(draft: Path, target: Path) -> bool:
+    """Gives the draft the target's owner, and tells whether a rename would then lose nothing."""
+    if not target.exists():
+        return True
+    old, new = target.stat(), draft.stat()
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except OSError:
+            return False
+    return old.st_nlink == 1
+
+
+def _overwrite(target: Path, draft: Path) -> None:
+    """Copies the finished draft into the target, which so remains the same file."""
+    with draft.open("rb") as source, target.open("r+b", buffering=0) as file:
+
+        def copy_from(place: int) -> None:
+            source.seek(place)
+            file.seek(place)
+            while block := source.read(_BLOCK_SIZE):
+                source.seek(file.write(block) - len(block), os.SEEK_CUR)
+
+        old_size = target.stat().st_size
+        try:
+            copy_from(old_size)  # If the disk is too full, that shows before anything is lost.
+        except BaseException:
+            file.truncate(old_size)
+            raise
+        try:
+            copy_from(0)
+        except (KeyboardInterrupt, _Terminated):
+            copy_from(0)
+            raise
+        finally:
+            file.truncate(draft.stat().st_size)
 
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
@@ -150,11 +200,24 @@ def _explaining_write_errors(path: StrPath) -> Iterator[None]:
 
 
 def _is_stream(path: StrPath) -> bool:
-    path = Path(path)
-    # These name an open descriptor, even where the shell has pointed it at a regular file.
-    if str(path) in ("/dev/stdout", "/dev/stderr") or path.parent == Path("/dev/fd"):
-        return True
-    return path.is_fifo() or path.is_char_device()
+    return _descriptor(path) is not None or Path(path).is_fifo() or Path(path).is_char_device()
+
+
+def _descriptor(path: StrPath) -> int | None:
+    """The open descriptor that a name such as `/dev/stdout` leads to, through any links."""
+    link, folder = Path(path), os.path.realpath("/dev/fd")
+    for _ in range(_MOST_LINKS):
+        if link.name.isdecimal() and os.path.realpath(link.parent) == folder:
+            return int(link.name)
+        if not link.is_symlink():
+            break
+        link = link.parent / link.readlink()
+    return None
+
+
+def _reopened(descriptor: int) -> BinaryIO:
+    """Shares the descriptor's position, so that the shell's `>` and `>>` both keep their sense."""
+    return os.fdopen(os.dup(descriptor), "wb")
 
 
 @contextmanager
@@ -162,14 +225,46 @@ def _draft(path: StrPath) -> Iterator[tuple[Path, Path]]:
     """Yields a temporary file that is fit to replace the file behind `path`, and that file."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".stringbp-{secrets.token_hex(8)}.tmp"
+    with _unwinding_on_termination():
+        try:
+            draft.touch(exist_ok=False)
+            if target.exists():
+                target.open("ab").close()  # A rename alone would ignore write protection.
+                shutil.copymode(target, draft)
+            yield draft, target
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class _Terminated(BaseException):
+    """Holds the number of a signal that would have ended the process on the spot."""
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Lets the block clean up before SIGTERM or SIGHUP ends the process.
+
+    A program's own handlers are left alone. Python lets only the main thread set one.
+    """
+
+    def unwind(number: int, _: object) -> None:
+        raise _Terminated(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = [n for n in _TERMINATING if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    received = None
     try:
-        draft.touch(exist_ok=False)
-        if target.exists():
-            target.open("ab").close()  # A rename alone would ignore write protection.
-            shutil.copymode(target, draft)
-        yield draft, target
+        for number in ours:
+            signal.signal(number, unwind)
+        yield
+    except _Terminated as stop:
+        received = stop.args[0]
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
+        if received in ours:
+            signal.raise_signal(received)
 
 
 def save_model(
@@ -202,7 +297,7 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
     if _HEADER not in archive.namelist():
         raise foreign
     with reading_model(path):
-        header = json.loads(archive.read(_HEADER))
+        header = json.loads(_member(archive, _HEADER))
         version, saved_kind = checked(header["version"], int), header["kind"]
     if version > FORMAT_VERSION:
         raise InputError(
@@ -213,9 +308,26 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
         raise InputError(f"{path}: holds a model of kind {saved_kind!r}; give a {kind!r} model")
     with reading_model(path):
         return checked(header["meta"], dict[str, Any]), {
-            name: np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
-            for name in header["arrays"]
+            name: _array(_member(archive, f"{name}.npy")) for name in header["arrays"]
         }
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    # Each other method has a library, and errors, of its own. Only damage would name one.
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} has an unknown compression")
+    return archive.read(name)
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    """Reads a `.npy` file. NumPy would allocate whatever its header says, so that is checked."""
+    file = io.BytesIO(content)
+    is_first_version = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if math.prod(shape) * dtype.itemsize != len(content) - file.tell():
+        raise ValueError("an array does not have the size that it declares")
+    return npy.read_array(io.BytesIO(content), allow_pickle=False)
 
 
 @contextmanager
