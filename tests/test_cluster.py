@@ -148,6 +148,11 @@ def test_an_error_on_a_worker_is_raised_here(client):
         list(map_on(client, sbp.threads.thread_count, [1, 0]))
 
 
+def test_a_tasks_os_error_is_not_blamed_on_the_scheduler(client, tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        list(map_on(client, os.stat, [tmp_path / "absent"]))
+
+
 def test_workers_need_the_same_release(client, tmp_path, monkeypatch):
     (older := tmp_path / "stringbp-0.0.dist-info").mkdir()
     (older / "METADATA").write_text("Name: stringbp\nVersion: 0.0\n")

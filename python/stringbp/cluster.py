@@ -105,8 +105,13 @@ def _run(parcel: _Parcel, item: bytes) -> bytes:
 
 
 def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
     with _explaining_failures():
-        return pickle.loads(future.result())
+        error = future.exception()
+        if error is None or isinstance(error, CancelledError | KilledWorker):
+            return pickle.loads(future.result())
+    raise error  # The task's own, even if it is of a type that a broken connection raises too.
 
 
 def _require_this_version(client: Client) -> None:
