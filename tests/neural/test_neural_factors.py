@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 import torch
@@ -189,3 +190,37 @@ from stringbp import Seq2SeqFactor
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert "hen\thens" in run.stdout
     assert run.stderr.count("pip install 'stringbp[neural]'") == 2
+
+
+@contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+        assert torch.get_default_dtype() == dtype
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.usefixtures("_briefly")
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_callers_settings_change_nothing(design):
+    def results():
+        factor = pickle.loads(pickle.dumps(design(**SMALL, threads=1).fit(PAIRS[:16])))
+        graph = sbp.FactorGraph()
+        graph.add_factor(factor, "singular", "plural")
+        graph.observe("singular", "pana")
+        if design is sbp.BiLSTMFactor:
+            return graph.infer(None)["plural"].prob("pane")
+        return graph.infer(3)["plural"].best(3), factor.sample("pana", 2, seed=0)
+
+    expected = results()
+    with (
+        torch.autocast("cpu"),
+        torch.inference_mode(),
+        default_dtype(torch.float64),
+        torch.device("meta"),
+    ):
+        assert results() == expected
+        assert torch.is_inference_mode_enabled()
+        assert torch.zeros(1).is_meta

@@ -12,6 +12,7 @@ from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.lattices import EditLattices
 from stringbp.neural.layers import Encoder, Shape
 from stringbp.neural.repertoire import Query, Repertoire
+from stringbp.neural.threads import default_settings
 
 _MAX_BIGRAMS = 1 << 16
 
@@ -72,6 +73,7 @@ class BiLSTM(Ensemble):
         lattices, scores = self._scored(queries)
         return lattices.core.likely(scores.numpy(), count, beam)
 
+    @default_settings()
     @torch.no_grad()
     def send(self, queries: Sequence[Query], log_weights: Floats) -> Machine:
         """The weighted sum of the queries' lattices, as an acceptor of their outputs."""

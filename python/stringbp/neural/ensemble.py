@@ -21,7 +21,7 @@ from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.neural.batches import split_by_size
 from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire, exact_texts
-from stringbp.neural.threads import in_parallel, seeded
+from stringbp.neural.threads import default_settings, in_parallel, seeded
 
 _Result = TypeVar("_Result")
 
@@ -146,6 +146,7 @@ class Ensemble(EdgeModel):
         columns = torch.tensor([query[:2] for query in queries])
         return self.repertoire.column_traits[columns].to(self.device)
 
+    @default_settings()
     def state(self) -> tuple[dict[str, Any], Arrays]:
         """All but the training rows."""
         weights = {
@@ -157,6 +158,7 @@ class Ensemble(EdgeModel):
         return meta, self.repertoire.arrays() | weights
 
     @classmethod
+    @default_settings()
     def restore(cls, data: EditData, meta: dict[str, Any], arrays: Arrays) -> Self:
         """The data may have gained columns since training."""
         repertoire, shape = Repertoire.restore(data, arrays), Shape(**meta["shape"])

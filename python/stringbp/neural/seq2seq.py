@@ -20,6 +20,7 @@ from stringbp.neural.batches import split_by_size
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import EMBEDDING, Encoder, Shape
 from stringbp.neural.repertoire import END, FIRST_SYMBOL, UNKNOWN, Query, Repertoire
+from stringbp.neural.threads import default_settings
 
 _MAX_LENGTH = 250
 """Of an input or output. The cost of a pair grows with the product of the two lengths."""
@@ -157,6 +158,7 @@ class Seq2Seq(Ensemble):
             search.advance(scores.softmax(2).numpy())
         return search.finished()
 
+    @default_settings()
     @torch.no_grad()
     def sample(self, query: Query, count: int, seed: int | None) -> list[StringList]:
         """Independent draws of one output each."""

@@ -17,7 +17,7 @@ from stringbp.neural.batches import LARGE_DATA, Batch, Batches
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import Shape
 from stringbp.neural.repertoire import FOLDS, NO_FOLD, Example, Repertoire
-from stringbp.neural.threads import in_parallel
+from stringbp.neural.threads import default_settings, in_parallel
 
 _LEAST_VISITS, _MOST_VISITS, _PASSES = 6_000, 120_000, 40
 _RATE, _WARM_UP_STEPS, _WEIGHT_DECAY, _MAX_NORM = 0.006, 20, 0.01, 1.0
@@ -95,6 +95,7 @@ class Lesson:
     def _train_member(self, number: int) -> nn.Module:
         return self._train_members([number], threads=1, progress=None)[0]
 
+    @default_settings()
     def _train_members(
         self, numbers: Sequence[int], threads: int, progress: Callable[[int, int], None] | None
     ) -> list[nn.Module]:
