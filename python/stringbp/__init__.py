@@ -3,6 +3,7 @@
 Public names are imported on first use, so that the command line starts quickly.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -101,8 +102,15 @@ if not TYPE_CHECKING:  # A type checker that saw these would accept any misspell
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-        return value
+        from stringbp.argument_types import explain_wrong_types
+
+        import_module(f"{__name__}.{_MODULES[name]}")
+        # All that are loaded by now, since users also reach classes through results.
+        for other, module in _MODULES.items():
+            loaded = getattr(sys.modules.get(f"{__name__}.{module}"), other, None)
+            if loaded is not None and other not in globals():
+                globals()[other] = explain_wrong_types(loaded)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,5 +1,6 @@
 """Gappy patterns, such as `not only __ but`: finding them in a corpus, and scoring with them."""
 
+from stringbp.argument_types import explain_wrong_types_in
 from stringbp.patterns.corpus import Corpus
 from stringbp.patterns.factor import CandidateList, PatternFactor
 from stringbp.patterns.files import read_classes, read_scores
@@ -22,3 +23,4 @@ __all__ = [
     "sample",
     "word_pairs",
 ]
+explain_wrong_types_in(globals())

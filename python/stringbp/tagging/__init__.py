@@ -1,5 +1,6 @@
 """Sequence labelling with linear-chain and semi-Markov conditional random fields."""
 
+from stringbp.argument_types import explain_wrong_types_in
 from stringbp.tagging.conll import ConllFile
 from stringbp.tagging.models import CRF, HMM, MEMM, SemiMarkovCRF
 from stringbp.tagging.optimizers import Iteration
@@ -20,3 +21,4 @@ __all__ = [
     "evaluate",
     "read_templates",
 ]
+explain_wrong_types_in(globals())
