@@ -7,7 +7,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.11,<3.15
   - openfst>=1.8,<1.9
   - eigen
   - liblbfgs
@@ -17,4 +17,4 @@ dependencies:
   - ninja
   - pip
   - pip:
-      - .[dev]
+      - .[test]

@@ -1,4 +1,5 @@
 import pytest
+from optional_tools import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
 from stringbp.cli import main
 

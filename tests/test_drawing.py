@@ -8,6 +8,7 @@ import pytest
 
 import stringbp as sbp
 
+pytest.importorskip("graphviz")
 pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz's programs")
 
 AWKWARD = [
