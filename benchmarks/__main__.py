@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import (
+    alignments,
     combination,
     entry_points,
     graphs,
@@ -64,6 +65,7 @@ SUITES = {
     "transliteration": Suite(sounds.transliteration, needs="transliteration"),
     "cognates": Suite(sounds.cognates, needs="cognates"),
     "romance": Suite(sounds.romance, needs="romance"),
+    "alignments": Suite(alignments.run, needs="alignments"),
     "entry-points": Suite(entry_points.run),
     "scaling": Suite(scaling.run, needs="german-8k"),
     "streaming": Suite(streaming.run),

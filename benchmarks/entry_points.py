@@ -101,7 +101,7 @@ def _commands(folder: Path) -> Iterator[Step]:
         "evaluate": [gold, out, "--given", given],
         "explain --model": [model, given, _first_key(given), "DAT;PL"],
         "check": [gold, "-o", out],
-        "align --plain": [gold, "-o", out],
+        "align": [gold, "-o", out],
     }.items():
         yield f"stringbp {name}", partial(measure, *name.split(), *words)
     code = "import stringbp; stringbp.FactorGraph, stringbp.TableModel"

@@ -25,6 +25,14 @@ def test_answers_are_hidden_from_the_tool_and_scored(tmp_path):
     assert lines[-1].startswith("skipped: needs the folder lemmas")
 
 
+def test_alignments_are_scored_by_their_pairs_and_as_wholes():
+    # The second layout has two of the four true pairs, and two wrong ones.
+    code = """from benchmarks.gold_alignments import *
+gold = Gold("", ["ab", ["c", None], "de"])
+print(*score([gold, gold], [gold.layout, ["ab", [None, "c"], "de"]]))"""
+    assert run_python("-c", code).split() == ["75.0", "75.0", "50.0"]
+
+
 def test_calibration_error_weights_each_bin_by_its_size():
     confidences = [(1.0, True), (0.9, False), (0.25, True), (0.55, True), (0.55, False)]
     code = f"from benchmarks.runs import *; print(round(calibration_error({confidences}), 9))"

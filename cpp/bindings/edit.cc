@@ -5,7 +5,6 @@
 
 #include "base/parallel.h"
 #include "bindings/bindings.h"
-#include "edit/alignment/multiple_alignment.h"
 #include "edit/channel.h"
 #include "edit/string_priors.h"
 #include "edit/training/training.h"
@@ -116,28 +115,6 @@ py::list ScoreAll(size_t count, int threads, Score score) {
   return ToArrays(scores);
 }
 
-// Under the model, or without one under plain edit costs.
-std::vector<Places> AlignRows(const std::vector<std::vector<String>>& rows,
-                              const std::vector<std::vector<int>>& columns, const Model* model,
-                              int threads) {
-  Vocabulary vocabulary = model ? model->corpus().vocabulary() : Vocabulary();
-  for (size_t i = 0; !model && i < rows.size(); ++i) {
-    for (const String& form : rows[i]) vocabulary.Learn(form);
-  }
-  const Aligner plain = Aligner::Plain(vocabulary.size());
-  std::vector<Places> alignments(rows.size());
-  ParallelFor(rows.size(), threads, [&](size_t i) {
-    std::vector<String> words;
-    for (const String& form : rows[i]) words.push_back(vocabulary.Encode(form));
-    const PairPosteriors by_costs = [&](size_t a, size_t b) {
-      return plain.MatchPosteriors(words[a], words[b]);
-    };
-    alignments[i] =
-        AlignAll(model ? PosteriorsUnder(*model, columns.at(i), words) : by_costs, words);
-  });
-  return alignments;
-}
-
 void BindModel(py::module_& module) {
   py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
   py::class_<Row, std::shared_ptr<Row>>(module, "EditCells");
@@ -168,9 +145,6 @@ void BindModel(py::module_& module) {
              const Form x = self.corpus().Encode(input), y = self.corpus().Encode(output);
              return UnnormalizedLogWeight(self, {x, 0, 1}, y.symbols);
            });
-
-  module.def("align_rows", AlignRows, ReleaseGil());
-  module.attr("MAX_ALIGNED_LENGTH") = Aligner::kMaxPosteriorLength;
 
   py::class_<Training>(module, "EditTraining")
       .def(py::init([](const Specification& specification, std::vector<double> sampling_weights,

@@ -1,6 +1,7 @@
 // The private module stringbp._core.
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "bindings/alignment.h"
 #include "bindings/bindings.h"
 
 namespace stringbp {
@@ -47,6 +48,7 @@ PYBIND11_MODULE(_core, module) {
   BindPatterns(module);
   BindCombination(module);
   BindEdit(module);
+  BindAlignment(module);
   BindEdges(module);
   BindNeural(module);
   BindTaggingInputs(module);

@@ -342,10 +342,27 @@ class StringPriors:
 
 MAX_ALIGNED_LENGTH: int
 
+class PairCrf:
+    def __init__(
+        self, symbols: _Text, sounds: Sequence[tuple[int, int, int, int]], weights: _Floats, /
+    ) -> None: ...
+    def learn_correspondences(self, rows: Sequence[Sequence[_Text]], /) -> None: ...
+
+class AlignmentExamples:
+    def add_pair(
+        self, crf: PairCrf, x: _Text, y: _Text, truth: Sequence[tuple[int, int]], scale: float, /
+    ) -> None: ...
+    def add_merges(
+        self, crf: PairCrf, words: Sequence[_Text], truth: Sequence[Sequence[int]], scale: float, /
+    ) -> None: ...
+    def loss(self, weights: Sequence[float], /) -> tuple[float, _Floats]: ...
+
 def align_rows(
     rows: Sequence[Sequence[_Text]],
-    columns: Sequence[Sequence[int]],
+    crf: PairCrf,
+    merge_weights: Sequence[float],
     model: EditModel | None,
+    columns: Sequence[Sequence[int]],
     threads: int,
     /,
 ) -> list[list[list[int]]]: ...

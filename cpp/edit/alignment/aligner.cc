@@ -13,7 +13,6 @@ namespace {
 constexpr int kIterations = 6;
 constexpr size_t kMaxTrainingLength = 40;  // Keeps unscaled probabilities within a double.
 constexpr float kBreakCost = 2;
-constexpr float kPlainCost = 4;
 constexpr float kImpossible = -1e30f;
 
 }  // namespace
@@ -98,14 +97,6 @@ void Aligner::SetWeights(std::vector<float> log_weights, size_t symbols) {
   for (Symbol symbol = kUnknown; symbol < symbols; ++symbol) {
     copy_rate_ += std::exp(log_weights_[Place(symbol, symbol)]);
   }
-}
-
-Aligner Aligner::Plain(size_t symbols) {
-  const Aligner plain(std::vector<WordPair>(), symbols);
-  std::vector<float> log_weights(plain.log_weights_.size(), -kPlainCost);
-  for (Symbol symbol = kFirstSymbol; symbol < symbols; ++symbol)
-    log_weights[plain.Place(symbol, symbol)] = 0;
-  return {log_weights, symbols};
 }
 
 std::vector<float> Aligner::MatchPosteriors(StringView x, StringView y) const {

@@ -18,9 +18,6 @@ class Aligner {
   // liking for copies, but also aligns alphabets that have nothing in common.
   Aligner(const std::vector<WordPair>& pairs, size_t symbols);
 
-  // Plain edit distance: every edit but a copy costs the same.
-  static Aligner Plain(size_t symbols);
-
   // Restores an aligner from its `log_weights`.
   Aligner(std::vector<float> log_weights, size_t symbols);
 

@@ -1,29 +1,34 @@
-// Lays several strings out in columns.
+// Lays several words out in columns.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
-#include "edit/alignment/aligner.h"
-#include "edit/model.h"
+#include "edit/alignment/pair_crf.h"
 
 namespace stringbp::edit {
 
-// For each string, the column of each of its symbols.
+// For each word, the column of each of its symbols.
 using Places = std::vector<std::vector<int>>;
 
-// The probability that symbol i of one word faces symbol j of another, at [i * length + j].
-using PairPosteriors = std::function<std::vector<float>(size_t first, size_t second)>;
+// Compares two words, which are given by their numbers.
+using Comparer = std::function<Comparison(size_t first, size_t second)>;
 
-// Those probabilities under a model: the mean over its lattices for the two directions, where they
-// can write the other word, and its edit costs, which also pair the symbols of replaced affixes.
-// `columns` has -1 for a word of a column that it does not know.
-PairPosteriors PosteriorsUnder(const Model& model, const std::vector<int>& columns,
-                               const std::vector<String>& words);
+// Two groups of aligned words are merged by a conditional random field over the alignments of their
+// columns, whose features pool the evidence on the symbols in them. These are its weights, in the
+// order of ColumnFeatures in multiple_alignment.cc and then of Steps.
+inline constexpr size_t kColumnFeatures = 12;
+using MergeWeights = std::array<double, kColumnFeatures + 2>;
 
-// Seeks the columns that hold the most pairwise posterior matches. Each pair's posteriors are first
-// averaged with those implied by third strings, and the most alike groups are then merged in turn,
-// as in ProbCons (Do et al. 2005). Cubic in the number and the length of the strings at worst.
-Places AlignAll(const PairPosteriors& posteriors, const std::vector<String>& words);
+// Progressive alignment with iterative refinement, as in ProbCons (Do et al. 2005): merges the most
+// alike groups of words in turn, and then realigns each group against the rest. Only a bounded
+// number of words is treated so. Each further word is then aligned against those, so time is linear
+// in the number of words.
+Places AlignAll(const Comparer& compare, const std::vector<size_t>& lengths,
+                const MergeWeights& weights);
+
+// The merges that AlignAll would make if it made no mistake, to fit MergeWeights on.
+std::vector<MatchExample> MergeExamples(const Comparer& compare, const Places& truth);
 
 }  // namespace stringbp::edit

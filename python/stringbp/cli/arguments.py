@@ -160,10 +160,14 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
 def _add_align(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s TABLE [--model FILE | --plain] [-o OUT] [options]"
     add = parser.add_argument
-    add("table", metavar="TABLE", help="the table to align; by default, a model is learned from it")
+    add(
+        "table",
+        metavar="TABLE",
+        help="the table to align; any model option trains on it first",
+    )
     add("-o", "--output", metavar="OUT", help="where to write the alignments (default: stdout)")
     add_either = parser.add_mutually_exclusive_group().add_argument
-    add_either("--model", metavar="FILE", help="use a model from 'stringbp train'")
+    add_either("--model", metavar="FILE", help="also use a model from 'stringbp train'")
     add_either("--plain", action="store_true", help="use plain edit distance")
 
 

@@ -147,16 +147,17 @@ def patterns(args: Namespace) -> None:
 
 
 def align(args: Namespace) -> None:
-    from stringbp.queries.alignment import alignment_lines
+    from stringbp.queries.alignment import alignment_lines, check_lengths
 
     inputs = [args.table, *filter(None, [args.model]), *_side_files(args)]
     check_outputs(filter(None, [args.output]), inputs)
     model = sbp.TableModel.load(args.model) if args.model else None
     tables = _read(args, [args.table], like=model.reading if model else None)
     describe(tables)
-    if not (model or args.plain):
+    if any(vars(args)[name] is not None for name in TRAINING_OPTIONS if name != "seed"):
+        check_lengths(tables[0])
         model = _fit(args, tables)
-    lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs))
+    lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs, plain=args.plain))
     write_result(lines, args.output)
 
 

@@ -8,6 +8,7 @@ from stringbp.automata import Text
 from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
 from stringbp.errors import InputError
+from stringbp.queries.alignment_weights import fitted_weights, learned_crf, plain_crf
 from stringbp.tables.side_files import row_label, tab_separated
 from stringbp.tables.table import Table
 from stringbp.threads import thread_count
@@ -23,30 +24,44 @@ class AlignedForm(NamedTuple):
 
 
 def align(
-    table: Table, model: TableModel | None = None, jobs: int | None = None
+    table: Table, model: TableModel | None = None, jobs: int | None = None, *, plain: bool = False
 ) -> list[list[AlignedForm]]:
-    """Aligns the forms of each row, by a model's posteriors or else by plain edit costs."""
+    """Aligns the forms of each row, by their sounds and the correspondences found in the table.
+
+    A model adds what it knows of each pair of columns. With `plain`, all edits cost alike.
+    """
+    if plain and model:
+        raise InputError("plain alignment takes no model")
     columns = model.fitted.columns if model else Columns.of([table], None, ())
-    cells = [
-        [
-            (column, columns.encode(column, form))
-            for column, forms in row.forms.items()
-            for form in forms
-        ]
-        for row in table.rows
-    ]
-    texts = [[text for _, text in row] for row in cells]
-    for row, lengths in zip(table.rows, ([*map(len, forms)] for forms in texts), strict=True):
+    cells = _encode(table, columns)
+    words = [[text for _, text in row] for row in cells]
+    weights = fitted_weights()
+    crf = plain_crf(words) if plain else learned_crf(words, weights.pair)
+    edit_model = model.fitted.model if model else None
+    numbers = [[columns.numbers.get(column, -1) for column, _ in row] for row in cells]
+    layouts = _core.align_rows(words, crf, weights.merge, edit_model, numbers, thread_count(jobs))
+    return [_lay_out(*row) for row in zip(cells, layouts, strict=True)]
+
+
+def check_lengths(table: Table) -> None:
+    """Raises the error that `align` would for a row that is too long. Call it before training."""
+    _encode(table, Columns.of([table], None, ()))
+
+
+def _encode(table: Table, columns: Columns) -> list[list[tuple[str, Text]]]:
+    """For each row, the column and the symbols of each form."""
+    rows = []
+    for row in table.rows:
+        cells = [(c, columns.encode(c, form)) for c, forms in row.forms.items() for form in forms]
+        lengths = [*map(len, {text for _, text in cells})]
         if max(lengths, default=0) > _core.MAX_ALIGNED_LENGTH or sum(lengths) > _MAX_SYMBOLS_IN_ROW:
             raise InputError(
                 f"{table.name}, line {row.line}: too long to align; the limits are "
-                f"{_core.MAX_ALIGNED_LENGTH} symbols in a form and {_MAX_SYMBOLS_IN_ROW:,} in a row"
+                f"{_core.MAX_ALIGNED_LENGTH} symbols in a form and {_MAX_SYMBOLS_IN_ROW:,} in a "
+                "row's distinct forms"
             )
-    numbers = [[columns.numbers.get(column, -1) for column, _ in row] for row in cells]
-    layouts = _core.align_rows(
-        texts, numbers, model.fitted.model if model else None, thread_count(jobs)
-    )
-    return [_lay_out(*row) for row in zip(cells, layouts, strict=True)]
+        rows.append(cells)
+    return rows
 
 
 def _lay_out(cells: Sequence[tuple[str, Text]], layout: Sequence[list[int]]) -> list[AlignedForm]:
