@@ -38,7 +38,7 @@ CALLS = {
     "alphabet": (sbp.Alphabet, {"symbols": "a", "kind": "char"}),
     "lexicon": (sbp.Lexicon, {"words": ["a"]}),
     "edit fit": (sbp.EditFactor(threads=1).fit, {"pairs": [("a", "b")], "weights": [1]}),
-    "infer": (graph().infer, {"k": 2}),
+    "infer": (graph().infer, {"k": 2, "damping": 0.0}),
     "infer_many": (sbp.infer_many, {"graphs": [graph()], "k": 2}),
     "belief": (graph().infer()["x"].prob, {"string": "ab"}),
     "records": (sbp.Table.from_records, {"records": RECORDS}),

@@ -6,7 +6,6 @@ import json
 import math
 import os
 import re
-import secrets
 import shutil
 import signal
 import threading
@@ -224,7 +223,7 @@ def _reopened(descriptor: int) -> BinaryIO:
 def _draft(path: StrPath) -> Iterator[tuple[Path, Path]]:
     """Yields a temporary file that is fit to replace the file behind `path`, and that file."""
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".stringbp-{secrets.token_hex(8)}.tmp"
+    draft = target.parent / f".stringbp-{os.urandom(8).hex()}.tmp"
     with _unwinding_on_termination():
         try:
             draft.touch(exist_ok=False)

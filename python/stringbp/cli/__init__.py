@@ -21,7 +21,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Tables are many small objects without cycles, which the collector would search in vain.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        from stringbp.cli import commands  # Loads NumPy and the core, which --help can do without.
+        # These imports load NumPy and the core, which --help can do without.
+        if args.command == "tagger":  # On a small file, the table commands' imports would show.
+            from stringbp.cli import tagger
+
+            tagger.run(args)
+            return 0
+        from stringbp.cli import commands
 
         with commands.cluster_client(args) as args.client:
             getattr(commands, args.command)(args)

@@ -128,12 +128,6 @@ def evaluate(args: Namespace) -> None:
     write_result(f"{report}\n".encode())
 
 
-def tagger(args: Namespace) -> None:
-    from stringbp.cli.tagger import run
-
-    run(args)
-
-
 def combine(args: Namespace) -> None:
     from stringbp.cli import sentences
 
