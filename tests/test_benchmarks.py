@@ -9,7 +9,7 @@ REPOSITORY = Path(__file__).parents[1]
 def run_python(*arguments):
     command = [sys.executable, *map(os.fspath, arguments)]
     return subprocess.run(
-        command, cwd=REPOSITORY, capture_output=True, text=True, check=True
+        command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
 
 
