@@ -282,3 +282,13 @@ def test_damaged_grammars_are_refused_or_usable(foma, hfst, make_file):
         except sbp.StringBPError:
             refused += 1
     assert 200 < refused < 600
+
+
+@pytest.mark.parametrize("k", [None, 5])
+def test_wildcards_pass_through_a_concatenation(foma, k):
+    graph = sbp.FactorGraph()
+    graph.add_factor(sbp.Concat(), "stem", "suffix", "word")
+    graph.add_factor(sbp.Acceptor.read(foma("~$[s s]")), "word")
+    graph.observe("stem", {"kis": 5, "cat": 3, "dog": 1})
+    graph.observe("suffix", "s")
+    assert dict(graph.infer(k)["stem"].best(5)) == approx({"cat": 0.75, "dog": 0.25})

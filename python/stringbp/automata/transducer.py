@@ -109,7 +109,7 @@ class Transducer(Automaton):
         if self.has_wildcards:
             raise InputError("wildcards have no posteriors; first name their symbols with over()")
         left, right = (
-            None if message is None else to_acceptor(message, kind).machine
+            None if message is None else to_acceptor(message, kind).covering(self).machine
             for message, kind in zip((inputs, outputs), self.kinds, strict=True)
         )
         return _core.arc_posteriors(left, self._machine, right)

@@ -101,8 +101,12 @@ def arc_posteriors(network: Network, number: int) -> Floats:
     replies = [reply_to(network, name, number) for name in names]
     if isinstance(factor, TransducerFactor):
         return factor.transducer.arc_posteriors(*replies)
+    if factor.acceptor.has_wildcards:
+        raise InputError("wildcards have no posteriors; first name their symbols with over()")
     return _core.arc_posteriors(
-        replies[0].machine if replies[0] else None, factor.acceptor.machine, None
+        replies[0].covering(factor.acceptor).machine if replies[0] else None,
+        factor.acceptor.machine,
+        None,
     )
 
 
