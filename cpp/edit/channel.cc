@@ -15,6 +15,8 @@
 namespace stringbp::edit {
 namespace {
 
+constexpr size_t kRememberedOutputs = 64;  // They are searched one by one.
+
 // The lattice's best outputs and those of analogy, by their weights in the mixture.
 StringList Likely(const Prediction& prediction, const Vocabulary& vocabulary, size_t count,
                   double beam, const Support* allowed) {
@@ -54,7 +56,7 @@ const EditBackoff& EditChannel::Backoff(int target) const {
   return backoffs_[target];
 }
 
-std::shared_ptr<const Prediction> EditChannel::Predict(const EdgeQuery& query,
+std::shared_ptr<ScoredPrediction> EditChannel::Predict(const EdgeQuery& query,
                                                        const String& input) const {
   RowContext* const row = query.row;
   const auto predict = [&] {
@@ -64,7 +66,7 @@ std::shared_ptr<const Prediction> EditChannel::Predict(const EdgeQuery& query,
       setting.witnesses =
           model_->reliability().BestSources(*row, query.target, Setting::kWitnesses);
     const Form form = model_->corpus().Encode(input);
-    return std::make_shared<const Prediction>(
+    return std::make_shared<ScoredPrediction>(
         model_->Predict({form, query.source, query.target, row}, setting));
   };
   if (!row) return predict();
@@ -90,7 +92,7 @@ std::vector<StringList> EditChannel::BestOutputs(const EdgeQuery& query, size_t 
     const double share = std::exp(log_weights[i] - log_total);
     if (!(share > 0)) continue;
     const size_t wanted = std::min<size_t>(count, std::ceil(8 * count * share) + 4);
-    lists[i] = Likely(*Predict(query, inputs[i]), model_->corpus().vocabulary(), wanted,
+    lists[i] = Likely(Predict(query, inputs[i])->prediction, model_->corpus().vocabulary(), wanted,
                       std::min(beam / share, 0.5), allowed);
   }
   return lists;
@@ -101,15 +103,30 @@ std::vector<double> EditChannel::LogProbabilities(const EdgeQuery& query,
   Check(query);
   const Vocabulary& vocabulary = model_->corpus().vocabulary();
   const EditBackoff& backoff = Backoff(query.target);
-  std::vector<String> encoded;
-  for (const String& output : outputs.strings) encoded.push_back(vocabulary.Encode(output));
   std::vector<double> matrix;
+  matrix.reserve(query.inputs.size() * outputs.size());
   for (const String& input : query.inputs.strings) {
-    const auto prediction = Predict(query, input);
-    const std::vector<double> by_lattice = ScoreOutputs(prediction->lattice, vocabulary, outputs);
-    for (size_t j = 0; j < outputs.size(); ++j) {
-      const double learned = prediction->LogProbability(encoded[j], by_lattice[j]);
-      matrix.push_back(backoff.Mix(learned, input, outputs.strings[j]));
+    const auto entry = Predict(query, input);
+    StringList fresh;
+    std::vector<size_t> places;
+    std::unique_lock lock(entry->mutex);
+    const auto& [known, known_scores, proven_best] = entry->scored;
+    const auto recent = known.end() - std::min(known.size(), kRememberedOutputs);
+    for (const String& output : outputs.strings) {
+      const auto found = std::find(recent, known.end(), output);
+      if (found == known.end()) fresh.Add(output, 0), places.push_back(matrix.size());
+      matrix.push_back(found == known.end() ? 0 : known_scores[found - known.begin()]);
+    }
+    if (places.empty()) continue;
+    lock.unlock();
+    const Prediction& prediction = entry->prediction;
+    const std::vector<double> by_lattice = ScoreOutputs(prediction.lattice, vocabulary, fresh);
+    lock.lock();
+    for (size_t j = 0; j < fresh.size(); ++j) {
+      String& output = fresh.strings[j];
+      const double learned = prediction.LogProbability(vocabulary.Encode(output), by_lattice[j]);
+      const double score = matrix[places[j]] = backoff.Mix(learned, input, output);
+      entry->scored.Add(std::move(output), score);
     }
   }
   return matrix;
@@ -121,7 +138,7 @@ Machine EditChannel::Send(const EdgeQuery& query) const {
   for (size_t i = 0; i < query.inputs.size(); ++i) {
     const String& input = query.inputs.strings[i];
     const double log_weight = query.inputs.log_weights[i];
-    AddOutputs(*Predict(query, input), log_weight + EditBackoff::kLogRest,
+    AddOutputs(Predict(query, input)->prediction, log_weight + EditBackoff::kLogRest,
                model_->corpus().vocabulary(), machine);
     Backoff(query.target).AddOutputs(input, log_weight + EditBackoff::kLogShare, machine);
   }

@@ -14,6 +14,16 @@
 
 namespace stringbp::edit {
 
+// A prediction, with the log probability of each output that has been scored under it. Sweeps, and
+// an edge's two directions, ask about the same pairs again.
+struct ScoredPrediction {
+  explicit ScoredPrediction(Prediction prediction) : prediction(std::move(prediction)) {}
+
+  const Prediction prediction;
+  std::mutex mutex;
+  StringList scored;
+};
+
 // What else is known of an item. It remembers the predictions made from it, by source column,
 // target column and input.
 struct RowContext : Row {
@@ -22,7 +32,7 @@ struct RowContext : Row {
 
   const std::shared_ptr<const Model> model;
   std::mutex mutex;
-  std::map<std::tuple<int, int, String>, std::shared_ptr<const Prediction>> predictions;
+  std::map<std::tuple<int, int, String>, std::shared_ptr<ScoredPrediction>> predictions;
 };
 
 struct EdgeQuery {
@@ -50,7 +60,7 @@ class EditChannel {
 
  private:
   void Check(const EdgeQuery& query) const;
-  std::shared_ptr<const Prediction> Predict(const EdgeQuery& query, const String& input) const;
+  std::shared_ptr<ScoredPrediction> Predict(const EdgeQuery& query, const String& input) const;
   const EditBackoff& Backoff(int target) const;
 
   std::shared_ptr<const Model> model_;

@@ -195,7 +195,7 @@ class Pass {
 // Guesses a cutoff that k strings safely reach, taking their number for a power of it.
 class Descent {
  public:
-  Descent(double log_bound, size_t k) : k_(k), log_cutoff_(log_bound - 0.6 * std::log(k) - 1) {}
+  Descent(double log_cutoff, size_t k) : k_(k), log_cutoff_(log_cutoff) {}
 
   double log_cutoff() const { return log_cutoff_; }
 
@@ -237,7 +237,9 @@ StringList BeamSearch(Lattice& lattice, const StringList& known, size_t k, doubl
 StringList BestStrings(Lattice& lattice, size_t k, double tolerance, SearchLimits limits) {
   if (k == 0 || lattice.LogBound() == kLogZero) return {};
   k = std::min(k, kMaxPrefixes);
-  for (Descent descent(lattice.LogBound(), k);;) {
+  // One pass usually reaches the edge of a narrow beam, so the first goes there.
+  const double depth = limits.beam > 1e-3 ? 0.25 - std::log(limits.beam) : 0.6 * std::log(k) + 1;
+  for (Descent descent(lattice.LogBound() - depth, k);;) {
     const Pass pass(lattice, k, descent.log_cutoff(), tolerance, limits);
     const bool has_k = pass.log_kth() >= descent.log_cutoff();
     if (!has_k && pass.log_crowded_out() != kLogZero) {

@@ -9,7 +9,7 @@ namespace stringbp::edit {
 namespace {
 
 constexpr double kTolerance = 1e-3;
-constexpr size_t kSparePrefixes = 64;
+constexpr size_t kSparePrefixes = 64, kUsualFrontier = 32;
 constexpr double kTiny = 1e-150;  // The product of two such numbers does not underflow.
 
 // An edit lattice, read one output symbol at a time. An entry is either at the state `state`, with
@@ -58,6 +58,7 @@ class OutputLattice final : public Lattice {
   }
 
   Frontier Advance(const Frontier& from, int32_t symbol, Cut cut, Arena& arena) override {
+    if (arena.empty()) arena.reserve(kUsualFrontier);
     const Frontier next{&arena, arena.size(), 0, from.log_scale, from.log_dropped};
     double total = 0;
     const auto is_wanted = [symbol](int32_t written) { return written == symbol; };
