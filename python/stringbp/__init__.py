@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from stringbp._core import StringList as StringList
     from stringbp.automata import Acceptor as Acceptor
     from stringbp.automata import Alphabet as Alphabet
     from stringbp.automata import Transducer as Transducer
@@ -22,12 +23,17 @@ if TYPE_CHECKING:
     from stringbp.errors import UnsupportedError as UnsupportedError
     from stringbp.factors.base import BatchFactor as BatchFactor
     from stringbp.factors.base import Factor as Factor
+    from stringbp.factors.base import Job as Job
     from stringbp.factors.concat import Concat as Concat
+    from stringbp.factors.edges import EdgeModel as EdgeModel
     from stringbp.factors.edit import EditFactor as EditFactor
+    from stringbp.factors.edit_data import EditRow as EditRow
+    from stringbp.factors.edit_model import EditModel as EditModel
     from stringbp.factors.ready_made import EditDistance as EditDistance
     from stringbp.factors.ready_made import LengthLimit as LengthLimit
     from stringbp.factors.ready_made import Lexicon as Lexicon
     from stringbp.factors.ready_made import NgramModel as NgramModel
+    from stringbp.factors.regex import Regex as Regex
     from stringbp.inference import Belief as Belief
     from stringbp.inference import Beliefs as Beliefs
     from stringbp.inference import FactorGraph as FactorGraph
@@ -51,6 +57,8 @@ if TYPE_CHECKING:
     from stringbp.tables.evaluation import hold_out as hold_out
     from stringbp.tables.table import Table as Table
 
+    __version__: str
+
 _MODULES = {
     "Acceptor": "automata",
     "Alphabet": "automata",
@@ -65,12 +73,16 @@ _MODULES = {
     "Concat": "factors.concat",
     "Cooling": "inference.annealing",
     "DivergenceError": "errors",
+    "EdgeModel": "factors.edges",
     "EditDistance": "factors.ready_made",
     "EditFactor": "factors.edit",
+    "EditModel": "factors.edit_model",
+    "EditRow": "factors.edit_data",
     "Factor": "factors.base",
     "FactorGraph": "inference",
     "ImpossibleError": "errors",
     "InputError": "errors",
+    "Job": "factors.base",
     "KBest": "inference.approximations",
     "LengthLimit": "factors.ready_made",
     "Lexicon": "factors.ready_made",
@@ -78,8 +90,10 @@ _MODULES = {
     "Ngram": "inference.approximations",
     "NgramModel": "factors.ready_made",
     "PatternFactor": "patterns",
+    "Regex": "factors.regex",
     "Seq2SeqFactor": "neural",
     "StringBPError": "errors",
+    "StringList": "_core",
     "Table": "tables.table",
     "TableModel": "completion.model",
     "TableStream": "completion.streaming",
@@ -100,6 +114,8 @@ if not TYPE_CHECKING:  # A type checker that saw these would accept any misspell
     __all__ = [name for name, module in _MODULES.items() if module != "neural"]  # It is optional.
 
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from stringbp.argument_types import explain_wrong_types

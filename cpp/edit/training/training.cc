@@ -275,14 +275,12 @@ TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
   // A long table is worth more examples than a wide one, whose rows repeat themselves.
   const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
   examples = SampleExamples(corpus, reliability, options.edges, budget, random);
-  if (examples.empty())
-    throw InputError(
-        "no row shows both ends of an edge, so there is nothing to learn from; change the graph");
-
   for (const CellPair& example : examples) {
     ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
   }
   basis.aligner = FitAligner(corpus, examples);
+  // Without examples, a user's grammars are all that joins the columns.
+  basis.uses_analogy &= !examples.empty();
 
   // Small data get more passes and more fold models. A fold is left out only of enough items to
   // spare.

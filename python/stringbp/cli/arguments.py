@@ -1,6 +1,7 @@
 """The commands' arguments. Importing this module must stay cheap."""
 
 import argparse
+import csv
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
@@ -19,6 +20,7 @@ from stringbp.tables.options import (
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
 TRAINING_OPTIONS = ("graph", "factor", "effort", "root", "hidden", "words", "seed")
+ADDED_FACTORS = ("require", "forbid", "grammar")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -205,6 +207,21 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         type=_column_and_file,
         help="known words for a column, one a line with an optional tab and count (repeatable)",
     )
+    for name, verb in (("require", "must"), ("forbid", "must not")):
+        add(
+            f"--{name}",
+            metavar="COLUMN=REGEX",
+            action="append",
+            type=_column_and_pattern,
+            help=f"answers in the column {verb} match the pattern somewhere (repeatable)",
+        )
+    add(
+        "--grammar",
+        metavar="SOURCE,TARGET=FILE",
+        action="append",
+        type=_columns_and_file,
+        help="a transducer between two columns, or with one column an acceptor (repeatable)",
+    )
     add("--jobs", metavar="N", type=_whole_number(least=1), help="threads (default: every core)")
     add("--scheduler", metavar="ADDRESS", help="hand the work to this Dask scheduler's workers")
     add("--seed", metavar="N", type=_whole_number(least=0), help="for random choices (default: 0)")
@@ -226,6 +243,21 @@ def _column_and_file(text: str) -> tuple[str, str]:
     return column, path
 
 
+def _column_and_pattern(text: str) -> tuple[str, str]:
+    column, _, pattern = text.partition("=")
+    if not (column and pattern):
+        raise argparse.ArgumentTypeError(f"expected COLUMN=REGEX, not {text!r}")
+    return column, pattern
+
+
+def _columns_and_file(text: str) -> tuple[list[str], str]:
+    names, _, path = text.partition("=")
+    columns = next(csv.reader([names]), [])
+    if not (path and len(columns) in (1, 2) and all(columns)):
+        raise argparse.ArgumentTypeError(f"expected SOURCE,TARGET=FILE, not {text!r}")
+    return columns, path
+
+
 def _find_conflict(args: argparse.Namespace) -> str | None:
     def given(*names: str) -> list[str]:
         return [f"--{name}" for name in names if getattr(args, name) is not None]
@@ -241,13 +273,13 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
     if (
         args.command == "align"
         and (args.model or args.plain)
-        and (unused := given(*TRAINING_OPTIONS))
+        and (unused := given(*TRAINING_OPTIONS, *ADDED_FACTORS))
     ):
         return f"{unused[0]} cannot be used with --model or --plain, which learn nothing"
     if args.command == "evaluate":
         if (args.guess is None) == (args.hold_out is None):
             return "give either GOLD and GUESS, or one table and --hold-out FRACTION"
-        if args.guess and (unused := given("column", *TRAINING_OPTIONS)):
+        if args.guess and (unused := given("column", *TRAINING_OPTIONS, *ADDED_FACTORS)):
             return f"{unused[0]} needs --hold-out"
         if args.given and not args.guess:
             return "--given cannot be used with --hold-out"

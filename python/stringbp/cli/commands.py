@@ -50,7 +50,7 @@ def complete(args: Namespace) -> None:
 
 
 def _complete_as_stream(args: Namespace) -> None:
-    model = sbp.TableModel.load(args.model, args.jobs, args.client)
+    model = _saved_model(args)
     reading = {name: vars(args)[name] for name in (*vars(Options()), "encoding", "add_missing")}
     with sbp.TableStream(args.table, **reading, like=model.reading) as table:
         describe([table])
@@ -169,7 +169,7 @@ def _read(
 
 def _load(args: Namespace) -> tuple["sbp.TableModel | None", list[Table]]:
     """The saved model, if one is named; and TABLE, followed by the tables to learn from."""
-    model = sbp.TableModel.load(args.model, args.jobs, args.client) if args.model else None
+    model = _saved_model(args) if args.model else None
     return model, _read(args, [args.table, *(args.train or ())], model.reading if model else None)
 
 
@@ -180,14 +180,27 @@ def _sources(args: Namespace) -> list[str]:
 
 def _side_files(args: Namespace) -> list[str]:
     graph_file = [] if args.graph in (None, *GRAPHS) else [args.graph]
-    return graph_file + [path for _, path in args.words or ()]
+    return graph_file + [path for _, path in (*(args.words or ()), *(args.grammar or ()))]
 
 
 def _new_model(args: Namespace) -> "sbp.TableModel":
     options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
     options["hidden"] = [name.strip() for name in (args.hidden or "").split(",") if name.strip()]
     options["words"] = dict(args.words or ())
-    return sbp.TableModel(**options, jobs=args.jobs, client=args.client)
+    return _with_factors(args, sbp.TableModel(**options, jobs=args.jobs, client=args.client))
+
+
+def _saved_model(args: Namespace) -> "sbp.TableModel":
+    return _with_factors(args, sbp.TableModel.load(args.model, args.jobs, args.client))
+
+
+def _with_factors(args: Namespace, model: "sbp.TableModel") -> "sbp.TableModel":
+    for forbid, patterns in ((False, args.require), (True, args.forbid)):
+        for column, pattern in patterns or ():
+            model.add_factor(sbp.Regex(pattern, forbid=forbid), column, weight=1)
+    for columns, path in args.grammar or ():
+        model.add_factor(path, *columns)
+    return model
 
 
 def _fit(args: Namespace, tables: Sequence[Table]) -> "sbp.TableModel":

@@ -5,23 +5,27 @@ PyTorch is imported only if a name needs it.
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from stringbp.automata import Kind
 from stringbp.cluster import Client
 from stringbp.completion.graphs import Edge
 from stringbp.completion.items import Item
 from stringbp.completion.masking import Masking
 from stringbp.completion.planning import Planner
+from stringbp.completion.trainable import CopyPerEdge
 from stringbp.errors import InputError
 from stringbp.extras import require
+from stringbp.factors.base import Factor
 from stringbp.factors.conditional import State
 from stringbp.factors.edges import EdgeModel
-from stringbp.factors.edit_data import Arrays
+from stringbp.factors.edit import EditFactor
+from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.factors.edit_model import EditModel
 from stringbp.tables.options import FACTORS
 
@@ -55,17 +59,28 @@ class EdgeTrainer:
     threads: int
     progress: Callable[[str, int, int], None]
     client: Client | None
+    configured: Mapping[str, Factor] = field(default_factory=dict)
 
     def train(self, name: str) -> EdgeModel:
         if name == "edit":
             return self.edit
+        if name not in FACTORS:
+            return self._train_copies(self.configured[name])
         from stringbp.neural.factors import DESIGNS
         from stringbp.neural.repertoire import Example
         from stringbp.neural.training import Lesson
 
         examples = [Example(*each) for each in self.examples]
-        lesson = Lesson.of(DESIGNS[name], self.edit.data, examples, self.seed, self.threads)
-        return lesson.train(self.threads, None, partial(self.progress, name), self.client)
+        members, choices = getattr(self.configured.get(name), "options", (None, {}))
+        data, design = self.edit.data, DESIGNS[name]
+        lesson = Lesson.of(design, data, examples, self.seed, self.threads, **choices)
+        return lesson.train(self.threads, members, partial(self.progress, name), self.client)
+
+    def _train_copies(self, factor: Factor) -> CopyPerEdge:
+        model = CopyPerEdge(factor, self.edit.data.rows)
+        for edge in sorted({example[1:] for example in self.examples}):
+            model.copy_for(*edge)
+        return model
 
     @cached_property
     def examples(self) -> list[tuple[int, int, int]]:
@@ -95,6 +110,45 @@ class EdgeTrainer:
         ]
 
 
+def chosen_models(
+    factor: str | Factor | Sequence[str | Factor],
+) -> tuple[list[str], dict[str, Factor]]:
+    """The names of the models for `TableModel(factor=...)`, and the factors given for some."""
+    if isinstance(factor, str):
+        return chosen_factors(factor), {}
+    given: list[Any] = [*factor] if isinstance(factor, list | tuple) else [factor]
+    configured = {_name_of(each): each for each in given if not isinstance(each, str)}
+    names = [each if isinstance(each, str) else _name_of(each) for each in given]
+    if any(names.count(name) > 1 for name in configured):
+        raise InputError(f"factor has two of one kind: {', '.join(names)}; give each once")
+    own = [name for name in configured if name not in FACTORS]
+    built_in = [name for name in names if name not in own]
+    return (chosen_factors(built_in) if built_in or not own else []) + own, configured
+
+
+def _name_of(factor: Any) -> str:
+    if not (isinstance(factor, Factor) and hasattr(factor, "fit") and factor.arity in (None, 2)):
+        raise InputError(
+            "factor must be a name, or a Factor of two variables with a fit method, "
+            f"not {factor!r}; give one that needs no training to add_factor"
+        )
+    kind = type(factor)
+    is_built_in = kind.__module__.startswith("stringbp.") and hasattr(kind, "MODEL_KIND")
+    return kind.MODEL_KIND.removesuffix("-factor") if is_built_in else kind.__name__  # type: ignore[attr-defined]
+
+
+def with_edit_options(data: EditData, configured: Mapping[str, Factor], kind: Kind) -> EditData:
+    """The data with the templates, classes and analogy of a configured `EditFactor`."""
+    if not isinstance(factor := configured.get("edit"), EditFactor):
+        return data
+    chosen = factor.data
+    classes = {
+        name: [tuple(members) if kind == "token" else "".join(members) for members in view]  # type: ignore[arg-type]
+        for name, view in chosen.classes.items()
+    }
+    return replace(data, templates=chosen.templates, classes=classes, analogy=chosen.analogy)  # type: ignore[arg-type]
+
+
 def store_models(models: EdgeModels) -> State:
     """The arrays of the edit model are left out: every file has them, without a prefix."""
     meta: dict[str, Any] = dict.fromkeys(models)
@@ -115,4 +169,4 @@ def restore_models(edit: EditModel, meta: Mapping[str, Any], arrays: Arrays) -> 
         own = {k.removeprefix(f"{name}/"): v for k, v in arrays.items() if k.startswith(f"{name}/")}
         return DESIGNS[name].restore(edit.data, meta[name], own)
 
-    return {name: restore(name) for name in chosen_factors(list(meta))}
+    return {name: restore(name) for name in (chosen_factors(list(meta)) if meta else ())}

@@ -66,6 +66,9 @@ class FactorWeights:
         beliefs = np.exp(outcomes.log_beliefs)
         best, evidence = self._confidence_features(outcomes)
         chance = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
+        edge_entries = outcomes.features[outcomes.message_of_entry, 0]
+        has_edge = _sums(outcomes.candidate_of_entry, edge_entries)[best] > 0
+        chance = np.where(has_edge, chance, beliefs[best])  # Added factors are taken at their word.
         # The others shrink as the best does, or to fit in what it leaves.
         rest = (1 - beliefs[best]).clip(min=1e-12)
         scale = np.minimum(chance / beliefs[best], (1 - chance) / rest)
@@ -153,7 +156,7 @@ class FactorWeights:
         features = outcomes.features[outcomes.message_of_entry[entries]]
         hole = outcomes.hole_of_candidate[outcomes.candidate_of_entry[entries]]
         shares = self.exponents(features) * features[:, 0]
-        shares /= _sums(hole, shares)[hole]
+        shares /= _sums(hole, shares)[hole].clip(min=1e-300)  # A hole may have added factors only.
         support = _sums(hole, shares * np.exp(outcomes.log_scores[entries] * features[:, 0]))
         means = [
             _sums(hole, shares * features[:, FEATURES.index(name)])

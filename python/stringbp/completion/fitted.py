@@ -8,14 +8,17 @@ from typing import Any, cast
 
 from stringbp import _core
 from stringbp.automata import Text
+from stringbp.completion.added_factors import AddedFactor, AddedFactors
 from stringbp.completion.edge_models import EdgeModels, restore_models, store_models
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, require_shared_columns
 from stringbp.completion.known_words import KnownWords
 from stringbp.completion.planning import Planner
+from stringbp.completion.saved_factors import restore_added, store_added
 from stringbp.completion.saved_header import read_header
 from stringbp.completion.solver import Solver
+from stringbp.completion.trainable import CopyPerEdge
 from stringbp.factors.conditional import State
 from stringbp.factors.edges import FOLDS, EdgeModel
 from stringbp.factors.edit_data import Arrays, EditData
@@ -37,6 +40,7 @@ class Fitted:
         held_out: For each column that training tested, how many hidden cells were predicted
             rightly, and of how many. None for a model that was saved without this.
         known: The forms of each word that it learned from.
+        chosen_root: The root that the user named, if any.
     """
 
     columns: Columns
@@ -50,6 +54,9 @@ class Fitted:
     held_out: Mapping[str, Sequence[int]] | None = None
     effort: str = "low"
     known: KnownWords = field(default_factory=KnownWords)
+    added: AddedFactors = field(default_factory=AddedFactors)
+    seed: int = 0
+    chosen_root: str | None = None
 
     @property
     def data(self) -> EditData:
@@ -62,7 +69,14 @@ class Fitted:
     def solver(self, threads: int, annealing_seed: int | None = None) -> Solver:
         planner, words = self.planner(), self._word_factors
         return Solver(
-            self.edit, planner, self.factor_weights, words, threads, self.factors, annealing_seed
+            self.edit,
+            planner,
+            self.factor_weights,
+            words,
+            threads,
+            self.factors,
+            annealing_seed,
+            self.added,
         )
 
     def planner(self) -> Planner:
@@ -113,7 +127,14 @@ class Fitted:
         extended = self._with_each(lambda model: model.extended(data))
         return replace(extended, columns=columns, edges=[*self.edges, *edges])
 
+    def adding(self, factors: Sequence[AddedFactor]) -> "Fitted":
+        """The fit with these added factors too."""
+        forms = (form for row in self.data.rows for form in row.forms)
+        added = AddedFactors([*self.added.given, *factors], self.columns, forms)
+        return replace(self, added=added, known=added.without_banned(self.known))
+
     def state(self) -> State:
+        added, machines = store_added(self.added.given)
         factors, weights = store_models(self.factors)
         meta = {
             "factors": factors,
@@ -127,14 +148,27 @@ class Fitted:
             "held_out": self.held_out,
             "effort": self.effort,
             "known": vars(self.known),
+            "added": added,
+            "seed": self.seed,
+            "chosen_root": self.chosen_root,
         }
-        return meta, self.edit.state()[1] | weights
+        return meta, self.edit.state()[1] | weights | machines
 
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
         edit = EditModel.restore(EditData.from_json(meta["data"]), None, arrays)
         factors = restore_models(edit, meta.get("factors", {"edit": None}), arrays)
-        return cls(edit=edit, factors=factors, **read_header(meta, edit.data))
+        fitted = cls(edit=edit, factors=factors, **read_header(meta, edit.data))
+        return fitted.adding(restore_added(meta.get("added", []), arrays))
 
-    def __reduce__(self) -> tuple[Any, State]:
-        return Fitted.from_state, self.state()
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As in a file, with beside it the Python objects that no file holds."""
+        own = {name: each for name, each in self.factors.items() if isinstance(each, CopyPerEdge)}
+        others = {name: each for name, each in self.factors.items() if name not in own}
+        state = replace(self, factors=others, added=AddedFactors()).state()
+        return _unpickle, (state, own, self.added)
+
+
+def _unpickle(state: State, own: EdgeModels, added: AddedFactors) -> Fitted:
+    fitted = Fitted.from_state(*state)
+    return replace(fitted, factors={**fitted.factors, **own}, added=added)

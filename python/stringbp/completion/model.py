@@ -1,24 +1,32 @@
 """The model that fills the holes in a table."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
+from stringbp.automata import Acceptor, Transducer
 from stringbp.automata.acceptor import require_count
 from stringbp.cluster import Client
+from stringbp.completion.added_factors import AddedFactor, AddedFactors
 from stringbp.completion.drawing import DRAWN_SOURCES, draw_model
-from stringbp.completion.edge_models import chosen_factors
+from stringbp.completion.edge_models import chosen_models
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
 from stringbp.completion.known_words import KnownWords
 from stringbp.completion.predicting import Answers, Predictor
+from stringbp.completion.summary import describe_fit
 from stringbp.completion.training import Fold, Progress, Trainer
 from stringbp.drawing import Drawable
 from stringbp.errors import InputError
+from stringbp.factors.base import Factor
+from stringbp.factors.edit import EditFactor
+from stringbp.inference import FactorGraph
 from stringbp.storage import StrPath, load_model, reading_model, save_model
+from stringbp.tables.names import nfc
 from stringbp.tables.options import EFFORTS
 from stringbp.tables.row import Row
 from stringbp.tables.side_files import best_forms, read_graph, read_words
@@ -38,7 +46,8 @@ class TableModel(Drawable):
         graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
             list of pairs (source column, target column); or a file with one pair a line.
         factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
-            or with commas between them, are multiplied.
+            or with commas between them, are multiplied. A configured factor stands for its name,
+            and any other factor with `fit(pairs, weights)` is trained once for each edge.
         effort: How much work goes into learning: "low", "normal" or "high".
         root: The column that fixed graphs start from: by default the lemma, or else the fullest.
         hidden: Names for variables that no row shows, such as the ancestors in a family tree.
@@ -51,11 +60,11 @@ class TableModel(Drawable):
         self,
         graph: StrPath | Sequence[tuple[str, str]] = "auto",
         *,
-        factor: str | Sequence[str] = "edit",
+        factor: str | Factor | Sequence[str | Factor] = "edit",
         effort: str = "normal",
         root: str | None = None,
         hidden: Sequence[str] = (),
-        words: Mapping[str, StrPath] | None = None,
+        words: Mapping[str, StrPath | Mapping[str, float]] | None = None,
         jobs: int | None = None,
         seed: int = 0,
         client: Client | None = None,
@@ -63,18 +72,51 @@ class TableModel(Drawable):
         require_count("seed", seed, least=0)
         if effort not in EFFORTS:
             raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
-        self._factors, self.effort = chosen_factors(factor), effort
-        self._graph, self._root, self._words = graph, root, dict(words or {})
+        (self._factors, self._configured), self.effort = chosen_models(factor), effort
+        self._added: tuple[AddedFactor, ...] = ()
+        self.graph, self._root, self._words = graph, root, dict(words or {})
         self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
         self._threads, self.seed = thread_count(jobs), seed
         self.client = client
         self._fitted: Fitted | None = None
 
+    def add_factor(
+        self,
+        factor: Factor | Acceptor | Transducer | StrPath,
+        *columns: str,
+        weight: float | None = None,
+        name: str | None = None,
+    ) -> Self:
+        """Multiplies each row's graph by a factor on these columns, or by a machine in a file.
+
+        The factor proposes strings as well as scoring them, and bans those that it gives weight 0.
+
+        Args:
+            weight: Its exponent. By default `fit` learns one; on a fitted model it is 1.
+            name: What explanations call it.
+        """
+        added = AddedFactor.of(factor, columns, weight, name)
+        if fitted := self._fitted:
+            added = added.resolved(self._known_column, fitted.columns)
+            self._fitted = fitted.adding([added])
+        self._added += (added,)
+        return self
+
+    def _known_column(self, name: str) -> str:
+        if (found := nfc(name.strip())) not in self.fitted.columns.names:
+            raise InputError(f"the model has no column {name!r}")
+        return found
+
     def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
         """Learns from the filled cells of all the tables, whose columns match by name."""
         known, rows, _ = KnownWords.learn((table, *more))
         trainer, items = self._trainer(table, more, rows, progress)
-        self._fitted = replace(trainer.train(items), known=known)
+        self._fitted = replace(
+            trainer.train(items),
+            known=trainer.added.without_banned(known),
+            seed=self.seed,
+            chosen_root=self._root,
+        )
         return self
 
     def folds(self, table: Table, *more: Table, progress: Progress | None = None) -> Iterator[Fold]:
@@ -100,12 +142,26 @@ class TableModel(Drawable):
                 require_shared_columns(other, table.columns, table.name)
         columns = Columns.of(tables, self._root, self._hidden)
         family, edges = self._chosen_graph(tables, columns)
-        words = {find_column(name, tables): read_words(path) for name, path in self._words.items()}
+        words = {
+            find_column(name, tables): each if isinstance(each, Mapping) else read_words(each)
+            for name, each in self._words.items()
+        }
         items = columns.items(rows)
-        if not any(len(item.forms) > 1 for item in items):
+        added = [
+            a.resolved(partial(find_column, tables=tables, hidden=self._hidden), columns)
+            for a in self._added
+        ]
+        has_grammar = any(len(each.columns) > 1 for each in added)
+        if not any(len(item.forms) > (not has_grammar) for item in items):
             raise InputError(
                 f"{table.name}: no row has two filled cells, so there is nothing to learn from; "
                 "fill some more, or use a table that has such rows"
+            )
+        shown = ({*item.forms, *columns.hidden} for item in items if len(item.forms) > 1)
+        if edges and not (has_grammar or any(s.issuperset(e) for s in shown for e in edges)):
+            raise InputError(
+                "no row shows both ends of an edge, so there is nothing to learn from; "
+                "change the graph"
             )
         trainer = Trainer(
             columns,
@@ -119,12 +175,16 @@ class TableModel(Drawable):
             self._factors,
             self.client,
             self.effort,
+            AddedFactors(
+                added, columns, (f for i in items for each in i.forms.values() for f in each)
+            ),
+            self._configured,
         )
         return trainer, items
 
     def _chosen_graph(self, tables: Sequence[Table], columns: Columns) -> tuple[str, list[Edge]]:
         """The graph's family, with its edges if the user gave them."""
-        graph = self._graph
+        graph = self.graph
         if isinstance(graph, str) and (graph == "auto" or graph in FAMILIES):
             return graph, []
         if isinstance(graph, str | os.PathLike):
@@ -159,9 +219,9 @@ class TableModel(Drawable):
         inference: str = "bp",
         progress: Progress | None = None,
     ) -> dict[Cell, list[tuple[str, float]]]:
-        """Returns up to `nbest` forms for each hole, with the chance that each is right.
+        """Returns up to `nbest` forms for each hole, with the probability that each is right.
 
-        The chances may sum to less than 1. A hole that nothing leads to is left out. `decode` is
+        They may sum to less than 1. A hole that nothing leads to is left out. `decode` is
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
         With `inference` "anneal", each hole's first form is from its row's best joint assignment.
         """
@@ -179,6 +239,36 @@ class TableModel(Drawable):
     def complete(self, table: Table, *, decode: str = "best", inference: str = "bp") -> Table:
         """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
         return table.filled(best_forms(self.predict(table, decode=decode, inference=inference)))
+
+    def row_graph(self, table: Table, row: int) -> FactorGraph:
+        """The factor graph that `predict` solves for a row, with variables named by their columns.
+
+        `graph.infer(**model.inference_options)` gives the beliefs that `predict` calibrates.
+        """
+        if row not in range(len(table.rows)):
+            raise InputError(f"{table.name}: has no row {row!r}; rows are numbered from 0")
+        fitted = self.fitted.including(table)
+        (item,) = fitted.columns.items([fitted.known.extend(table.rows[row])])
+        graph, names = (
+            fitted.solver(self._threads).graph(item),
+            dict(enumerate(fitted.columns.names)),
+        )
+        rename = cast(Callable[[object], str], names.get)
+        graph.factors = [(f, (*map(rename, ends),), weight) for f, ends, weight in graph.factors]
+        graph.evidence = {rename(column): each for column, each in graph.evidence.items()}
+        return graph
+
+    @property
+    def inference_options(self) -> dict[str, Any]:
+        """The arguments with which `predict` calls `infer`."""
+        return self.fitted.solver(self._threads).inference_options
+
+    def __repr__(self) -> str:
+        graph = self.graph if isinstance(self.graph, str | os.PathLike) else "given"
+        title = f"TableModel: graph {graph}, effort {self.effort}, seed {self.seed}"
+        if self._fitted is None:
+            return f"<{title}, not fitted>"
+        return "<" + "\n  ".join([title, *describe_fit(self._fitted)]) + ">"
 
     def draw(self, table: Table | None = None) -> "Digraph":
         """The graph as a Graphviz picture. For "auto", it has the edges into each column that the
@@ -201,10 +291,26 @@ class TableModel(Drawable):
 
     @classmethod
     def load(cls, path: StrPath, jobs: int | None = None, client: Client | None = None) -> Self:
-        model, state = cls(jobs=jobs, client=client), load_model(path, _KIND)
+        """The saved model, with the options that it was trained with."""
+        state = load_model(path, _KIND)
         with reading_model(path):
-            model._fitted = Fitted.from_state(*state)
-        model.effort = model._fitted.effort
+            fitted = Fitted.from_state(*state)
+            names, data = fitted.columns.names, fitted.data
+            edit = EditFactor(data.templates, classes=data.classes, analogy=data.analogy)
+            is_given = fitted.family == "given"
+            model = cls(
+                [(names[s], names[t]) for s, t in fitted.edges] if is_given else fitted.family,
+                factor=[edit if name == "edit" else name for name in fitted.factors],
+                effort=fitted.effort,
+                root=fitted.chosen_root,
+                hidden=[names[number] for number in fitted.columns.hidden],
+                words=fitted.words,
+                seed=fitted.seed,
+            )
+        model._threads, model.client, model._fitted = thread_count(jobs), client, fitted
+        model._added = tuple(
+            a if a.is_fixed else replace(a, exponent=1.0) for a in fitted.added.given
+        )
         return model
 
     @property

@@ -40,6 +40,8 @@ class _Header:
     held_out: dict[str, tuple[_Tally, _Tally]] | None = None
     effort: str = "low"
     known: KnownWords = field(default_factory=KnownWords)
+    seed: _Tally = 0
+    chosen_root: str | None = None
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:

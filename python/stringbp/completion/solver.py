@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
+from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.constraints import ConstrainedEdge, without_banned
 from stringbp.completion.factor_weights import FEATURES, FactorWeights
 from stringbp.completion.graphs import Edge
 from stringbp.completion.items import Item
@@ -29,6 +31,7 @@ HOLES_IN_BATCH = 1_000
 _LEAST_PROPOSALS = 5
 _PROPOSALS_IN_ALL = 48
 _PROPOSALS_FOR_WORDS = 100
+_MAX_PROPOSALS = 200
 _PROPOSAL_BEAM = 3e-3
 _MESSAGE_BEAM = 0.05
 _MAX_COLUMNS_WITH_SEQUENCES = 12
@@ -46,6 +49,7 @@ class Solution(NamedTuple):
         row: The index of its item among those given.
         beliefs: Those of its whole row, if they were asked for.
         annealed: Its string in the best joint assignment, if that was sought and has one.
+        added: For the place of each added factor's message in `outcome`, the factor's number.
     """
 
     row: int
@@ -54,14 +58,16 @@ class Solution(NamedTuple):
     outcome: Outcome
     beliefs: Beliefs | None = None
     annealed: Text | None = None
+    added: Mapping[int, int] = {}
 
 
 class _Blueprint(NamedTuple):
-    """The factors of all rows with one pattern of holes: edges, then opinions on holes."""
+    """The factors of all rows with one pattern of holes: edges, priors, then added factors."""
 
     edges: list[tuple[Edge, str, float, float]]
     priors: list[tuple[str, int, float]]
     features: Floats
+    added: Sequence[int] = ()
 
 
 class Solver:
@@ -81,7 +87,9 @@ class Solver:
         threads: int,
         factors: Mapping[str, EdgeModel],
         annealing_seed: int | None = None,
+        added: AddedFactors | None = None,
     ) -> None:
+        self._added = added or AddedFactors()
         self._factors, self._annealing_seed = factors, annealing_seed
         self._edit, self._planner, self._weights = edit, planner, factor_weights
         self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
@@ -91,6 +99,23 @@ class Solver:
         self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
         if words:
             self._k = _PROPOSALS_FOR_WORDS
+
+    @property
+    def inference_options(self) -> dict[str, Any]:
+        """The arguments of `infer_many`. Where added factors ban every candidate, k is raised."""
+        return {
+            "k": self._k,
+            "beam": _MESSAGE_BEAM,
+            "max_sweeps": _SWEEPS,
+            "max_k": max(self._k, _MAX_PROPOSALS) if self._added else self._k,
+            "strict": False,
+            "search_product": False,
+            "threads": self._threads,
+        }
+
+    def graph(self, item: Item) -> FactorGraph:
+        """The graph that `solve` uses for a row. Its variables are the numbers of columns."""
+        return self._graph(item, self._blueprint(tuple(item.forms), item.holes))
 
     def solve(
         self, items: Sequence[Item], with_beliefs: bool = False
@@ -114,7 +139,7 @@ class Solver:
                 yield from pool.map(solve_rows, batches)
 
     def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
-        plan = self._planner.plan(filled, holes)
+        plan, added = self._added.plan(self._planner, filled, holes)
         unknown = {column for edge in plan.edges for column in edge}.difference(filled)
         targets = {target for _, target in plan.edges}
         priors = [(name, c) for c in sorted(unknown) for name in self._priors(c, c in targets)]
@@ -125,14 +150,15 @@ class Solver:
         )
         features[: len(edges), FEATURES.index("factors")] = np.log(len(self._factors))
         for place, name in enumerate([name for _, name in edges] + [name for name, _ in priors]):
-            if name != "edit":
+            if name in FEATURES:
                 features[place, FEATURES.index(name)] = 1
         exponents = self._weights.exponents(features).tolist()
         floors = self._weights.floors(features).tolist()
         return _Blueprint(
             [(*each, floor, w) for each, floor, w in zip(edges, floors, exponents, strict=False)],
             [(*each, w) for each, w in zip(priors, exponents[len(edges) :], strict=True)],
-            features,
+            np.pad(features, ((0, len(added)), (0, 0))),  # Added factors have no features.
+            added,
         )
 
     def _priors(self, column: int, is_target: bool) -> Iterator[str]:
@@ -148,11 +174,16 @@ class Solver:
         graph = FactorGraph()
         if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
             joined = {column for edge, *_ in blueprint.edges for column in edge}
+            joined |= self._added.on_columns(blueprint.added)
             item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
         cells, models = item.edit_row(), {"edit": self._edit, **self._factors}
         rows = {name: model.encode_row(cells) for name, model in models.items()}
+        constraints, coupled = self._added.restrictions(blueprint.added, cells.forms)
         for (source, target), name, floor, weight in blueprint.edges:
-            factor = models[name].edge(source, target, rows[name], floor, _PROPOSAL_BEAM)
+            beam = _PROPOSAL_BEAM**3 if target in coupled else _PROPOSAL_BEAM
+            factor = models[name].edge(source, target, rows[name], floor, beam)
+            if source in constraints or target in constraints:
+                factor = ConstrainedEdge(factor.link, [*map(constraints.get, (source, target))])
             graph.add_factor(factor, source, target, weight=weight)
         for name, hole, weight in blueprint.priors:
             prior = (
@@ -161,6 +192,7 @@ class Solver:
                 else StringPrior(self._string_priors, name, rows["edit"], hole)
             )
             graph.add_factor(prior, hole, weight=weight)
+        self._added.add_to(graph, blueprint.added)
         for column, forms in item.forms.items():
             graph.observe(column, forms[0] if len(forms) == 1 else list(forms))
         return graph
@@ -169,16 +201,7 @@ class Solver:
         self, items: Sequence[Item], batch: Mapping[int, _Blueprint], with_beliefs: bool
     ) -> list[Solution]:
         graphs = [self._graph(items[row], blueprint) for row, blueprint in batch.items()]
-        results = infer_many(
-            graphs,
-            self._k,
-            search_product=False,
-            beam=_MESSAGE_BEAM,
-            max_sweeps=_SWEEPS,
-            max_k=self._k,
-            strict=False,
-            threads=self._threads,
-        )
+        results = infer_many(graphs, **self.inference_options)
         assignments = self._anneal(graphs, results)
         solutions = []
         for (row, blueprint), beliefs, best in zip(
@@ -191,8 +214,32 @@ class Solver:
                     outcome = candidates.log_weights, features, list(messages.values())
                     kept = beliefs if with_beliefs else None
                     annealed = best.get(column)
-                    solutions.append(Solution(row, column, candidates, outcome, kept, annealed))
+                    solution = Solution(row, column, candidates, outcome, kept, annealed)
+                    if blueprint.added:
+                        solution = self._with_added(solution, blueprint, [*messages])
+                    solutions.append(solution)
         return solutions
+
+    def _with_added(
+        self, solution: Solution, blueprint: _Blueprint, numbers: list[int]
+    ) -> Solution:
+        """Drops the banned candidates, and raises the added factors' messages to their exponents,
+        which their features do not give. `numbers` are those of the senders in the graph.
+        """
+        (log_beliefs, features, messages), added = solution.outcome, {}
+        allowed = log_beliefs > -np.inf
+        scores = [message[allowed] for message in messages]
+        first = len(blueprint.features) - len(blueprint.added)
+        for place, number in enumerate(numbers):
+            if number >= first:
+                added[place] = blueprint.added[number - first]
+                exponent = self._added.given[added[place]].exponent
+                scores[place] = exponent * (scores[place] - scores[place].max())
+        return solution._replace(
+            candidates=without_banned(solution.candidates, log_beliefs),
+            outcome=(log_beliefs[allowed], features, scores),
+            added=added,
+        )
 
     def _anneal(
         self, graphs: Sequence[FactorGraph], results: Sequence[Beliefs]

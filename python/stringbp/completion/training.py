@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -13,7 +13,9 @@ from rapidfuzz.process import cdist
 
 from stringbp.automata import Text
 from stringbp.cluster import Client
-from stringbp.completion.edge_models import EdgeTrainer
+from stringbp.completion.added_exponents import fit_exponents
+from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.edge_models import EdgeTrainer, with_edit_options
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
@@ -22,6 +24,7 @@ from stringbp.completion.masking import MaskedRow, Masking, tally
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.solver import Solution, Solver
 from stringbp.errors import InputError
+from stringbp.factors.base import Factor
 from stringbp.factors.edit_data import EditData
 from stringbp.factors.edit_model import EditModel
 from stringbp.factors.edit_training import EditTrainer
@@ -56,6 +59,8 @@ class Trainer:
     factors: Sequence[str] = ("edit",)
     client: Client | None = None
     effort: str = "normal"
+    added: AddedFactors = field(default_factory=AddedFactors)
+    configured: Mapping[str, Factor] = field(default_factory=dict)
 
     def train(self, rows: Sequence[Item]) -> Fitted:
         return self._train(rows)[0].without_fold_models()
@@ -92,7 +97,7 @@ class Trainer:
             items = _leaving_out(numbers, items, fitted.fold_of)
             left = {row: items[row] for row in left}
             refitted = self._fit_with_guesses(items, Masking(items, self.columns))
-            fitted = replace(refitted, factor_weights=fitted.factor_weights)
+            fitted = replace(refitted, factor_weights=fitted.factor_weights, added=fitted.added)
 
     def _fit_with_guesses(self, items: Sequence[Item], masking: Masking) -> Fitted:
         fitted = self._fit_factor([self._with_first_guesses(i) for i in items], masking)
@@ -108,12 +113,14 @@ class Trainer:
             self.threads,
             self.progress,
             self.client,
+            self.configured,
         )
         return replace(fitted, factors={name: trainer.train(name) for name in self.factors})
 
     def _fit_factor(self, items: Sequence[Item], masking: Masking) -> Fitted:
         columns = self.columns
         data = EditData(columns.tags, [row for item in items for row in item.edit_rows()])
+        data = with_edit_options(data, self.configured, columns.kind)
         star = [(columns.root, column) for column in range(len(columns.names))]
         is_given = self.family == "given"
         trainer = EditTrainer(
@@ -133,6 +140,7 @@ class Trainer:
             self.reading,
             FactorWeights(),
             effort=self.effort,
+            added=self.added,
         )
 
     def _worth_guessing(self, item: Item) -> tuple[int, ...]:
@@ -169,7 +177,7 @@ class Trainer:
         masking: Masking,
         random: np.random.Generator,
     ) -> Fitted:
-        """Hides cells of each fold, fills them with the learner that never saw it, and refits."""
+        """Hides cells of each fold, fills them with the models that never saw it, and refits."""
         folds = defaultdict(list)
         for item in items:
             if (fold := fitted.fold_of(item.number)) >= 0:
@@ -195,6 +203,8 @@ class Trainer:
         counts = Counter(owners)
         weights = np.array([counts[owner] for owner in owners]) ** -0.5
         outcomes = Outcomes.of([solution.outcome for solution in solutions])
+        added, outcomes = fit_exponents(fitted.added, solutions, outcomes, np.array(right), weights)
+        fitted = replace(fitted, added=added)
         factor_weights = fitted.factor_weights.fit(outcomes, np.array(right), weights)
         best = factor_weights.reweigh(outcomes, fitted.factor_weights).ranking()[
             outcomes.hole_starts

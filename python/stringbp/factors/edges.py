@@ -45,9 +45,11 @@ class EdgeModel(ABC):
 
     Attributes:
         PROPOSING_INPUTS: How many of a message's heaviest strings `best_outputs` is given.
+        MAX_OUTPUTS: How many outputs it is asked for if a user's factor bans all the likely ones.
     """
 
     PROPOSING_INPUTS: ClassVar[int] = 1000
+    MAX_OUTPUTS: ClassVar[int] = WIDE_SEARCH
 
     @abstractmethod
     def best_outputs(

@@ -31,6 +31,8 @@ class EditModel(EdgeModel):
         training: The models of the folds, which are not saved.
     """
 
+    MAX_OUTPUTS = 2000
+
     data: EditData
     core: _core.EditModel
     training: _core.EditTraining | None = None

@@ -61,6 +61,11 @@ class NeuralFactor(EdgeFactor, Conditional):
         self._adopt(lesson.train(self._threads, self._members))
         return self
 
+    @property
+    def options(self) -> tuple[int | None, dict[str, Any]]:
+        """The number of members and the parts of the shape that were chosen."""
+        return self._members, self._choices
+
     def _given(self, source: Text) -> Incoming:
         incoming = super()._given(source)
         self.DESIGN.require_short(len(source))

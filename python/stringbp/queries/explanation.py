@@ -192,10 +192,16 @@ class _Inquiry:
         place, other = (
             messages_in.texts.index(t) for t in (text, text if rival is None else rival)
         )
-        ratios = messages_in.votes[:, place] - messages_in.votes[:, other]
+        own, others = messages_in.votes[:, place], messages_in.votes[:, other]
+        ratios = np.subtract(own, others, out=np.zeros(len(own)), where=own != others)
         votes, factors = [], defaultdict(list)
         for number, edge in enumerate(messages_in.edges):
-            if (neighbour := messages_in.neighbour(edge)) is None:
+            joined = messages_in.variables(edge)
+            if name := self._fitted.added.name_of(edge.factor, joined):
+                cells = [self._columns.names[c] for c in joined if c in self._item.forms]
+                bans = bool(own[number] == -np.inf)
+                votes.append(Vote("factor", name, float(ratios[number]), bans=bans, reads=cells))
+            elif (neighbour := messages_in.neighbour(edge)) is None:
                 opinion = cast(StringPrior, edge.factor).opinion
                 votes.append(Vote("opinion", opinion, float(ratios[number])))
             elif neighbour not in path:

@@ -41,10 +41,14 @@ class IncomingMessages:
         totals: Floats = self.votes.sum(axis=0)
         return np.asarray(totals - np.logaddexp.reduce(totals))
 
+    def variables(self, edge: Edge) -> tuple[int, ...]:
+        """The columns that the factor joins."""
+        return cast(tuple[int, ...], self._network.factors[edge.number][1])
+
     def neighbour(self, edge: Edge) -> int | None:
         """The column at the factor's other end, unless it is unary."""
-        names = self._network.factors[edge.number][1]
-        return None if len(names) == 1 else cast(int, names[1 - edge.position])
+        columns = self.variables(edge)
+        return None if len(columns) == 1 else columns[1 - edge.position]
 
     def main_source(self, edge: Edge, text: Text) -> Text | None:
         """The neighbour's string that adds most to the message for `text`, if it sent any."""
@@ -69,6 +73,6 @@ class IncomingMessages:
 def unfloored_probabilities(
     messages_in: IncomingMessages, solution: Solution, factor_weights: FactorWeights
 ) -> Floats:
-    """The probability that each edge by itself gives each text. Opinions' rows mean nothing."""
+    """Each edge's own probability of each text. The rows of other factors mean nothing."""
     floors = factor_weights.floors(solution.outcome[1])
-    return np.asarray(np.exp(messages_in.log_scores) - floors[:, None]).clip(0, 1)
+    return np.asarray(np.exp(messages_in.log_scores.clip(max=1)) - floors[:, None]).clip(0, 1)

@@ -11,7 +11,7 @@ from stringbp.queries.alignment import AlignedForm
 from stringbp.tables.names import listed, nfc
 from stringbp.tables.side_files import percent
 
-_OPINIONS = {
+_PRIORS = {
     "sounds": "how familiar its pairs and triples of symbols are",
     "values": "whether the column has this form in another row",
     "sequences": "how typical of the column its longer sequences are",
@@ -35,16 +35,20 @@ class Precedent:
 
 @dataclass(frozen=True)
 class Vote:
-    """What one voice says of a form as against its rival.
+    """What one neighbour or factor says of a form, compared with its rival.
 
     Attributes:
-        kind: "cell" for a filled cell, "hole" for a hole or a hidden variable, or "opinion".
-        name: The column, or the opinion.
+        kind: "cell" for a filled cell, "hole" for a hole or a hidden variable, "opinion" for a
+            built-in prior, or "factor" for a factor that the user added.
+        name: The column, the prior or the factor.
         log_ratio: The log of what it multiplies the odds by. Above 0 it speaks for the form.
         form: The cell's form, or the guess at the hole that best leads to the form.
         rival: For a hole, the guess that `behind` compares `form` with.
         chance: The probability of the form, by the edge from this column.
         behind: For a hole, the votes on it.
+        bans: Whether an added factor gives the form weight 0. `log_ratio` is infinite if it bans
+            just one of the two forms.
+        reads: The filled cells that an added factor joins.
     """
 
     kind: str
@@ -55,11 +59,14 @@ class Vote:
     chance: float | None = None
     precedent: Precedent | None = None
     behind: Sequence["Vote"] = ()
+    bans: bool = False
+    reads: Sequence[str] = ()
 
     def cells(self) -> Iterator[str]:
         """The columns of the filled cells that this vote rests on."""
         if self.kind == "cell":
             yield self.name
+        yield from self.reads
         for vote in self.behind:
             yield from vote.cells()
 
@@ -109,7 +116,14 @@ class Explanation:
     alignment: Sequence[AlignedForm]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"alignment": [form._asdict() for form in self.alignment]}
+        """JSON has no infinity, so such a `log_ratio` is null."""
+
+        def finite(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {k: None if v in (math.inf, -math.inf) else v for k, v in pairs}
+
+        return asdict(self, dict_factory=finite) | {
+            "alignment": [form._asdict() for form in self.alignment]
+        }
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
@@ -124,7 +138,8 @@ class Explanation:
         for each in self.candidates:
             place = f"{each.rank}. {each.form}  {percent(each.probability)}"
             yield ""
-            heading = place if each.rank else f"Not proposed: {each.form}"
+            absence = "Banned" if any(vote.bans for vote in each.votes) else "Not proposed"
+            heading = place if each.rank else f"{absence}: {each.form}"
             yield f"{heading}  (given)" if nfc(each.form) in map(nfc, self.given) else heading
             if each.rival is not None:
                 yield f"   compared with {each.rival}:"
@@ -149,7 +164,8 @@ class Explanation:
 def _vote_rows(candidate: Candidate) -> Iterator[list[str]]:
     for vote in candidate.votes:
         if vote.kind != "opinion" or abs(vote.log_ratio) >= _SLIGHT:
-            yield ["for" if candidate.rival is None else _stand(vote.log_ratio), _voice(vote)]
+            verdict = "for" if candidate.rival is None else _verdict(vote.log_ratio)
+            yield ["bans it" if vote.bans else verdict, _describe(vote)]
             yield from (["", line] for line in _behind(vote))
 
 
@@ -158,14 +174,16 @@ def _behind(hole: Vote) -> Iterator[str]:
     votes = sorted(hole.behind, key=lambda vote: (vote.kind == "opinion", -abs(vote.log_ratio)))
     heard = [vote for vote in votes if abs(vote.log_ratio) >= _SLIGHT][:_INDIRECT_VOTES_SHOWN]
     for vote in heard or [vote for vote in votes if any(vote.cells())][:1]:
-        stand = _stand(vote.log_ratio, f" {hole.form}") if heard else "from"
+        verdict = _verdict(vote.log_ratio, f" {hole.form}") if heard else "from"
         origins = listed(dict.fromkeys(vote.cells()), most=3) if vote.kind == "hole" else ""
-        yield f"  {stand}: {_voice(vote)}" + (origins and f", from {origins}")
+        yield f"  {verdict}: {_describe(vote)}" + (origins and f", from {origins}")
 
 
-def _voice(vote: Vote) -> str:
+def _describe(vote: Vote) -> str:
     if vote.kind == "opinion":
-        return _OPINIONS[vote.name]
+        return _PRIORS[vote.name]
+    if vote.kind == "factor":
+        return vote.name + (f", given {listed(vote.reads)}" if vote.reads else "")
     if vote.kind == "hole":
         rather = f" rather than {vote.rival}" if vote.rival else ""
         guess = f"{vote.form}{rather}" if vote.form else "unknown"
@@ -178,9 +196,11 @@ def _voice(vote: Vote) -> str:
     return text
 
 
-def _stand(log_ratio: float, form: str = "") -> str:
+def _verdict(log_ratio: float, form: str = "") -> str:
     if abs(log_ratio) < _SLIGHT:
         return "neither"
+    if math.isinf(log_ratio):
+        return f"{'only allows' if log_ratio > 0 else 'bans'}{form or ' it'}"
     side, size = "for" if log_ratio > 0 else "against", abs(log_ratio) / math.log(10)
     return (
         f"{side}{form} ×10^{size:.0f}"

@@ -300,7 +300,7 @@ class _Judge:
             _BIAS
             + _SURENESS * math.log(probabilities[best] / max(1 - probabilities[best], _LEAST))
             + _LOG_BELIEF * math.log(max(probabilities[given], _LEAST))
-            + _LOG_EDGE * float(np.average(np.log(by_edge), weights=edge_weights))
+            + _LOG_EDGE * float(np.average(np.log(by_edge), weights=edge_weights + 1e-300))
             + _TYPO * (OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1)
             + _COPIED * (form in neighbours or self._in_columns[name, cells[name]] > 1)
         )

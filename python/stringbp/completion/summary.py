@@ -1,0 +1,27 @@
+"""What training decided, in words."""
+
+from collections.abc import Iterator
+
+from stringbp.completion.fitted import Fitted
+
+
+def describe_fit(fitted: Fitted) -> Iterator[str]:
+    """Yields a line for each subject."""
+    columns, learned = fitted.columns, fitted.edit.core.arrays()
+    rows = len({row.item for row in fitted.data.rows})
+    root = columns.names[columns.root]
+    yield f"learned from: {rows:,} rows of {len(columns.names):,} columns, with the root {root!r}"
+    yield f"on each edge: {', '.join(fitted.factors)}"
+    parts = {
+        "analogy": len(learned["analogy_weights"]),
+        "a hidden layer": len(learned["hidden_weights"]),
+        "weights shared between edges": learned["shares"][0],
+    }
+    yield "edit model: " + ", ".join(
+        f"{'with' if has else 'without'} {p}" for p, has in parts.items()
+    )
+    for each in fitted.added.given:
+        yield f"added: {each}, with the {'given ' * each.is_fixed}exponent {each.exponent:.3g}"
+    if tallies := (fitted.held_out or {}).values():
+        right, tried = map(sum, zip(*tallies, strict=True))
+        yield f"held-out cells: {right:,} right of {tried:,}"
