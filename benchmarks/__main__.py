@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from benchmarks import (
     alignments,
+    analysis,
     combination,
+    elicitation,
     entry_points,
     graphs,
     mistakes,
@@ -59,6 +61,8 @@ SUITES = {
     "paradigm-trees": Suite(neural.paradigm_trees, needs="conll2017"),
     "products": Suite(neural.products, needs="conll2017"),
     "mistakes": Suite(mistakes.run, needs="conll2017"),
+    "analyze": Suite(analysis.run, needs="conll2017"),
+    "ask": Suite(elicitation.run, needs="cell-filling"),
     "combine": Suite(combination.run, needs="system-outputs"),
     "patterns": Suite(patterns.run, needs="news-text"),
     "g2p": Suite(sounds.g2p, needs="g2p"),

@@ -23,6 +23,7 @@ void BindAutomata(py::module_& module);
 void BindFiles(py::module_& module);
 void BindKernels(py::module_& module);
 void BindInference(py::module_& module);
+void BindParadigms(py::module_& module);
 void BindPatterns(py::module_& module);
 void BindCombination(py::module_& module);
 void BindEdit(py::module_& module);

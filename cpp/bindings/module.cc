@@ -45,6 +45,7 @@ PYBIND11_MODULE(_core, module) {
   BindKernels(module);
   BindOptimization(module);
   BindInference(module);
+  BindParadigms(module);
   BindPatterns(module);
   BindCombination(module);
   BindEdit(module);

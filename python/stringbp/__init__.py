@@ -50,8 +50,12 @@ if TYPE_CHECKING:
     from stringbp.neural import Seq2SeqFactor as Seq2SeqFactor
     from stringbp.patterns import PatternFactor as PatternFactor
     from stringbp.queries.alignment import align as align
+    from stringbp.queries.analysis import analyze as analyze
     from stringbp.queries.explanation import explain as explain
+    from stringbp.queries.export import export as export
+    from stringbp.queries.questions import ask as ask
     from stringbp.queries.report import write_report as write_report
+    from stringbp.queries.rules import rules as rules
     from stringbp.queries.suspects import check as check
     from stringbp.tables.evaluation import evaluate as evaluate
     from stringbp.tables.evaluation import hold_out as hold_out
@@ -100,13 +104,17 @@ _MODULES = {
     "Transducer": "automata",
     "UnsupportedError": "errors",
     "align": "queries.alignment",
+    "analyze": "queries.analysis",
     "anneal_many": "inference.annealing",
+    "ask": "queries.questions",
     "check": "queries.suspects",
     "evaluate": "tables.evaluation",
     "explain": "queries.explanation",
+    "export": "queries.export",
     "fit_em": "inference.learning",
     "hold_out": "tables.evaluation",
     "infer_many": "inference",
+    "rules": "queries.rules",
     "write_report": "queries.report",
 }
 

@@ -176,6 +176,35 @@ def score_local_edits(
     jobs: Sequence[tuple[LocalEditModel, bool, StringList, StringList]], threads: int, /
 ) -> list[_Floats]: ...
 
+# paradigms.cc
+
+class Paradigms:
+    def __init__(
+        self,
+        rows: Sequence[tuple[_Text, Sequence[int], Sequence[_Text]]],
+        parts: Sequence[int],
+        vowels: _Text,
+        /,
+    ) -> None: ...
+
+class Guesser:
+    def __init__(self, paradigms: Paradigms, chosen: Sequence[int], /) -> None: ...
+    def propose(
+        self, words: Sequence[_Text], count: int, threads: int, /
+    ) -> tuple[list[_Text], NDArray[np.int32], NDArray[np.int32], NDArray[np.float32], _Floats]: ...
+
+def induce_vowels(words: Sequence[_Text], /) -> _Text: ...
+def segment_forms(
+    forms: Sequence[_Text], kind: _Kind, /
+) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]: ...
+def hash_alternations(
+    forms: Sequence[_Text], sources: ArrayLike, targets: ArrayLike, threads: int, /
+) -> tuple[NDArray[np.uint64], NDArray[np.uint8]]: ...
+def conditional_entropies(
+    columns: Sequence[Sequence[_Text]], pairs: Sequence[tuple[int, int]], threads: int, /
+) -> list[float]: ...
+def lexicon_transducer(entries: Sequence[tuple[_Text, _Text, _Text]], /) -> Machine: ...
+
 # patterns.cc
 
 _Ints: TypeAlias = NDArray[np.int32]

@@ -2,11 +2,14 @@
 
 import csv
 import itertools
+import json
 import re
+import subprocess
 from pathlib import Path
 
 import html5lib
 import pytest
+from oracles import require_program
 from scipy.stats import binomtest
 
 import stringbp as sbp
@@ -121,3 +124,64 @@ def test_a_long_table_is_whole_but_opens_on_one_page(report):
 def test_a_report_never_replaces_the_table(run, make_file):
     given = make_file("a,b\nx,xs\ny,\n", "t.csv")
     assert "also an input" in run(f"complete {given} --report {given}", status=1).err
+
+
+# Uses the page as a reader would, and leaves what it then shows in the title.
+READER = """<script>
+const seen = {}, visible = () => [...document.querySelectorAll("#cells tbody tr")]
+  .filter(row => row.offsetHeight).map(row => row.querySelector("bdi").textContent);
+const type = text => { byId("find").value = text; byId("find").dispatchEvent(new Event("input")); };
+seen.opened = visible();
+byId("next").click();
+seen.next = visible();
+type("PAL");
+seen.found = visible();
+type("");
+byId("order").selectedIndex = 1;
+byId("order").dispatchEvent(new Event("change"));
+seen.leastSure = visible()[0];
+type("no such word");
+document.querySelector("#questions button").click();
+const chosen = document.querySelector(".chosen");
+const label = chosen.parentNode.querySelector("bdi").textContent;
+seen.asked = [label, chosen.cellIndex, chosen.offsetHeight > 0];
+seen.rivals = byId("choice").textContent;
+seen.heat = [...document.querySelectorAll(".entropy td[style]")]
+  .map(cell => [Number(cell.textContent), getComputedStyle(cell).backgroundColor]);
+document.title = JSON.stringify(seen);
+</script>"""
+
+
+def test_the_script_pages_searches_and_shows_questions_in_a_browser(report, tmp_path):
+    require_program("chromium")
+    stems = [start + stem for start in ("", "so", "fe", "vu", "za") for stem in STEMS]
+    rows = [{"one": s, "many": s + "en", "of": s + "ao"[n % 5 < 2]} for n, s in enumerate(stems)]
+    table = sbp.Table.from_records([*rows, {"one": "sul"}])
+    model = sbp.TableModel(effort="low").fit(table)
+    page = report(table, model)
+    assert [text(row[1]) for row in body(page, "questions")] == ["of", "many"]
+    assert [text(cell) for cell in page.findall(".//table[@class='classes grid']//tr")[-1]] == [
+        "of",
+        "-a",
+        "-o",
+    ]
+
+    path = tmp_path / "report.html"
+    path.write_bytes(path.read_bytes().replace(b"</body>", READER.encode() + b"</body>"))
+    # Without the sandbox it runs as root too. It is given no host that it could resolve.
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    options += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]
+    command = ["chromium", *options, "--dump-dom", path.as_uri()]
+    dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+    seen = json.loads(html5lib.parse(dom, namespaceHTMLElements=False).find(".//title").text)
+    assert (seen["opened"], seen["next"]) == (stems[:200], [*stems[200:], "sul"])
+    assert seen["found"] == [stem for stem in stems if "pal" in stem]
+    assert seen["leastSure"] == "sul"
+    assert seen["asked"] == ["sul", 2, True]
+    assert {"sula", "sulo"} <= set(re.findall("\u2068(.*?)\u2069", seen["rivals"]))
+    entropy = sbp.rules(table, model).paradigms[0].entropy
+    expected = [bits for others in entropy.values() for bits in others.values()]
+    assert [bits for bits, _ in seen["heat"]] == pytest.approx(expected, abs=0.005)
+    opacities = [float(colour.strip(")").split()[-1]) for _, colour in seen["heat"]]
+    assert opacities == pytest.approx([bits / 2 for bits in expected], abs=0.01)
+    assert max(opacities) > 0.4

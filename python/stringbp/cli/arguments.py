@@ -9,13 +9,18 @@ from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
 from stringbp.tables.options import (
     DECODINGS,
+    DEFAULT_EXPORT_THRESHOLD,
     DEFAULT_NBEST,
+    DEFAULT_QUESTIONS,
     DEFAULT_THRESHOLD,
     EFFORTS,
+    EXPORT_FORMATS,
     FACTORS,
     HOLE_MARKS,
     INFERENCES,
     LAYOUTS,
+    RULE_KINDS,
+    WORD_FILE_KINDS,
 )
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
@@ -47,6 +52,10 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         ("explain", _add_explain, "show a cell's candidates, and what speaks for and against each"),
         ("check", _add_check, "list the filled cells that the rest of their row contradicts"),
         ("align", _add_align, "lay each row's forms out in columns"),
+        ("ask", _add_ask, "list the holes whose answers would settle the most others"),
+        ("rules", _add_rules, "show a table's inflection classes or sound correspondences"),
+        ("analyze", _add_analyze, "find the lemma and column of each word of a list or a text"),
+        ("export", _add_export, "write the completed paradigms as a finite-state analyser"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_arguments(command)
@@ -173,6 +182,67 @@ def _add_align(parser: argparse.ArgumentParser) -> None:
     add_either("--plain", action="store_true", help="use plain edit distance")
 
 
+def _add_ask(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE [-n N] [--train FILE]... [--model FILE] [-o OUT] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table with the holes")
+    add(
+        "-n",
+        metavar="N",
+        type=_whole_number(least=1),
+        default=DEFAULT_QUESTIONS,
+        help="how many questions to list (default: %(default)s)",
+    )
+    _add_sources(parser)
+    add("-o", "--output", metavar="OUT", help="where to write the questions (default: stdout)")
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [--json] [-o OUT] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the table to describe")
+    _add_sources(parser)
+    add("--kind", choices=RULE_KINDS, default="auto", help="default: told from the table")
+    add("--json", action="store_true", help="print the rules as JSON, with every class's rows")
+    add("-o", "--output", metavar="OUT", help="where to write the rules (default: stdout)")
+
+
+def _add_analyze(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s WORDS (--model FILE | --train FILE...) [--nbest N] [-o OUT] [options]"
+    add = parser.add_argument
+    add("text", metavar="WORDS", help="a file with a word on each line, or running text")
+    _add_sources(parser)
+    add(
+        "--nbest",
+        metavar="N",
+        type=_whole_number(least=1),
+        help="the most analyses for a word (default: all that are not negligible)",
+    )
+    add("--kind", choices=WORD_FILE_KINDS, default="auto", help="default: told from the file")
+    add("--separately", action="store_true", help="let no word's analyses affect another's")
+    add("-o", "--output", metavar="OUT", help="where to write the analyses (default: stdout)")
+
+
+def _add_export(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TABLE -o FILE [--train FILE]... [--model FILE] [options]"
+    add = parser.add_argument
+    add("table", metavar="TABLE", help="the paradigms, whose holes are filled first")
+    add("-o", "--output", metavar="FILE", required=True, help="where to write the transducer")
+    add(
+        "--format",
+        choices=EXPORT_FORMATS,
+        help="binary, or AT&T text for either tool (default: hfst for .att and .txt, else openfst)",
+    )
+    _add_sources(parser)
+    add(
+        "--threshold",
+        metavar="P",
+        type=float,
+        default=DEFAULT_EXPORT_THRESHOLD,
+        help="include the guesses that are at least this likely (default: %(default)s)",
+    )
+
+
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading tables").add_argument
     add("--layout", choices=LAYOUTS, help="default: recognized from the file")
@@ -266,8 +336,12 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
         return "--words names a column twice, but a column takes one list"
     if getattr(args, "inference", None) == "anneal" and args.decode != "best":
         return f"--decode {args.decode} cannot be used with --inference anneal"
-    if "train" in args and args.model and (unused := given("train", *TRAINING_OPTIONS)):
-        return f"{unused[0]} cannot be used with --model, which learns nothing"
+    if args.command == "analyze" and not (args.model or args.train):
+        return "give --model FILE, or --train FILE to learn from"
+    if "train" in args and args.model:
+        for option in given("train", *TRAINING_OPTIONS):
+            if (args.command, option) != ("analyze", "--words"):  # There it lists lemmas to expect.
+                return f"{option} cannot be used with --model, which learns nothing"
     if args.command == "complete" and args.nbest and not (args.candidates or args.report):
         return "--nbest needs --candidates FILE or --report FILE to write to"
     if (

@@ -14,7 +14,7 @@ from stringbp.cluster import Client, connect
 from stringbp.storage import check_outputs
 from stringbp.tables.io.formats import is_workbook
 from stringbp.tables.options import DEFAULT_NBEST, Options
-from stringbp.tables.side_files import Predictions, best_forms, write_candidates
+from stringbp.tables.side_files import Predictions, best_forms, tab_separated, write_candidates
 from stringbp.tables.table import Table, read_tables
 
 
@@ -88,17 +88,9 @@ def explain(args: Namespace) -> None:
 def check(args: Namespace) -> None:
     from stringbp.queries.suspects import suspect_lines
 
-    check_outputs(filter(None, [args.output]), [args.table, *_sources(args)])
-    model, (table, *more) = _load(args)
-    describe([table, *more])
+    model, table, more = _prepare_query(args)
     with progress_bar() as progress:
-        found = sbp.check(
-            table,
-            model or _new_model(args),
-            train=more,
-            threshold=args.threshold,
-            progress=progress,
-        )
+        found = sbp.check(table, model, train=more, threshold=args.threshold, progress=progress)
     write_result(suspect_lines(table, found.suspects), args.output)
     filled = sum(len(row.forms) for row in table.rows)
     say(f"judged {found.judged:,} of {filled:,} filled cells; suspects: {len(found.suspects):,}")
@@ -153,6 +145,69 @@ def align(args: Namespace) -> None:
         model = _fit(args, tables)
     lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs, plain=args.plain))
     write_result(lines, args.output)
+
+
+def ask(args: Namespace) -> None:
+    from stringbp.queries.questions import question_lines
+
+    model, table, more = _prepare_query(args)
+    with progress_bar() as progress:
+        questions = sbp.ask(table, args.n, model, train=more, progress=progress)
+    write_result(tab_separated(question_lines(table, questions)), args.output)
+    if not table.hole_count:
+        report_holes(table, table.unfilled())
+
+
+def rules(args: Namespace) -> None:
+    model, table, more = _prepare_query(args)
+    with progress_bar() as progress:
+        found = sbp.rules(table, model, kind=args.kind, train=more, progress=progress)
+    text = json.dumps(found.to_json(), indent=2, ensure_ascii=False) if args.json else found
+    write_result(f"{text}\n".encode(), args.output)
+
+
+def export(args: Namespace) -> None:
+    model, table, more = _prepare_query(args)
+    with progress_bar() as progress:
+        written = sbp.export(
+            table,
+            args.output,
+            model,
+            format=args.format,
+            threshold=args.threshold,
+            train=more,
+            progress=progress,
+        )
+    say(f"{args.output}: states {written.num_states:,}, arcs {written.num_arcs:,}")
+
+
+def analyze(args: Namespace) -> None:
+    from stringbp.queries.analysis import analysis_lines
+    from stringbp.queries.word_lists import listed_lemmas, read_word_file, words_in
+
+    check_outputs(filter(None, [args.output]), [args.text, *_sources(args)])
+    text, lemmas = read_word_file(args.text, args.encoding), {}
+    if args.model:
+        model = sbp.TableModel.load(args.model, args.jobs, args.client)
+        lemmas = listed_lemmas(dict(args.words or ()), model)
+    else:
+        describe(tables := _read(args, args.train))
+        model = _fit(args, tables)
+    words, together = words_in(text, model, args.kind), not args.separately
+    with progress_bar() as progress:
+        found = sbp.analyze(
+            words, model, args.nbest, lemmas=lemmas, together=together, progress=progress
+        )
+    write_result(tab_separated(analysis_lines(found)), args.output)
+    say(f"analyzed {sum(map(bool, found.values())):,} of {len(found):,} different words")
+
+
+def _prepare_query(args: Namespace) -> tuple["sbp.TableModel", Table, list[Table]]:
+    """The saved model or a new one, TABLE, and the other tables to learn from."""
+    check_outputs(filter(None, [args.output]), [args.table, *_sources(args)])
+    model, (table, *more) = _load(args)
+    describe([table, *more])
+    return model or _new_model(args), table, more
 
 
 def cluster_client(args: Namespace) -> AbstractContextManager[Client | None]:

@@ -314,6 +314,11 @@ class TableModel(Drawable):
         return model
 
     @property
+    def root(self) -> str | None:
+        """The option of that name."""
+        return self._root
+
+    @property
     def threads(self) -> int:
         return self._threads
 

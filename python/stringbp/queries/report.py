@@ -3,18 +3,22 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stringbp.completion.drawing import DRAWN_SOURCES, count_edges, main_edges
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import Edge
 from stringbp.completion.model import TableModel
+from stringbp.errors import InputError
+from stringbp.queries.questions import ask
 from stringbp.queries.report_picture import lay_out
+from stringbp.queries.rules import Rules, rules
 from stringbp.storage import StrPath, atomic_write
+from stringbp.tables.names import listed
 from stringbp.tables.options import DEFAULT_NBEST
 from stringbp.tables.side_files import Predictions, percent, row_label
 from stringbp.tables.table import Table
@@ -25,6 +29,9 @@ _MAX_GRID_COLUMNS = 24
 """A wider table has a block for each row, in which each cell bears its column's name."""
 _ROWS_ON_PAGE, _CELLS_ON_PAGE = 200, 3000
 _LISTED_SOURCES = 3
+_MAX_RULE_ROWS = 2000
+_MOST_LISTED = 50
+"""Of classes, exceptions, columns of a heat map, and pairs of columns with sound laws."""
 
 
 class _Cell(NamedTuple):
@@ -55,7 +62,8 @@ class _Column(NamedTuple):
 def write_report(
     path: StrPath, table: Table, model: TableModel, predictions: Predictions | None = None
 ) -> None:
-    """Writes a page with the table as the model completes it, its graph, and its accuracy.
+    """Writes a page with the table as the model completes it, its graph and accuracy, what to ask
+    next, and its rules.
 
     Args:
         table: The table with its holes.
@@ -76,11 +84,16 @@ def write_report(
     tested = (fitted.held_out or {}).values()
 
     pages = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader("stringbp", "queries"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     pages.filters |= {"count": "{:,}".format, "percent": percent, "band": _band}
-    source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = pages.from_string(source).generate(
+    pages.filters |= {"listed": listed, "place_of": list.index}
+    sampled = range(0, len(table.rows), 1 + (len(table.rows) - 1) // _MAX_RULE_ROWS or 1)
+    page = pages.get_template("report.html").generate(
         title=Path(table.name).name,
         table=table,
         fitted=fitted,
@@ -96,10 +109,25 @@ def write_report(
         edge_count=len(edges),
         drawn_sources=DRAWN_SOURCES,
         picture=lay_out(fitted.columns.names, edges),
+        questions=ask(table, model=model, predictions=predictions),
+        rules=_rules(table, sampled, model, predictions),
+        rule_rows=len(sampled),
+        most_listed=_MOST_LISTED,
     )
     with atomic_write(path) as file:
         # A file's name may hold bytes that are no text.
         file.writelines(part.encode(errors="replace") for part in page)
+
+
+def _rules(table: Table, rows: range, model: TableModel, predictions: Predictions) -> Rules | str:
+    """The rules of some rows, or why there are none, as when forms are too long to align."""
+    guesses = {
+        (rows.index(row), c): found for (row, c), found in predictions.items() if row in rows
+    }
+    try:
+        return rules(replace(table, rows=table.rows[:: rows.step]), model, predictions=guesses)
+    except InputError as error:
+        return str(error)
 
 
 def _cells(table: Table, index: int, predictions: Predictions, is_grid: bool) -> list[_Cell]:

@@ -1,0 +1,177 @@
+"""What a table's regularities are, in a form that could go into a grammar."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain, groupby
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from stringbp import _core
+from stringbp.completion.items import Columns
+from stringbp.completion.model import TableModel
+from stringbp.completion.training import Progress
+from stringbp.errors import InputError
+from stringbp.queries.alignment import align
+from stringbp.queries.completed import Word, completed_words, fitted_model, predict_holes
+from stringbp.queries.correspondences import Correspondence, Pair, find_correspondences
+from stringbp.queries.inflection_classes import InflectionClass, Irregular, find_classes
+from stringbp.queries.predictability import (
+    Entropies,
+    PrincipalPart,
+    conditional_entropies,
+    principal_parts,
+)
+from stringbp.tables.names import part_of_speech
+from stringbp.tables.options import RULE_KINDS
+from stringbp.tables.side_files import Predictions
+from stringbp.tables.table import Table
+
+_WORDS_TO_TELL_KIND = 500
+_MAX_COMPARED_COLUMNS = 300
+
+
+@dataclass(frozen=True)
+class Inflection:
+    """The paradigms of one part of speech, which is "" unless the columns' tags name it."""
+
+    part_of_speech: str
+    words: int
+    classes: list[InflectionClass]
+    exceptions: list[Irregular]
+    entropy: Entropies
+    principal_parts: list[PrincipalPart]
+
+    @property
+    def groups(self) -> list[list[InflectionClass]]:
+        """The classes that share the first number of their names."""
+        groups = groupby(self.classes, key=lambda each: each.name.partition(".")[0])
+        return [list(classes) for _, classes in groups]
+
+    def mean_entropy(self, column: str) -> float | None:
+        """The mean doubt that a column leaves about the others."""
+        return fmean(self.entropy[column].values()) if self.entropy[column] else None
+
+
+@dataclass(frozen=True)
+class SoundLaws:
+    """The correspondences from one column to another, in the rows that give both."""
+
+    source: str
+    target: str
+    rows: int
+    correspondences: list[Correspondence]
+
+    @property
+    def unchanged(self) -> list[str]:
+        """The symbols that have no correspondence but to themselves."""
+        changing = {each.source for each in self.correspondences if each.source != each.target}
+        return [*dict.fromkeys(c.source for c in self.correspondences if c.source not in changing)]
+
+    @property
+    def changes(self) -> list[Correspondence]:
+        unchanged = set(self.unchanged)
+        return [each for each in self.correspondences if each.source not in unchanged]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """One of the two lists is empty. `str` gives them as text."""
+
+    paradigms: list[Inflection]
+    sounds: list[SoundLaws]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        from stringbp.queries.rules_text import describe_inflection, describe_sounds
+
+        sections = [*map(describe_inflection, self.paradigms), *map(describe_sounds, self.sounds)]
+        return "\n\n\n".join(sections) or "No row has two forms to compare."
+
+
+def rules(
+    table: Table,
+    model: TableModel | None = None,
+    *,
+    kind: str = "auto",
+    train: Sequence[Table] = (),
+    predictions: Predictions | None = None,
+    progress: Progress | None = None,
+) -> Rules:
+    """Finds a table's inflection classes, or else its sound correspondences.
+
+    Args:
+        model: It fills the holes of paradigms and aligns sounds. If it is needed and unfitted, it
+            first learns from the table and from `train`.
+        kind: "paradigms", "sounds", or "auto" to tell from the table.
+        predictions: What `model.predict` gave for the table, to save predicting again.
+    """
+    if kind not in RULE_KINDS:
+        raise InputError(f"kind must be one of {', '.join(RULE_KINDS)}, not {kind!r}")
+    model, columns = model or TableModel(), Columns.of([table], None, ())
+    if kind == "sounds" or (kind == "auto" and not _holds_paradigms(table, columns)):
+        return Rules([], list(_sound_laws(table, fitted_model(table, model, train, progress))))
+    if predictions is None:
+        predictions = predict_holes(table, model, train, progress)
+    part_of = {column: part_of_speech(table.features(column)) for column in table.columns}
+    by_part = defaultdict(list)
+    for word in completed_words(table, columns, predictions):
+        if len(word.forms) > 1:
+            by_part[max(map(part_of.__getitem__, word.forms))].append(word)
+    return Rules([_inflection(table, *each, model.threads) for each in by_part.items()], [])
+
+
+def _holds_paradigms(table: Table, columns: Columns) -> bool:
+    """Whether the headers are tags, or else many forms differ from their row's first by affixes
+    that recur. Sound laws leave many words alone, and change the insides of the others.
+    """
+    if table.root or any(
+        ";" in name and part_of_speech(table.features(name)) for name in table.columns
+    ):
+        return True
+    words = [word for word in completed_words(table, columns, {}) if len(word.given) > 1]
+    pairs = defaultdict(list)
+    for word in words[:: 1 + len(words) // _WORDS_TO_TELL_KIND]:
+        (first, base), *others = word.given.items()
+        for column, form in others:
+            pairs[first, column].append((base, form))
+    affixal = judged = 0
+    for forms in pairs.values():
+        differs = np.array([base != form for base, form in forms])
+        if differs.mean() > 0.5:  # Other pairs of columns may be syncretic.
+            sources = 2 * np.arange(len(forms))
+            hashes, at_edges = _core.hash_alternations([*chain(*forms)], sources, sources + 1, 1)
+            _, alternation, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+            recurs = counts[alternation] >= min(2, len(forms))
+            affixal += int(np.count_nonzero(differs & recurs & (at_edges > 0)))
+            judged += len(forms)
+    return 3 * affixal > judged
+
+
+def _inflection(table: Table, part: str, words: Sequence[Word], threads: int) -> Inflection:
+    counts = Counter(column for word in words for column in word.forms)
+    fullest = dict(counts.most_common(_MAX_COMPARED_COLUMNS))
+    columns = [column for column in table.columns if column in fullest]
+    classes, exceptions = find_classes(words)
+    entropy = conditional_entropies(words, columns, threads)
+    return Inflection(
+        part, len(words), classes, exceptions, entropy, principal_parts(classes, columns)
+    )
+
+
+def _sound_laws(table: Table, model: TableModel) -> Iterator[SoundLaws]:
+    """From the model's root to each other column, or from the first column if that is hidden."""
+    root = model.fitted.columns.names[model.fitted.columns.root]
+    source = root if root in table.columns else table.columns[0]
+    pairs = defaultdict(list)
+    for row, aligned in zip(table.rows, align(table, model, model.threads), strict=True):
+        symbols = {form.column: form.symbols for form in reversed(aligned)}  # The first variants.
+        for target in symbols.keys() - {source} if source in symbols else ():
+            forms = row.forms[source][0], row.forms[target][0]
+            pairs[target].append(Pair(forms, symbols[source], symbols[target]))
+    for target in filter(pairs.__contains__, table.columns):
+        yield SoundLaws(source, target, len(pairs[target]), find_correspondences(pairs[target]))
