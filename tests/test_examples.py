@@ -14,6 +14,7 @@ PAGES = (
     "model",
     "edit-factor",
     "table-model",
+    "own-factors",
     "explanations",
     "neural",
     "scale",

@@ -14,38 +14,39 @@ namespace {
 
 using edit::SymbolClasses;
 using edit::Vocabulary;
-using SharedRepertoire = std::shared_ptr<Repertoire>;
+using SharedNetworkVocabulary = std::shared_ptr<NetworkVocabulary>;
 
 // Each text between its two marks, in a row of its own that is filled up with kOutside.
-Array<int64_t> PaddedSymbols(const Repertoire& repertoire, const std::vector<String>& texts) {
+Array<int64_t> PaddedSymbols(const NetworkVocabulary& vocabulary,
+                             const std::vector<String>& texts) {
   size_t width = 2;
   for (const String& text : texts) width = std::max(width, text.size() + 2);
   Array<int64_t> symbols({texts.size(), width});
   std::fill_n(symbols.mutable_data(), symbols.size(), edit::kOutside);
   for (size_t i = 0; i < texts.size(); ++i) {
-    const String padded = edit::Padded(repertoire.Encode(texts[i]));
+    const String padded = edit::Padded(vocabulary.Encode(texts[i]));
     std::transform(padded.begin(), padded.end(), symbols.mutable_data(i), Vocabulary::Known);
   }
   return symbols;
 }
 
 // For each rewrite, whether it keeps its symbol, and the first and last that it inserts.
-Array<int64_t> DescribeRewrites(const Repertoire& repertoire) {
+Array<int64_t> DescribeRewrites(const NetworkVocabulary& vocabulary) {
   std::vector<int64_t> traits;
-  for (size_t i = 0; i < repertoire.rewrite_table.size(); ++i) {
-    const auto& [keeps, inserted] = repertoire.rewrite_table[i];
+  for (size_t i = 0; i < vocabulary.rewrite_table.size(); ++i) {
+    const auto& [keeps, inserted] = vocabulary.rewrite_table[i];
     traits.insert(traits.end(), {keeps, inserted.empty() ? edit::kOutside : inserted.front(),
                                  inserted.empty() ? edit::kOutside : inserted.back()});
   }
   return ToArray(traits).reshape({-1, 3});
 }
 
-void BindRepertoire(py::module_& module) {
-  py::class_<Repertoire, SharedRepertoire>(module, "Repertoire")
+void BindNetworkVocabulary(py::module_& module) {
+  py::class_<NetworkVocabulary, SharedNetworkVocabulary>(module, "NetworkVocabulary")
       .def(py::init<const edit::Specification&, SymbolClasses, SymbolClasses>(), ReleaseGil())
       .def(
           "learn_rewrites",
-          [](Repertoire& self, const std::vector<std::array<int, 3>>& triples, int threads) {
+          [](NetworkVocabulary& self, const std::vector<std::array<int, 3>>& triples, int threads) {
             std::vector<edit::CellPair> examples;
             for (const auto& [row, source, target] : triples) {
               examples.push_back({row, source, target});
@@ -54,19 +55,19 @@ void BindRepertoire(py::module_& module) {
           },
           ReleaseGil())
       .def("restore_rewrites",
-           [](Repertoire& self, const Array<uint64_t>& stored) {
+           [](NetworkVocabulary& self, const Array<uint64_t>& stored) {
              self.rewrite_table.Restore(ToVector(stored));
            })
       .def("stored_rewrites",
-           [](const Repertoire& self) { return ToArray(self.rewrite_table.Store()); })
-      .def("rewrite_traits", DescribeRewrites)
+           [](const NetworkVocabulary& self) { return ToArray(self.rewrite_table.Store()); })
+      .def("rewrite_features", DescribeRewrites)
       .def("classes",
-           [](const Repertoire& self) {
+           [](const NetworkVocabulary& self) {
              return std::pair(ToArray(self.corpus.broad_classes()),
                               ToArray(self.corpus.fine_classes()));
            })
       .def("symbols", PaddedSymbols)
-      .def_property_readonly("symbol_count", [](const Repertoire& self) {
+      .def_property_readonly("symbol_count", [](const NetworkVocabulary& self) {
         return size_t{self.corpus.vocabulary().size()};
       });
 }
@@ -81,14 +82,14 @@ const double* ArcScores(const LatticeBatch& batch, const Array<double>& scores) 
 
 void BindLattices(py::module_& module) {
   py::class_<LatticeBatch>(module, "LatticeBatch")
-      .def(py::init([](SharedRepertoire repertoire,
+      .def(py::init([](SharedNetworkVocabulary vocabulary,
                        std::vector<std::tuple<int, int, String>> triples, int fold) {
         const py::gil_scoped_release release;
         std::vector<Query> queries;
         for (auto& [source, target, text] : triples) {
           queries.push_back({source, target, std::move(text)});
         }
-        return LatticeBatch(std::move(repertoire), std::move(queries), fold);
+        return LatticeBatch(std::move(vocabulary), std::move(queries), fold);
       }))
       .def("layout",
            [](const LatticeBatch& self) {
@@ -150,7 +151,7 @@ auto SumAllAlignments(const Array<double>& scores, const std::vector<String>& in
 void BindAttention(py::module_& module) {
   module.def("sum_alignments", SumAllAlignments);
   py::class_<PrefixSearch>(module, "PrefixSearch")
-      .def(py::init<SharedRepertoire, const std::vector<String>&, size_t, double, size_t,
+      .def(py::init<SharedNetworkVocabulary, const std::vector<String>&, size_t, double, size_t,
                     std::optional<uint64_t>>())
       .def("prefixes",  // Each one's input, parent and last symbol.
            [](const PrefixSearch& self) {
@@ -179,7 +180,7 @@ void BindAttention(py::module_& module) {
 }  // namespace neural
 
 void BindNeural(py::module_& module) {
-  neural::BindRepertoire(module);
+  neural::BindNetworkVocabulary(module);
   neural::BindLattices(module);
   neural::BindAttention(module);
 }

@@ -56,10 +56,10 @@ double SumAlignments(StringView input, StringView output, const double* scores, 
   return log_total;
 }
 
-PrefixSearch::PrefixSearch(std::shared_ptr<const Repertoire> repertoire,
+PrefixSearch::PrefixSearch(std::shared_ptr<const NetworkVocabulary> vocabulary,
                            const std::vector<String>& inputs, size_t count, double beam,
                            size_t max_length, std::optional<uint64_t> seed)
-    : repertoire_(std::move(repertoire)),
+    : vocabulary_(std::move(vocabulary)),
       count_(count),
       max_length_(max_length),
       beam_(beam),
@@ -67,7 +67,7 @@ PrefixSearch::PrefixSearch(std::shared_ptr<const Repertoire> repertoire,
   if (seed) random_.emplace(*seed);
   for (const String& input : inputs) {
     const int number = inputs_.size();
-    inputs_.push_back(repertoire_->Encode(input));
+    inputs_.push_back(vocabulary_->Encode(input));
     prefixes_.push_back({number, number, {}, std::vector<double>(input.size() + 1)});
     prefixes_.back().attention[0] = 1;
   }
@@ -136,7 +136,7 @@ void PrefixSearch::Advance(const float* probabilities, size_t width, size_t acti
     for (const auto& [weight, parent, symbol] : extensions) {
       const Prefix& prefix = prefixes_[parent];
       if (symbol == kEnd) {
-        finished_[number].Add(repertoire_->corpus.vocabulary().Decode(prefix.written),
+        finished_[number].Add(vocabulary_->corpus.vocabulary().Decode(prefix.written),
                               std::log(weight));
         continue;
       }

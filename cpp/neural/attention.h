@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/random.h"
-#include "neural/repertoire.h"
+#include "neural/vocabulary.h"
 
 namespace stringbp::neural {
 
@@ -34,8 +34,9 @@ class PrefixSearch {
 
   // Finds about the `count` likeliest outputs of each input, and drops what falls below `beam`
   // times the best. With a `seed` it draws one output for each instead.
-  PrefixSearch(std::shared_ptr<const Repertoire> repertoire, const std::vector<String>& inputs,
-               size_t count, double beam, size_t max_length, std::optional<uint64_t> seed);
+  PrefixSearch(std::shared_ptr<const NetworkVocabulary> vocabulary,
+               const std::vector<String>& inputs, size_t count, double beam, size_t max_length,
+               std::optional<uint64_t> seed);
 
   // The unfinished prefixes, which are all of one length, by input.
   const std::vector<Prefix>& prefixes() const { return prefixes_; }
@@ -57,7 +58,7 @@ class PrefixSearch {
                       std::vector<Extension>& extensions);
   void Select(int input, std::vector<Extension>& extensions);
 
-  std::shared_ptr<const Repertoire> repertoire_;
+  std::shared_ptr<const NetworkVocabulary> vocabulary_;
   std::vector<String> inputs_;
   size_t count_, max_length_;
   double beam_;

@@ -15,12 +15,12 @@ namespace stringbp::neural {
 using edit::EditLattice;
 using edit::Vocabulary;
 
-LatticeBatch::LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::vector<Query> queries,
-                           int fold)
-    : repertoire_(std::move(repertoire)), queries_(std::move(queries)) {
+LatticeBatch::LatticeBatch(std::shared_ptr<const NetworkVocabulary> vocabulary,
+                           std::vector<Query> queries, int fold)
+    : vocabulary_(std::move(vocabulary)), queries_(std::move(queries)) {
   for (const Query& query : queries_) {
     if (std::min(query.source, query.target) < 0 ||
-        std::max(query.source, query.target) >= repertoire_->corpus.columns()) {
+        std::max(query.source, query.target) >= vocabulary_->corpus.columns()) {
       throw InputError("a factor names an unknown column");
     }
     lattices_.push_back(Build(query, fold));
@@ -29,8 +29,8 @@ LatticeBatch::LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::ve
 }
 
 EditLattice LatticeBatch::Build(const Query& query, int fold) {
-  const edit::RewriteTable& rewrite_table = repertoire_->rewrite_table;
-  const String padded = edit::Padded(repertoire_->Encode(query.text));
+  const edit::RewriteTable& rewrite_table = vocabulary_->rewrite_table;
+  const String padded = edit::Padded(vocabulary_->Encode(query.text));
   const int64_t first_option = layout_.option_rewrite.size();
   EditLattice lattice;
   String states(1, edit::kStart), next_states;
@@ -40,7 +40,7 @@ EditLattice LatticeBatch::Build(const Query& query, int fold) {
     const size_t first_label = lattice.outputs.size();
     for (const int rewrite : options) {
       const String& written = lattice.outputs.emplace_back(
-          rewrite_table[rewrite].Written(padded[position], repertoire_->copies));
+          rewrite_table[rewrite].Written(padded[position], vocabulary_->copies));
       layout_.option_input.push_back(lattices_.size());
       layout_.option_position.push_back(position);
       layout_.option_rewrite.push_back(rewrite);
@@ -72,7 +72,7 @@ std::vector<String> LatticeBatch::Written() const {
   std::vector<String> written;
   for (const EditLattice& lattice : lattices_) {
     for (const String& output : lattice.outputs) {
-      written.push_back(repertoire_->corpus.vocabulary().Decode(output));
+      written.push_back(vocabulary_->corpus.vocabulary().Decode(output));
     }
   }
   return written;
@@ -102,7 +102,7 @@ std::vector<double> LatticeBatch::LogLikelihoods(const double* scores,
   std::vector<double> log_likelihoods(size());
   ParallelFor(size(), threads, [&](size_t input) {
     const EditLattice& lattice = Normalized(input, scores);
-    EditLattice alignments = edit::Restrict(lattice, repertoire_->Encode(outputs.at(input)));
+    EditLattice alignments = edit::Restrict(lattice, vocabulary_->Encode(outputs.at(input)));
     log_likelihoods[input] = edit::Normalize(alignments);
     double* const by_arc = gradient + layout_.first_arc[input];
     std::fill_n(by_arc, lattice.arcs.size(), 0);
@@ -122,8 +122,8 @@ std::vector<double> LatticeBatch::Score(const double* scores,
     const auto& [source, target, text] = queries_[input];
     for (const String& candidate : candidates.at(input)) {
       const double learned =
-          edit::ScoreOutput(lattice, repertoire_->corpus.vocabulary(), candidate);
-      log_probabilities.push_back(repertoire_->backoff[target].Mix(learned, text, candidate));
+          edit::ScoreOutput(lattice, vocabulary_->corpus.vocabulary(), candidate);
+      log_probabilities.push_back(vocabulary_->backoff[target].Mix(learned, text, candidate));
     }
   }
   return log_probabilities;
@@ -132,7 +132,7 @@ std::vector<double> LatticeBatch::Score(const double* scores,
 std::vector<StringList> LatticeBatch::Likely(const double* scores, size_t count, double beam) {
   std::vector<StringList> lists;
   for (size_t input = 0; input < size(); ++input) {
-    lists.push_back(edit::BestOutputs(Normalized(input, scores), repertoire_->corpus.vocabulary(),
+    lists.push_back(edit::BestOutputs(Normalized(input, scores), vocabulary_->corpus.vocabulary(),
                                       count, beam));
   }
   return lists;
@@ -144,8 +144,8 @@ Machine LatticeBatch::Send(const double* scores, const std::vector<double>& log_
     const auto& [source, target, text] = queries_[input];
     edit::AddOutputs({Normalized(input, scores), {}, 1},
                      log_weights.at(input) + edit::EditBackoff::kLogRest,
-                     repertoire_->corpus.vocabulary(), machine);
-    repertoire_->backoff[target].AddOutputs(text, log_weights[input] + edit::EditBackoff::kLogShare,
+                     vocabulary_->corpus.vocabulary(), machine);
+    vocabulary_->backoff[target].AddOutputs(text, log_weights[input] + edit::EditBackoff::kLogShare,
                                             machine);
   }
   return machine;

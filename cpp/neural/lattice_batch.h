@@ -7,7 +7,7 @@
 
 #include "automata/machine.h"
 #include "edit/transducer/lattice.h"
-#include "neural/repertoire.h"
+#include "neural/vocabulary.h"
 
 namespace stringbp::neural {
 
@@ -24,7 +24,8 @@ class LatticeBatch {
   };
 
   // The lattices offer the rewrites that a fold model without `fold` knows.
-  LatticeBatch(std::shared_ptr<const Repertoire> repertoire, std::vector<Query> queries, int fold);
+  LatticeBatch(std::shared_ptr<const NetworkVocabulary> vocabulary, std::vector<Query> queries,
+               int fold);
 
   const Layout& layout() const { return layout_; }
   size_t size() const { return queries_.size(); }
@@ -51,7 +52,7 @@ class LatticeBatch {
   edit::EditLattice Build(const Query& query, int fold);
   const edit::EditLattice& Normalized(size_t input, const double* scores);
 
-  std::shared_ptr<const Repertoire> repertoire_;
+  std::shared_ptr<const NetworkVocabulary> vocabulary_;
   std::vector<Query> queries_;
   std::vector<edit::EditLattice> lattices_;
   Layout layout_;

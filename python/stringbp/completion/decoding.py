@@ -19,7 +19,7 @@ def rank_answers(
     decode: str,
     nbest: int,
 ) -> Iterator[list[tuple[Text, float]]]:
-    """Yields each hole's answers with the chance that each is right.
+    """Yields each hole's answers with the probability that each is right.
 
     They are the likeliest first; or, to `decode` for "edit-distance", those with the least expected
     distance from the truth. An answer from annealing comes before all others.
@@ -27,7 +27,7 @@ def rank_answers(
     if not solutions:
         return
     outcomes = Outcomes.of([solution.outcome for solution in solutions])
-    chances = factor_weights.probabilities(outcomes).tolist()
+    probabilities = factor_weights.probabilities(outcomes).tolist()
     likeliest = outcomes.ranking()
     for solution, start in zip(solutions, outcomes.hole_starts.tolist(), strict=True):
         texts = solution.candidates.texts(kind)
@@ -36,8 +36,10 @@ def rank_answers(
             distances = cdist(texts, texts, scorer=Levenshtein.distance)
             risks = distances @ np.exp(solution.candidates.log_weights)
             order = order[np.argsort(risks[order], kind="stable")]
-        answers = [(texts[index], chances[start + index]) for index in order[:nbest].tolist()]
+        answers = [(texts[index], probabilities[start + index]) for index in order[:nbest].tolist()]
         if (first := solution.annealed) is not None:
-            chance = chances[start + texts.index(first)] if first in texts else 0.0
-            answers = [(first, chance), *(each for each in answers if each[0] != first)][:nbest]
+            probability = probabilities[start + texts.index(first)] if first in texts else 0.0
+            answers = [(first, probability), *(each for each in answers if each[0] != first)][
+                :nbest
+            ]
         yield answers

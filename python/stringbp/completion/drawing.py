@@ -46,8 +46,8 @@ def main_edges(fitted: Fitted, counts: Mapping[Edge, int]) -> list[Edge]:
 
 
 def _most_reliable(fitted: Fitted) -> list[Edge]:
-    chances = np.where(fitted.model.shared_rows > 0, fitted.model.reliability, 0)
-    return [edge for edge in best_edges(chances, None, DRAWN_SOURCES) if chances[edge]]
+    reliability = np.where(fitted.model.shared_rows > 0, fitted.model.reliability, 0)
+    return [edge for edge in best_edges(reliability, None, DRAWN_SOURCES) if reliability[edge]]
 
 
 def draw_model(fitted: Fitted, table: Table | None) -> "Digraph":

@@ -67,14 +67,14 @@ class EdgeTrainer:
         if name not in FACTORS:
             return self._train_copies(self.configured[name])
         from stringbp.neural.factors import DESIGNS
-        from stringbp.neural.repertoire import Example
-        from stringbp.neural.training import Lesson
+        from stringbp.neural.training import NetworkTrainer
+        from stringbp.neural.vocabulary import Example
 
         examples = [Example(*each) for each in self.examples]
         members, choices = getattr(self.configured.get(name), "options", (None, {}))
         data, design = self.edit.data, DESIGNS[name]
-        lesson = Lesson.of(design, data, examples, self.seed, self.threads, **choices)
-        return lesson.train(self.threads, members, partial(self.progress, name), self.client)
+        trainer = NetworkTrainer.of(design, data, examples, self.seed, self.threads, **choices)
+        return trainer.train(self.threads, members, partial(self.progress, name), self.client)
 
     def _train_copies(self, factor: Factor) -> CopyPerEdge:
         model = CopyPerEdge(factor, self.edit.data.rows)

@@ -16,49 +16,49 @@ _MAX_DIRECTED_COLUMNS = 150
 """NetworkX takes minutes and gigabytes for the arborescence of a thousand columns."""
 
 
-def star(chances: Reliabilities, root: int) -> list[Edge]:
-    return [(root, column) for column in range(len(chances)) if column != root]
+def star(reliability: Reliabilities, root: int) -> list[Edge]:
+    return [(root, column) for column in range(len(reliability)) if column != root]
 
 
-def loopy(chances: Reliabilities, root: int) -> list[Edge]:
+def loopy(reliability: Reliabilities, root: int) -> list[Edge]:
     """The star, and an edge into each column from its best neighbours."""
-    edges = [*star(chances, root), *best_edges(chances, root, _LOOPY_NEIGHBOURS)]
+    edges = [*star(reliability, root), *best_edges(reliability, root, _LOOPY_NEIGHBOURS)]
     return list(dict.fromkeys(edges))
 
 
-def tree(chances: Reliabilities, root: int) -> list[Edge]:
+def tree(reliability: Reliabilities, root: int) -> list[Edge]:
     """The minimum arborescence (Edmonds) among the star and each column's better edges."""
-    if len(chances) > _MAX_DIRECTED_COLUMNS:
-        return _spanning_tree(chances, root)
+    if len(reliability) > _MAX_DIRECTED_COLUMNS:
+        return _spanning_tree(reliability, root)
     import networkx as nx
 
-    edges = {*star(chances, root), *best_edges(chances, root, _TREE_NEIGHBOURS)}
+    edges = {*star(reliability, root), *best_edges(reliability, root, _TREE_NEIGHBOURS)}
     graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_weighted_edges_from((*edge, 2 - float(chances[edge])) for edge in sorted(edges))
+    graph.add_weighted_edges_from((*edge, 2 - float(reliability[edge])) for edge in sorted(edges))
     return sorted(nx.minimum_spanning_arborescence(graph).edges)
 
 
-def _spanning_tree(chances: Reliabilities, root: int) -> list[Edge]:
+def _spanning_tree(reliability: Reliabilities, root: int) -> list[Edge]:
     """The best tree if each edge counts as the mean of its two directions."""
     from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-    undirected = minimum_spanning_tree(3 - chances.astype(float) - chances.T)
+    undirected = minimum_spanning_tree(3 - reliability.astype(float) - reliability.T)
     parents = breadth_first_order(undirected, root, directed=False)[1].tolist()
     return sorted((parent, column) for column, parent in enumerate(parents) if column != root)
 
 
-def chain(chances: Reliabilities, root: int) -> list[Edge]:
+def chain(reliability: Reliabilities, root: int) -> list[Edge]:
     """A path from the root that always goes on to the best predicted column left."""
-    path, left = [root], np.arange(len(chances)) != root
+    path, left = [root], np.arange(len(reliability)) != root
     while left.any():
-        path.append(int(np.where(left, chances[path[-1]], -1).argmax()))
+        path.append(int(np.where(left, reliability[path[-1]], -1).argmax()))
         left[path[-1]] = False
     return list(zip(path, path[1:], strict=False))  # noqa: RUF007
 
 
-def best_edges(chances: Reliabilities, root: int | None, count: int) -> list[Edge]:
+def best_edges(reliability: Reliabilities, root: int | None, count: int) -> list[Edge]:
     """The `count` most reliable edges into each column but the root."""
-    ranked = np.argsort(-chances, axis=0, kind="stable")[: count + 1].T.tolist()
+    ranked = np.argsort(-reliability, axis=0, kind="stable")[: count + 1].T.tolist()
     return [
         (source, target)
         for target, sources in enumerate(ranked)
@@ -71,14 +71,14 @@ FAMILIES = {"star": star, "chain": chain, "tree": tree, "loopy": loopy}
 
 
 def to_nearest_ancestors(
-    tree: Sequence[Edge], present: set[int], chances: Reliabilities
+    tree: Sequence[Edge], present: set[int], reliability: Reliabilities
 ) -> list[Edge]:
     """Joins each column of a row to its nearest ancestor that the row has and that predicts it."""
     parents = {target: source for source, target in tree}
     edges = []
     for target in sorted(present):
         source = parents.get(target)
-        while source is not None and not (source in present and chances[source, target]):
+        while source is not None and not (source in present and reliability[source, target]):
             source = parents.get(source)
         if source is not None:
             edges.append((source, target))

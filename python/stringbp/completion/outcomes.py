@@ -10,15 +10,15 @@ from stringbp.automata.weights import Floats
 
 Indices = NDArray[np.intp]
 Outcome = tuple[Floats, Floats, Sequence[Floats]]
-"""One hole's log beliefs, and the traits and log scores of its messages."""
+"""One hole's log beliefs, and the features and log scores of its messages."""
 
 
 class Outcomes(NamedTuple):
-    """An entry is one message's opinion of one candidate.
+    """An entry is the score that one message gives one candidate.
 
     Attributes:
         hole_starts: The index of each hole's first candidate.
-        traits: Of each message.
+        features: Of each message.
         log_scores: Of each entry.
         log_beliefs: Of each candidate.
     """

@@ -10,7 +10,7 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
     columns, learned = fitted.columns, fitted.edit.core.arrays()
     rows = len({row.item for row in fitted.data.rows})
     root = columns.names[columns.root]
-    yield f"learned from: {rows:,} rows of {len(columns.names):,} columns, with the root {root!r}"
+    yield f"rows learned from: {rows:,}; columns: {len(columns.names):,}; root: {root}"
     yield f"on each edge: {', '.join(fitted.factors)}"
     parts = {
         "analogy": len(learned["analogy_weights"]),

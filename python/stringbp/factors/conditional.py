@@ -57,8 +57,8 @@ class Conditional(PairScorer):
         require_count("n", n)
         incoming = self._given(source)
         texts = list(self.propose(1, incoming, n + 4) or ())
-        chances = np.asarray(self.score(1, incoming, texts)).tolist()
-        return sorted(zip(texts, chances, strict=True), key=lambda pair: -pair[1])[:n]
+        probabilities = np.asarray(self.score(1, incoming, texts)).tolist()
+        return sorted(zip(texts, probabilities, strict=True), key=lambda pair: -pair[1])[:n]
 
     def prob(self, source: Text, target: Text) -> float:
         """p(target | source)."""

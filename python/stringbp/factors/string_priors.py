@@ -19,12 +19,12 @@ class StringPrior(BatchFactor):
     PRIORS = ("sounds", "values", "sequences", "prior")
 
     def __init__(
-        self, priors: _core.StringPriors, opinion: str, row: _core.EditRow, column: int
+        self, priors: _core.StringPriors, name: str, row: _core.EditRow, column: int
     ) -> None:
-        self.request = priors, self.PRIORS.index(opinion), row, column
+        self.request = priors, self.PRIORS.index(name), row, column
 
     @property
-    def opinion(self) -> str:
+    def name(self) -> str:
         return self.PRIORS[self.request[1]]
 
     @classmethod
@@ -37,7 +37,7 @@ class WordListPrior(BatchFactor):
     """Multiplies by e for a word of the list's least count, and by more for a commoner one."""
 
     arity = 1
-    opinion = "words"
+    name = "words"
 
     def __init__(self, counts: Mapping[Text, float]) -> None:
         words = [word for word, count in counts.items() if count > 0]

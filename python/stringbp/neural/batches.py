@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
+from stringbp.factors.edges import FOLDS
 from stringbp.factors.edit_data import EditData
-from stringbp.neural.repertoire import FOLDS, Example, Query
+from stringbp.neural.vocabulary import Example, Query
 
 LARGE_DATA = 2_000
 _SMALL_BATCH, _LARGE_BATCH = 16, 32
@@ -36,11 +37,11 @@ def split_by_size(sizes: ArrayLike, limit: float, budget: int) -> list[list[int]
 
 
 class Batches:
-    """The examples of one learner.
+    """The examples of one member.
 
     Attributes:
         training: Endless passes over those outside its fold, each in a new order.
-        held_out: Some of those in its fold that are in full demand.
+        held_out: Some of those in its fold that are always drawn.
     """
 
     def __init__(
@@ -51,18 +52,20 @@ class Batches:
         self._pairs = [example.pair(data) for example in examples]
         self._sizes = np.array([len(query.text) + len(output) for query, output in self._pairs])
         rows = [data.rows[example.row] for example in examples]
-        demands = np.array([example.demand for example in examples])
+        sampling_weights = np.array([example.sampling_weight for example in examples])
         weights = np.array([row.weight for row in rows])
-        self._weights = torch.from_numpy(demands * (weights / weights.mean()))
+        self._weights = torch.from_numpy(sampling_weights * (weights / weights.mean()))
         is_held_out = np.array([row.item for row in rows]) % FOLDS == fold
         is_held_out &= not is_held_out.all()
         self.held_out = self._of_like_size(
-            self._drawn(1.0 * is_held_out * (demands == 1))[:_MAX_HELD_OUT]
+            self._drawn(1.0 * is_held_out * (sampling_weights == 1))[:_MAX_HELD_OUT]
         )
-        self.training = self._passes(demands * ~is_held_out)
+        self.training = self._passes(sampling_weights * ~is_held_out)
 
-    def _drawn(self, chances: Floats) -> NDArray[np.intp]:
-        return self._random.permutation(np.flatnonzero(self._random.random(len(chances)) < chances))
+    def _drawn(self, probabilities: Floats) -> NDArray[np.intp]:
+        return self._random.permutation(
+            np.flatnonzero(self._random.random(len(probabilities)) < probabilities)
+        )
 
     def _of_like_size(self, places: NDArray[np.intp]) -> list[Batch]:
         ordered = places[np.argsort(self._sizes[places], kind="stable")]
@@ -72,10 +75,10 @@ class Batches:
             batches.append(Batch(queries, outputs, self._weights[torch.from_numpy(part)]))
         return batches
 
-    def _passes(self, chances: Floats) -> Iterator[Batch]:
+    def _passes(self, probabilities: Floats) -> Iterator[Batch]:
         stride = _BATCHES_SORTED_TOGETHER * self.size
         while True:
-            drawn = self._drawn(chances)
+            drawn = self._drawn(probabilities)
             for start in range(0, len(drawn), stride):
                 batches = self._of_like_size(drawn[start : start + stride])
                 yield from (batches[place] for place in self._random.permutation(len(batches)))

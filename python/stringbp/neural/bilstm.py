@@ -11,8 +11,8 @@ from stringbp.automata.weights import Floats
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.lattices import EditLattices
 from stringbp.neural.layers import Encoder, Shape
-from stringbp.neural.repertoire import Query, Repertoire
 from stringbp.neural.threads import default_settings
+from stringbp.neural.vocabulary import NetworkVocabulary, Query
 
 _MAX_BIGRAMS = 1 << 16
 
@@ -24,21 +24,21 @@ class ArcScorer(nn.Module):
 
     rewrite_parts: Tensor
 
-    def __init__(self, repertoire: Repertoire, shape: Shape) -> None:
+    def __init__(self, vocabulary: NetworkVocabulary, shape: Shape) -> None:
         super().__init__()
-        self.encoder = Encoder(repertoire, shape, unknown_rate=0.03)
+        self.encoder = Encoder(vocabulary, shape, unknown_rate=0.03)
         self.context = nn.Linear(2 * shape.width, shape.width)
-        self.symbol_count = symbols = repertoire.core.symbol_count
+        self.symbol_count = symbols = vocabulary.core.symbol_count
         # A rewrite's vector sums its own and those of what it does, which rare rewrites rely on.
-        keeps, first, last = torch.from_numpy(repertoire.core.rewrite_traits()).T
+        keeps, first, last = torch.from_numpy(vocabulary.core.rewrite_features()).T
         own = 2 + 2 * symbols + torch.arange(len(keeps))
         parts = torch.stack([keeps, 2 + first, 2 + symbols + last, own], 1)
         self.register_buffer("rewrite_parts", parts, persistent=False)
         self.parts = nn.Parameter(torch.zeros(int(own[-1]) + 1, shape.width))
         self.bigrams = nn.Parameter(torch.zeros(min(symbols**2, _MAX_BIGRAMS)))
 
-    def forward(self, lattices: EditLattices, column_traits: Tensor) -> Tensor:
-        states = self.encoder(lattices.symbols, self.encoder.task(column_traits))
+    def forward(self, lattices: EditLattices, column_features: Tensor) -> Tensor:
+        states = self.encoder(lattices.symbols, self.encoder.task(column_features))
         places = lattices.option_input * states.shape[1] + lattices.option_position
         contexts = self.context(states).flatten(0, 1).index_select(0, places)
         used, rewrites = torch.unique(lattices.option_rewrite, return_inverse=True)
@@ -57,9 +57,9 @@ class BiLSTM(Ensemble):
     NETWORK = ArcScorer
 
     def _scored(self, queries: Sequence[Query]) -> tuple[EditLattices, Tensor]:
-        lattices = EditLattices(self.repertoire, queries, self.fold, self.device)
-        traits = self.column_traits(queries)
-        return lattices, torch.stack([each(lattices, traits) for each in self.members]).mean(0)
+        lattices = EditLattices(self.vocabulary, queries, self.fold, self.device)
+        features = self.column_features(queries)
+        return lattices, torch.stack([each(lattices, features) for each in self.members]).mean(0)
 
     def log_likelihoods(self, queries: Sequence[Query], outputs: Sequence[Text]) -> Tensor:
         lattices, scores = self._scored(queries)

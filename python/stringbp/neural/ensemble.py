@@ -16,12 +16,12 @@ from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.errors import InputError
-from stringbp.factors.edges import EdgeModel, EdgeQuery
+from stringbp.factors.edges import FOLDS, EdgeModel, EdgeQuery
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.neural.batches import split_by_size
 from stringbp.neural.layers import Shape
-from stringbp.neural.repertoire import FOLDS, NO_FOLD, Query, Repertoire, exact_texts
 from stringbp.neural.threads import default_settings, in_parallel, seeded
+from stringbp.neural.vocabulary import NO_FOLD, NetworkVocabulary, Query, exact_texts
 
 _Result = TypeVar("_Result")
 
@@ -44,18 +44,18 @@ class Ensemble(EdgeModel):
     MAX_LENGTH: ClassVar[float] = math.inf
     NETWORK: ClassVar[type[nn.Module]]
 
-    repertoire: Repertoire
+    vocabulary: NetworkVocabulary
     shape: Shape
     members: Sequence[Any]
     fold: int = NO_FOLD
 
     @classmethod
-    def untrained(cls, repertoire: Repertoire, shape: Shape, seeds: Sequence[int]) -> Self:
+    def untrained(cls, vocabulary: NetworkVocabulary, shape: Shape, seeds: Sequence[int]) -> Self:
         members = []
         for seed in seeds:
             with seeded(seed):
-                members.append(cls.NETWORK(repertoire, shape).eval())
-        return cls(repertoire, shape, members)
+                members.append(cls.NETWORK(vocabulary, shape).eval())
+        return cls(vocabulary, shape, members)
 
     @classmethod
     def require_short(cls, length: int) -> None:
@@ -67,7 +67,7 @@ class Ensemble(EdgeModel):
 
     def fold_count(self) -> int:
         """How many folds some member has left out."""
-        return min(len(self.members), FOLDS) if self.repertoire.has_folds else 0
+        return min(len(self.members), FOLDS) if self.vocabulary.has_folds else 0
 
     def without_fold(self, fold: int) -> Self:
         """The member that left this fold out, alone."""
@@ -141,10 +141,10 @@ class Ensemble(EdgeModel):
         parameter: Tensor = next(self.members[0].parameters())
         return parameter.device
 
-    def column_traits(self, queries: Sequence[Query]) -> Tensor:
+    def column_features(self, queries: Sequence[Query]) -> Tensor:
         """What `Encoder.task` takes."""
         columns = torch.tensor([query[:2] for query in queries])
-        return self.repertoire.column_traits[columns].to(self.device)
+        return self.vocabulary.column_features[columns].to(self.device)
 
     @default_settings()
     def state(self) -> tuple[dict[str, Any], Arrays]:
@@ -155,13 +155,13 @@ class Ensemble(EdgeModel):
             for name, values in member.state_dict().items()
         }
         meta = {"shape": asdict(self.shape), "members": len(self.members)}
-        return meta, self.repertoire.arrays() | weights
+        return meta, self.vocabulary.arrays() | weights
 
     @classmethod
     @default_settings()
     def restore(cls, data: EditData, meta: dict[str, Any], arrays: Arrays) -> Self:
         """The data may have gained columns since training."""
-        repertoire, shape = Repertoire.restore(data, arrays), Shape(**meta["shape"])
+        vocabulary, shape = NetworkVocabulary.restore(data, arrays), Shape(**meta["shape"])
         require_count("members", meta["members"])
         # Sizes come first, since a wrong one could ask for any amount of memory.
         last = f"{meta['members'] - 1}.encoder.rightward.{shape.layers - 1}.weight_hh_l0"
@@ -169,14 +169,14 @@ class Ensemble(EdgeModel):
             raise ValueError("the weights do not have the network's width")
         if not all(np.isfinite(values).all() for values in arrays.values()):
             raise ValueError("a weight is not finite")
-        ensemble = cls.untrained(repertoire, shape, range(meta["members"]))
+        ensemble = cls.untrained(vocabulary, shape, range(meta["members"]))
         for number, member in enumerate(ensemble.members):
             for name, values in member.state_dict().items():
                 values.numpy()[...] = arrays[f"{number}.{name}"].reshape(values.shape)
         return ensemble
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.restore, (self.repertoire.data, *self.state())
+        return self.restore, (self.vocabulary.data, *self.state())
 
 
 def _one_by_one(queries: Sequence[EdgeQuery]) -> list[Query]:

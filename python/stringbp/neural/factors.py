@@ -13,9 +13,9 @@ from stringbp.factors.edges import EdgeFactor, Link
 from stringbp.factors.edit_data import NO_PAIRS, EditData
 from stringbp.neural.bilstm import BiLSTM
 from stringbp.neural.ensemble import Ensemble
-from stringbp.neural.repertoire import Example, Query, exact_texts
 from stringbp.neural.seq2seq import Seq2Seq
-from stringbp.neural.training import Lesson
+from stringbp.neural.training import NetworkTrainer
+from stringbp.neural.vocabulary import Example, Query, exact_texts
 from stringbp.threads import thread_count
 
 DESIGNS: dict[str, type[Ensemble]] = {design.NAME: design for design in (BiLSTM, Seq2Seq)}
@@ -57,8 +57,10 @@ class NeuralFactor(EdgeFactor, Conditional):
         data = NO_PAIRS.with_pairs(pairs, weights, self._seed)
         self.DESIGN.require_short(max(len(form) for row in data.rows for form in row.forms))
         examples = [Example(row, 0, 1) for row in range(len(data.rows))]
-        lesson = Lesson.of(self.DESIGN, data, examples, self._seed, self._threads, **self._choices)
-        self._adopt(lesson.train(self._threads, self._members))
+        trainer = NetworkTrainer.of(
+            self.DESIGN, data, examples, self._seed, self._threads, **self._choices
+        )
+        self._adopt(trainer.train(self._threads, self._members))
         return self
 
     @property
@@ -72,7 +74,7 @@ class NeuralFactor(EdgeFactor, Conditional):
         return incoming
 
     def _adopt(self, ensemble: Ensemble) -> None:
-        self._ensemble, self.kinds = ensemble, ensemble.repertoire.data.pair_kinds()
+        self._ensemble, self.kinds = ensemble, ensemble.vocabulary.data.pair_kinds()
 
     @property
     def link(self) -> Link:  # type: ignore[override]
@@ -85,7 +87,7 @@ class NeuralFactor(EdgeFactor, Conditional):
         if self._ensemble is None:
             return meta, {}
         ensemble, arrays = self._ensemble.state()
-        data = self._ensemble.repertoire.data.to_json()
+        data = self._ensemble.vocabulary.data.to_json()
         return meta | {"ensemble": ensemble, "data": data}, arrays
 
     def __setstate__(self, state: State) -> None:

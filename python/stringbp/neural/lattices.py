@@ -14,7 +14,7 @@ from stringbp.automata.weights import Floats
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import NO_PAIRS
 from stringbp.neural.autograd import forward_backward
-from stringbp.neural.repertoire import NO_FOLD, Example, Query, Repertoire, exact_texts
+from stringbp.neural.vocabulary import NO_FOLD, Example, NetworkVocabulary, Query, exact_texts
 from stringbp.threads import thread_count
 
 
@@ -35,15 +35,15 @@ class EditLattices:
 
     def __init__(
         self,
-        repertoire: Repertoire,
+        vocabulary: NetworkVocabulary,
         queries: Sequence[Query],
         fold: int = NO_FOLD,
         device: torch.device | str = "cpu",
         kind: Kind | None = None,
     ) -> None:
         """Outputs are checked against their `kind`, if it is given."""
-        self.core = _core.LatticeBatch(repertoire.core, queries, fold)
-        self.symbols = repertoire.symbols([query.text for query in queries]).to(device)
+        self.core = _core.LatticeBatch(vocabulary.core, queries, fold)
+        self.symbols = vocabulary.symbols([query.text for query in queries]).to(device)
         *layout, first_arc = (torch.from_numpy(part).to(device) for part in self.core.layout())
         self.option_input, self.option_position, self.option_rewrite = layout[:3]
         self.option_first, self.arc_option, self.arc_previous = layout[3:]
@@ -93,18 +93,18 @@ class Rewrites:
         data = NO_PAIRS.with_pairs(pairs, None, 0)
         order = np.random.default_rng(0).permutation(len(data.rows)).tolist()
         examples = [Example(row, 0, 1) for row in order]
-        self._repertoire = Repertoire.learn(data, examples, thread_count(threads))
+        self._vocabulary = NetworkVocabulary.learn(data, examples, thread_count(threads))
         self._kinds = data.pair_kinds()
-        self.symbol_count = self._repertoire.core.symbol_count
-        self.rewrite_count = len(self._repertoire.core.rewrite_traits())
+        self.symbol_count = self._vocabulary.core.symbol_count
+        self.rewrite_count = len(self._vocabulary.core.rewrite_features())
 
     def symbols(self, texts: Sequence[Text]) -> Tensor:
         """The texts as numbers, as in `EditLattices.symbols`."""
-        return self._repertoire.symbols(texts)
+        return self._vocabulary.symbols(texts)
 
     def lattices(self, inputs: Iterable[Text], device: torch.device | str = "cpu") -> EditLattices:
         queries = [Query(0, 1, text) for text in _of_kind(inputs, self._kinds[0])]
-        return EditLattices(self._repertoire, queries, device=device, kind=self._kinds[1])
+        return EditLattices(self._vocabulary, queries, device=device, kind=self._kinds[1])
 
 
 def _of_kind(texts: Iterable[Text], kind: Kind) -> list[Text]:

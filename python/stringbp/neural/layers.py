@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from stringbp.automata.acceptor import require_count
 from stringbp.errors import InputError
-from stringbp.neural.repertoire import FIRST_SYMBOL, OUTSIDE, UNKNOWN, Repertoire
+from stringbp.neural.vocabulary import FIRST_SYMBOL, OUTSIDE, UNKNOWN, NetworkVocabulary
 
 EMBEDDING = 32
 
@@ -53,12 +53,12 @@ class Noise(nn.Module):
 class Encoder(nn.Module):
     """A stack of BiLSTMs over a string, told the columns that it comes from and goes to."""
 
-    def __init__(self, repertoire: Repertoire, shape: Shape, unknown_rate: float) -> None:
+    def __init__(self, vocabulary: NetworkVocabulary, shape: Shape, unknown_rate: float) -> None:
         super().__init__()
         self.noise = Noise(shape.dropout, unknown_rate)
-        self.symbols = nn.Embedding(repertoire.core.symbol_count, EMBEDDING)
-        traits = int(repertoire.column_traits.max()) + 1
-        self.sources, self.targets = (nn.Embedding(traits, EMBEDDING, 0) for _ in range(2))
+        self.symbols = nn.Embedding(vocabulary.core.symbol_count, EMBEDDING)
+        features = int(vocabulary.column_features.max()) + 1
+        self.sources, self.targets = (nn.Embedding(features, EMBEDDING, 0) for _ in range(2))
         with torch.no_grad():
             self.sources.weight *= 0.3
             self.targets.weight *= 0.3
@@ -68,9 +68,11 @@ class Encoder(nn.Module):
             for _ in range(2)
         )
 
-    def task(self, traits: Tensor) -> Tensor:
-        """A vector for each query, from the traits of its two columns."""
-        return torch.cat([self.sources(traits[:, 0]).sum(1), self.targets(traits[:, 1]).sum(1)], 1)
+    def task(self, features: Tensor) -> Tensor:
+        """A vector for each query, from the features of its two columns."""
+        return torch.cat(
+            [self.sources(features[:, 0]).sum(1), self.targets(features[:, 1]).sum(1)], 1
+        )
 
     def embed(self, symbols: Tensor, task: Tensor) -> Tensor:
         embedded = self.noise(self.symbols(self.noise.forget(symbols)))

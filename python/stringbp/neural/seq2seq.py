@@ -19,8 +19,8 @@ from stringbp.neural.autograd import forward_backward
 from stringbp.neural.batches import split_by_size
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import EMBEDDING, Encoder, Shape
-from stringbp.neural.repertoire import END, FIRST_SYMBOL, UNKNOWN, Query, Repertoire
 from stringbp.neural.threads import default_settings
+from stringbp.neural.vocabulary import END, FIRST_SYMBOL, UNKNOWN, NetworkVocabulary, Query
 
 _MAX_LENGTH = 250
 """Of an input or output. The cost of a pair grows with the product of the two lengths."""
@@ -34,21 +34,21 @@ DecoderState = tuple[Tensor, Tensor]
 
 
 class ActionScorer(nn.Module):
-    def __init__(self, repertoire: Repertoire, shape: Shape) -> None:
+    def __init__(self, vocabulary: NetworkVocabulary, shape: Shape) -> None:
         super().__init__()
-        self.encoder = Encoder(repertoire, shape, unknown_rate=0.1)
+        self.encoder = Encoder(vocabulary, shape, unknown_rate=0.1)
         self.decoder = nn.LSTM(3 * EMBEDDING, shape.width, batch_first=True)
         self.from_input = nn.Linear(2 * shape.width, shape.width)
         self.from_output = nn.Linear(shape.width, shape.width)
         # How far the output is ahead of the input tells how much of an affix has been written.
         self.leads = nn.Parameter(torch.zeros(2 * _MAX_LEAD + 1, shape.width))
-        self.actions = nn.Linear(shape.width, repertoire.core.symbol_count)
+        self.actions = nn.Linear(shape.width, vocabulary.core.symbol_count)
         with torch.no_grad():
             self.actions.bias[_STEP], self.actions.bias[_COPY] = 2, 4
 
-    def read(self, symbols: Tensor, column_traits: Tensor) -> tuple[Tensor, Tensor]:
+    def read(self, symbols: Tensor, column_features: Tensor) -> tuple[Tensor, Tensor]:
         """Each input's vector for each position after its first mark, and its task's."""
-        task = self.encoder.task(column_traits)
+        task = self.encoder.task(column_features)
         return self.from_input(self.encoder(symbols, task)[:, 1:]), task
 
     def forward(
@@ -78,21 +78,21 @@ class Seq2Seq(Ensemble):
 
     def _read(self, queries: Sequence[Query]) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
         """Each member's reading of the inputs, and what bars actions at each of their positions."""
-        symbols = self.repertoire.symbols([query.text for query in queries]).to(self.device)
-        traits = self.column_traits(queries)
+        symbols = self.vocabulary.symbols([query.text for query in queries]).to(self.device)
+        features = self.column_features(queries)
         bars = self._bars[[query.target for query in queries]].to(self.device)
         bars = bars[:, None].repeat(1, symbols.shape[1] - 1, 1)
         bars[:, :, _COPY].masked_fill_(symbols[:, 1:] < UNKNOWN, _BARRED)
-        return [member.read(symbols, traits) for member in self.members], bars
+        return [member.read(symbols, features) for member in self.members], bars
 
     @cached_property
     def _bars(self) -> Tensor:
         """For each target column, what to add to each action's score."""
-        data = self.repertoire.data
-        bars = torch.zeros(len(data.tags), self.repertoire.core.symbol_count)
+        data = self.vocabulary.data
+        bars = torch.zeros(len(data.tags), self.vocabulary.core.symbol_count)
         # Columns that cannot copy hold strings of different kinds.
         for column in () if data.copies else range(len(bars)):
-            own = self.repertoire.symbols([row.forms[column] for row in data.rows])
+            own = self.vocabulary.symbols([row.forms[column] for row in data.rows])
             bars[column, _COPY:] = _BARRED
             bars[column, own[own >= FIRST_SYMBOL]] = 0
         bars[:, END:FIRST_SYMBOL] = _BARRED
@@ -105,7 +105,7 @@ class Seq2Seq(Ensemble):
         inputs: Sequence[Text],
         outputs: Sequence[Text],
     ) -> Tensor:
-        written = self.repertoire.symbols(outputs).to(self.device)
+        written = self.vocabulary.symbols(outputs).to(self.device)
         scores = [
             member(*reading, written[:, :-1])[0]
             for member, reading in zip(self.members, readings, strict=True)
@@ -142,7 +142,7 @@ class Seq2Seq(Ensemble):
     ) -> list[StringList]:
         readings, bars = self._read(queries)
         texts = [query.text for query in queries]
-        search = _core.PrefixSearch(self.repertoire.core, texts, count, beam, _MAX_LENGTH, seed)
+        search = _core.PrefixSearch(self.vocabulary.core, texts, count, beam, _MAX_LENGTH, seed)
         states: Sequence[DecoderState | None] = [None] * len(readings)
         written = 0
         while len(prefixes := torch.from_numpy(search.prefixes())):

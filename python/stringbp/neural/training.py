@@ -12,17 +12,18 @@ import torch
 from torch import nn
 
 from stringbp.cluster import Client, gather
+from stringbp.factors.edges import FOLDS
 from stringbp.factors.edit_data import EditData
 from stringbp.neural.batches import LARGE_DATA, Batch, Batches
 from stringbp.neural.ensemble import Ensemble
 from stringbp.neural.layers import Shape
-from stringbp.neural.repertoire import FOLDS, NO_FOLD, Example, Repertoire
 from stringbp.neural.threads import default_settings, in_parallel
+from stringbp.neural.vocabulary import NO_FOLD, Example, NetworkVocabulary
 
 _LEAST_VISITS, _MOST_VISITS, _PASSES = 6_000, 120_000, 40
 _RATE, _WARM_UP_STEPS, _WEIGHT_DECAY, _MAX_NORM = 0.006, 20, 0.01, 1.0
 _ROUNDS, _PATIENCE, _AVERAGED_ROUNDS = 20, 6, 2
-_REVERSE_DEMAND = 0.25
+_REVERSE_WEIGHT = 0.25
 _USEFUL_LENGTH = 250
 """Longer strings cost more than they teach, unless there is nothing else."""
 _FLOOR = 0.2
@@ -30,11 +31,11 @@ _FLOOR = 0.2
 
 
 @dataclass(frozen=True)
-class Lesson:
+class NetworkTrainer:
     """All that the members learn from. It pickles, so that they can train anywhere."""
 
     design: type[Ensemble]
-    repertoire: Repertoire
+    vocabulary: NetworkVocabulary
     examples: Sequence[Example]
     shape: Shape
     seed: int
@@ -49,29 +50,31 @@ class Lesson:
         threads: int,
         **choices: Any,
     ) -> Self:
-        """A lesson on the wanted examples, and a little on their reverses, which only propose.
+        """Trains on the wanted examples, and a little on their reverses, which only propose.
 
         The `choices` replace parts of the default shape.
         """
-        demands = {(row, target, source): _REVERSE_DEMAND for row, source, target, _ in wanted}
-        demands |= {(row, source, target): demand for row, source, target, demand in wanted}
-        examples = [Example(*cells, demand) for cells, demand in demands.items()]
+        weights = {(row, target, source): _REVERSE_WEIGHT for row, source, target, _ in wanted}
+        weights |= {(row, source, target): weight for row, source, target, weight in wanted}
+        examples = [Example(*cells, weight) for cells, weight in weights.items()]
         examples = [examples[i] for i in np.random.default_rng(seed).permutation(len(examples))]
         lengths = [max(len(query.text), len(y)) for query, y in (e.pair(data) for e in examples)]
         design.require_short(min(lengths))
         longest = max(_USEFUL_LENGTH, min(lengths))
         examples = list(compress(examples, (length <= longest for length in lengths)))
-        repertoire = Repertoire.learn(data, examples if design.USES_REWRITES else [], threads)
+        vocabulary = NetworkVocabulary.learn(
+            data, examples if design.USES_REWRITES else [], threads
+        )
         shape = design.DEFAULT_SHAPE
         if len(wanted) >= LARGE_DATA:
             shape = replace(shape, dropout=design.DROPOUT_ON_LARGE_DATA)
-        return cls(design, repertoire, examples, replace(shape, **choices), seed)
+        return cls(design, vocabulary, examples, replace(shape, **choices), seed)
 
     @property
     def visits(self) -> int:
         """The most examples that a member goes through."""
-        demand = sum(example.demand for example in self.examples)
-        return int(np.clip(_PASSES * demand, _LEAST_VISITS, _MOST_VISITS))
+        total = sum(example.sampling_weight for example in self.examples)
+        return int(np.clip(_PASSES * total, _LEAST_VISITS, _MOST_VISITS))
 
     def default_members(self) -> int:
         """Four, or two on large data."""
@@ -90,7 +93,7 @@ class Lesson:
             networks = self._train_members(numbers, threads, progress)
         else:
             networks = gather(client, self._train_member, numbers, progress)
-        return self.design(self.repertoire, self.shape, networks)
+        return self.design(self.vocabulary, self.shape, networks)
 
     def _train_member(self, number: int) -> nn.Module:
         return self._train_members([number], threads=1, progress=None)[0]
@@ -99,15 +102,17 @@ class Lesson:
     def _train_members(
         self, numbers: Sequence[int], threads: int, progress: Callable[[int, int], None] | None
     ) -> list[nn.Module]:
-        learners = [Learner(self, number) for number in numbers]
+        members = [MemberTrainer(self, number) for number in numbers]
         for done in range(1, _ROUNDS + 1):
-            in_parallel(Learner.train_round, [x for x in learners if not x.has_stopped], threads)
+            in_parallel(
+                MemberTrainer.train_round, [x for x in members if not x.has_stopped], threads
+            )
             if progress:
                 progress(done, _ROUNDS)
-        return [learner.best for learner in learners]
+        return [member.best for member in members]
 
 
-class Learner:
+class MemberTrainer:
     """One member in training, on a GPU if there is one.
 
     Attributes:
@@ -115,14 +120,14 @@ class Learner:
         best: That mean, on the CPU, as it was when it did best on the held-out items.
     """
 
-    def __init__(self, lesson: Lesson, number: int) -> None:
-        random = np.random.default_rng([lesson.seed, number])
-        fold = number % FOLDS if lesson.repertoire.has_folds else NO_FOLD
-        self._batches = Batches(lesson.repertoire.data, lesson.examples, fold, random)
-        self._steps_in_round = math.ceil(lesson.visits / self._batches.size / _ROUNDS)
+    def __init__(self, trainer: NetworkTrainer, number: int) -> None:
+        random = np.random.default_rng([trainer.seed, number])
+        fold = number % FOLDS if trainer.vocabulary.has_folds else NO_FOLD
+        self._batches = Batches(trainer.vocabulary.data, trainer.examples, fold, random)
+        self._steps_in_round = math.ceil(trainer.visits / self._batches.size / _ROUNDS)
 
         seed = int(random.integers(1 << 62))
-        untrained = lesson.design.untrained(lesson.repertoire, lesson.shape, [seed])
+        untrained = trainer.design.untrained(trainer.vocabulary, trainer.shape, [seed])
         self.best: nn.Module = untrained.members[0]
         device = "cuda" if torch.cuda.is_available() else "cpu"
         network, mean = (copy.deepcopy(self.best).to(device) for _ in range(2))
@@ -170,6 +175,6 @@ class Learner:
         """How well it does on the held-out items; without any, the later the better."""
         if not (batches := self._batches.held_out):
             return len(self._merits)
-        log_chances = [self.averaged.log_likelihoods(b.queries, b.outputs) for b in batches]
-        merits = (torch.cat(log_chances).exp() + _FLOOR).log()
+        log_likelihoods = [self.averaged.log_likelihoods(b.queries, b.outputs) for b in batches]
+        merits = (torch.cat(log_likelihoods).exp() + _FLOOR).log()
         return float((torch.cat([batch.weights for batch in batches]).to(merits) * merits).mean())

@@ -34,9 +34,9 @@ from stringbp.tables.side_files import row_label
 from stringbp.tables.table import Cell, Table
 
 _BRANCHING_HOLES, _MAX_HOLES = 2, 20
-"""Past the first few holes on a path, only the strongest is followed, until a cell speaks."""
+"""Past the first few holes on a path, only the strongest is followed, up to a filled cell."""
 _MAX_CELLS = 12
-"""How many of the cells that spoke are aligned, and tried as pivots."""
+"""How many of the cells that voted are aligned, and tried as pivots."""
 
 
 def explain(
@@ -72,16 +72,14 @@ def explain(
     if is_new := model.must_learn(train):
         model = copy(model).fit(replace(table, rows=rows), *train, progress=progress)
 
-    inquiry = _Inquiry(model, table, rows[index], column)
-    candidates = inquiry.candidates(
-        nbest, [*given, *([forms] if isinstance(forms, str) else forms)]
-    )
-    loudest = sorted((v for c in candidates for v in c.votes), key=lambda v: -abs(v.log_ratio))
-    speakers = [*dict.fromkeys(name for vote in loudest for name in vote.cells())][:_MAX_CELLS]
+    solved = _SolvedHole(model, table, rows[index], column)
+    candidates = solved.candidates(nbest, [*given, *([forms] if isinstance(forms, str) else forms)])
+    strongest = sorted((v for c in candidates for v in c.votes), key=lambda v: -abs(v.log_ratio))
+    sources = [*dict.fromkeys(name for vote in strongest for name in vote.cells())][:_MAX_CELLS]
     alignment: list[AlignedForm] = []
     if candidates:
         evidence = model.fitted.known.extend(whole).forms
-        shown = {name: evidence[name] for name in speakers}
+        shown = {name: evidence[name] for name in sources}
         shown[column] = tuple(candidate.form for candidate in candidates)
         with suppress(InputError):  # Too long to align.
             (alignment,) = align(replace(table, rows=[replace(whole, forms=shown)]), model)
@@ -90,9 +88,9 @@ def explain(
         column,
         table.line((index, column)),
         given,
-        bool(given) and not is_new and inquiry.was_learned(whole),
+        bool(given) and not is_new and solved.was_learned(whole),
         candidates,
-        [*inquiry.pivots(speakers)],
+        [*solved.pivots(sources)],
         alignment,
     )
 
@@ -125,7 +123,7 @@ def find_cell(table: Table, row: int | str, column: str) -> Cell:
     return usable[0], column
 
 
-class _Inquiry:
+class _SolvedHole:
     """One hole of one row, solved."""
 
     def __init__(self, model: TableModel, table: Table, row: Row, column: str) -> None:
@@ -163,16 +161,16 @@ class _Inquiry:
             return []
         assert solution.beliefs is not None
         column, answers = self._column, self._answers(solution)
-        places = {text: (rank, chance) for rank, (text, chance) in enumerate(answers, 1)}
+        places = {text: (rank, probability) for rank, (text, probability) in enumerate(answers, 1)}
         asked = [self._columns.encode(self._columns.names[column], form) for form in more]
         messages_in = IncomingMessages(solution.beliefs, column, asked)
-        chances = unfloored_probabilities(messages_in, solution, self._fitted.factor_weights)
+        probabilities = unfloored_probabilities(messages_in, solution, self._fitted.factor_weights)
         candidates = []
         for text in dict.fromkeys([*places, *asked]):
             rank, probability = places.get(text, (None, 0.0))
             if text in asked or (rank and rank <= nbest):
                 rival = next((other for other in (*places, *asked) if other != text), None)
-                alone = chances[:, messages_in.texts.index(text)].tolist()
+                alone = probabilities[:, messages_in.texts.index(text)].tolist()
                 votes = self._votes(messages_in, text, rival, (column,), alone)
                 other = None if rival is None else self._spell(column, rival)
                 candidates.append(
@@ -186,9 +184,9 @@ class _Inquiry:
         text: Text,
         rival: Text | None,
         path: tuple[int, ...],
-        chances: Sequence[float] = (),
+        probabilities: Sequence[float] = (),
     ) -> list[Vote]:
-        """The votes on the last hole of `path`. All the factors to one neighbour are one voice."""
+        """The votes on the last hole of `path`. All the factors to one neighbour cast one vote."""
         place, other = (
             messages_in.texts.index(t) for t in (text, text if rival is None else rival)
         )
@@ -202,8 +200,8 @@ class _Inquiry:
                 bans = bool(own[number] == -np.inf)
                 votes.append(Vote("factor", name, float(ratios[number]), bans=bans, reads=cells))
             elif (neighbour := messages_in.neighbour(edge)) is None:
-                opinion = cast(StringPrior, edge.factor).opinion
-                votes.append(Vote("opinion", opinion, float(ratios[number])))
+                prior = cast(StringPrior, edge.factor).name
+                votes.append(Vote("opinion", prior, float(ratios[number])))
             elif neighbour not in path:
                 factors[neighbour].append(number)
         holes = sorted(
@@ -216,7 +214,9 @@ class _Inquiry:
             edge = messages_in.edges[max(numbers, key=lambda number: abs(ratios[number]))]
             source = messages_in.main_source(edge, text)
             forward = [
-                chances[n] for n in numbers if chances and messages_in.edges[n].position == 1
+                probabilities[n]
+                for n in numbers
+                if probabilities and messages_in.edges[n].position == 1
             ]
             vote = Vote(
                 "cell" if neighbour in self._item.forms else "hole",
@@ -264,6 +264,6 @@ class _Inquiry:
             if (solution := self._solve(item._replace(forms=forms, holes=holes))) is None:
                 yield Pivot(name, None, 0.0)
                 continue
-            text, chance = self._answers(solution)[0]
+            text, probability = self._answers(solution)[0]
             if text != best:
-                yield Pivot(name, self._spell(self._column, text), chance)
+                yield Pivot(name, self._spell(self._column, text), probability)

@@ -41,7 +41,7 @@ class Vote:
         kind: "cell" for a filled cell, "hole" for a hole or a hidden variable, "opinion" for a
             built-in prior, or "factor" for a factor that the user added.
         name: The column, the prior or the factor.
-        log_ratio: The log of what it multiplies the odds by. Above 0 it speaks for the form.
+        log_ratio: The log of what it multiplies the odds by. Above 0 it favours the form.
         form: The cell's form, or the guess at the hole that best leads to the form.
         rival: For a hole, the guess that `behind` compares `form` with.
         chance: The probability of the form, by the edge from this column.
@@ -103,7 +103,7 @@ class Explanation:
     Attributes:
         given: The forms of a filled cell, which were hidden.
         was_learned: Whether the model had learned from this row, and so may be recalling it.
-        alignment: The filled cells that spoke, then the candidates. Empty if they are too long.
+        alignment: The filled cells that voted, then the candidates. Empty if they are too long.
     """
 
     row: str
@@ -172,9 +172,9 @@ def _vote_rows(candidate: Candidate) -> Iterator[list[str]]:
 def _behind(hole: Vote) -> Iterator[str]:
     """The strongest votes on a hole's guess, from its neighbours if any has one."""
     votes = sorted(hole.behind, key=lambda vote: (vote.kind == "opinion", -abs(vote.log_ratio)))
-    heard = [vote for vote in votes if abs(vote.log_ratio) >= _SLIGHT][:_INDIRECT_VOTES_SHOWN]
-    for vote in heard or [vote for vote in votes if any(vote.cells())][:1]:
-        verdict = _verdict(vote.log_ratio, f" {hole.form}") if heard else "from"
+    notable = [vote for vote in votes if abs(vote.log_ratio) >= _SLIGHT][:_INDIRECT_VOTES_SHOWN]
+    for vote in notable or [vote for vote in votes if any(vote.cells())][:1]:
+        verdict = _verdict(vote.log_ratio, f" {hole.form}") if notable else "from"
         origins = listed(dict.fromkeys(vote.cells()), most=3) if vote.kind == "hole" else ""
         yield f"  {verdict}: {_describe(vote)}" + (origins and f", from {origins}")
 

@@ -15,10 +15,10 @@ struct Query {
   String text;
 };
 
-struct Repertoire {
+struct NetworkVocabulary {
   // The classes are induced unless they are given. The rewrite table starts empty.
-  Repertoire(const edit::Specification& specification, edit::SymbolClasses broad_classes,
-             edit::SymbolClasses fine_classes);
+  NetworkVocabulary(const edit::Specification& specification, edit::SymbolClasses broad_classes,
+                    edit::SymbolClasses fine_classes);
 
   // Aligns the examples, which should be in random order, and fills the rewrite table.
   void LearnRewrites(const std::vector<edit::CellPair>& examples, int threads);

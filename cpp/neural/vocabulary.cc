@@ -1,4 +1,4 @@
-#include "neural/repertoire.h"
+#include "neural/vocabulary.h"
 
 #include <utility>
 
@@ -6,8 +6,9 @@
 
 namespace stringbp::neural {
 
-Repertoire::Repertoire(const edit::Specification& specification, edit::SymbolClasses broad_classes,
-                       edit::SymbolClasses fine_classes)
+NetworkVocabulary::NetworkVocabulary(const edit::Specification& specification,
+                                     edit::SymbolClasses broad_classes,
+                                     edit::SymbolClasses fine_classes)
     : corpus(specification.columns, specification.rows, std::move(broad_classes),
              std::move(fine_classes)),
       rewrite_table(corpus, false),
@@ -17,7 +18,7 @@ Repertoire::Repertoire(const edit::Specification& specification, edit::SymbolCla
   }
 }
 
-void Repertoire::LearnRewrites(const std::vector<edit::CellPair>& examples, int threads) {
+void NetworkVocabulary::LearnRewrites(const std::vector<edit::CellPair>& examples, int threads) {
   const edit::Folds folds{edit::Folds::kMaxCount};
   const edit::Reliability reliability(corpus, folds, edit::Folds::kNone);
   edit::LearnRewrites(corpus, edit::FitAligner(corpus, examples), reliability, examples, folds,

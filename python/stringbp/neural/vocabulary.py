@@ -12,12 +12,12 @@ from torch import Tensor
 from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata import Text
+from stringbp.factors.edges import FOLDS
 from stringbp.factors.edit_data import Arrays, EditData
 
 OUTSIDE, START, END, UNKNOWN, FIRST_SYMBOL = range(5)
 """The numbers of padding, of the marks around a string, and of any symbol new since training."""
-FOLDS, NO_FOLD = 8, -1
-"""An item's fold is its number modulo `FOLDS`, as in cpp/edit/data/folds.h."""
+NO_FOLD = -1
 
 
 def exact_texts(strings: StringList) -> list[Text]:
@@ -37,12 +37,12 @@ class Query(NamedTuple):
 
 
 class Example(NamedTuple):
-    """Two cells of a training row. `demand` is both their weight, and their chance in each pass."""
+    """Two cells of a training row. `sampling_weight` scales their loss and how often they recur."""
 
     row: int
     source: int
     target: int
-    demand: float = 1.0
+    sampling_weight: float = 1.0
 
     def pair(self, data: EditData) -> tuple[Query, Text]:
         columns, forms, *_ = data.rows[self.row]
@@ -51,7 +51,7 @@ class Example(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Repertoire:
+class NetworkVocabulary:
     """Training rows, as the core has numbered them.
 
     Attributes:
@@ -59,13 +59,13 @@ class Repertoire:
     """
 
     data: EditData
-    core: _core.Repertoire
+    core: _core.NetworkVocabulary
     trained_columns: int
 
     @classmethod
     def learn(cls, data: EditData, examples: Sequence[Example], threads: int) -> Self:
         """Lists the rewrites of the examples, which should be in random order."""
-        core = _core.Repertoire(data.specification(), [], [])
+        core = _core.NetworkVocabulary(data.specification(), [], [])
         if examples:
             core.learn_rewrites([example[:3] for example in examples], threads)
         return cls(data, core, len(data.tags))
@@ -82,13 +82,13 @@ class Repertoire:
     @classmethod
     def restore(cls, data: EditData, arrays: Arrays) -> Self:
         classes = arrays["broad_classes"].tolist(), arrays["fine_classes"].tolist()
-        core = _core.Repertoire(data.specification(), *classes)
+        core = _core.NetworkVocabulary(data.specification(), *classes)
         if arrays["rewrites"].any():
             core.restore_rewrites(arrays["rewrites"])
         return cls(data, core, int(arrays["trained_columns"][0]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Repertoire.restore, (self.data, self.arrays())
+        return NetworkVocabulary.restore, (self.data, self.arrays())
 
     @cached_property
     def has_folds(self) -> bool:
@@ -100,11 +100,11 @@ class Repertoire:
         return torch.from_numpy(self.core.symbols(texts))
 
     @cached_property
-    def column_traits(self) -> Tensor:
+    def column_features(self) -> Tensor:
         """A row of numbers for each column: its own and its tags', with 0 for none."""
         tags, trained = self.data.tags, range(self.trained_columns)
         known = dict.fromkeys([*trained, *(tag for column in trained for tag in tags[column])])
-        numbers = {trait: number for number, trait in enumerate(known, 1)}
+        numbers = {feature: number for number, feature in enumerate(known, 1)}
         rows = [[numbers.get(t, 0) for t in (column, *own)] for column, own in enumerate(tags)]
         width = max(map(len, rows))
         return torch.tensor([row + [0] * (width - len(row)) for row in rows])
