@@ -49,6 +49,15 @@ def test_a_hidden_stem_is_recovered(capsys):
     ]
 
 
+def test_underlying_forms_are_learned_from_words_alone(capsys):
+    runpy.run_path(ROOT / "examples/underlying_forms.py")
+    assert capsys.readouterr().out.splitlines()[1:] == [
+        "stems right: 63 of 63",
+        "held-out words right: 63 of 63",
+        "/lab/ is pronounced [lap]",
+    ]
+
+
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{p}.md" for p in PAGES)])
 def test_snippets(page, tmp_path, monkeypatch):
     pytest.importorskip("pynini")

@@ -13,7 +13,6 @@
 #include "kernels/messages.h"
 #include "kernels/product_search.h"
 #include "lists/lists.h"
-#include "sums/forward_backward.h"
 
 namespace stringbp {
 namespace {
@@ -53,14 +52,16 @@ ProductBest SearchProduct(const std::vector<Term>& requests, size_t k, double cu
   }
 }
 
-// The message to a part; an index of it, discounted if that is asked for; and the log discount.
+// The message to a part, an index of it, and the log of the discount that is in the index. It has
+// one if the message is flat, or has no bounds without.
 auto IndexedPart(const Machine* whole, const std::vector<const Machine*>& parts, size_t position,
-                 bool discounts) {
+                 bool is_flat) {
   const auto message = std::make_shared<Machine>(MessageToPart(*whole, parts, position));
-  double log_discount = 0;
-  if (discounts && !Diverges(*message)) {
-    log_discount = -std::log(std::max<size_t>(Labels(*message, &Arc::input).size(), 1));
+  if (!is_flat) {
+    auto index = std::make_unique<IndexedAcceptor>(*message);
+    if (index->LogTotal() != kInfinity) return std::make_tuple(message, std::move(index), 0.0);
   }
+  const double log_discount = -std::log(std::max<size_t>(Labels(*message, &Arc::input).size(), 1));
   Machine discounted = *message;
   for (Arc& arc : discounted.arcs) arc.log_weight += arc.input == kEpsilon ? 0 : log_discount;
   auto index = std::make_unique<IndexedAcceptor>(discounted);
@@ -79,15 +80,15 @@ std::vector<double> ScoreConcat(const ListedParts& parts, const StringList* whol
 // The message to each candidate, from the strings at the model's other end.
 std::vector<double> ScoreLocalEdits(const LocalEditModel* model, bool forward,
                                     const StringList* others, const StringList* candidates) {
-  std::vector<double> scores;
-  for (const String& candidate : candidates->strings) {
+  const StringList &inputs = forward ? *others : *candidates,
+                   &outputs = forward ? *candidates : *others;
+  std::vector<double> scores(candidates->size(), kLogZero);
+  for (size_t j = 0; j < outputs.size(); ++j) {
     CheckInterrupt();
-    double& sum = scores.emplace_back(kLogZero);
-    for (size_t i = 0; i < others->size(); ++i) {
-      const String& other = others->strings[i];
-      const double log_probability = forward ? model->LogProbability(other, candidate)
-                                             : model->LogProbability(candidate, other);
-      sum = LogAdd(sum, others->log_weights[i] + log_probability);
+    const std::vector<double> column = model->LogProbabilities(inputs.strings, outputs.strings[j]);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      double& sum = scores[forward ? j : i];
+      sum = LogAdd(sum, others->log_weights[forward ? i : j] + column[i]);
     }
   }
   return scores;

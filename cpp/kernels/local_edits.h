@@ -2,17 +2,53 @@
 // (Ristad and Yianilos 1998; with context, Cotterell, Peng and Eisner 2014).
 //
 // Before each input symbol it may insert any number of symbols, and then deletes that symbol or
-// writes one in its place. After the last it may insert, and then stops. Probabilities are smoothed
-// relative frequencies, so it is quick to refit and too small to learn single words by heart.
+// writes one in its place. After the last it may insert, and then stops. The symbols to the left
+// and right are taken for independent evidence of the edit, as in naive Bayes.
+//
+// It is made for EM with hidden inputs. Probabilities are smoothed relative frequencies, so it is
+// quick to refit. An output is always scored without the counts that it contributed itself, so a
+// wrong guess at its input cannot confirm itself.
 #pragma once
 
-#include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "automata/machine.h"
 #include "base/index_map.h"
 
 namespace stringbp {
+
+// An insertion, or a replacement of the input symbol at hand. Replacing it with epsilon deletes it,
+// or stops at the end of the input.
+struct LocalEdit {
+  bool inserts;
+  Symbol symbol;
+};
+
+// How often each edit was made in each context, which is a hash.
+class EditCounts {
+ public:
+  struct Entry {
+    uint64_t context;
+    LocalEdit edit;
+    double count;
+  };
+
+  void Add(const Entry& entry);
+  void Clear();
+
+  double Count(uint64_t context, LocalEdit edit) const;
+  double Total(uint64_t context) const;
+  const std::vector<Entry>& entries() const { return entries_; }
+  // The places in entries() of the edits in one context.
+  const std::vector<uint32_t>& PlacesIn(uint64_t context) const;
+
+ private:
+  IndexMap entry_places_, context_places_;
+  std::vector<Entry> entries_;
+  std::vector<double> totals_;
+  std::vector<std::vector<uint32_t>> members_;  // Longer than totals_ after Clear.
+};
 
 // Immutable, and safe to share between threads.
 class LocalEditModel {
@@ -24,33 +60,21 @@ class LocalEditModel {
   LocalEditModel Refit(const std::vector<String>& inputs, const std::vector<String>& outputs,
                        const std::vector<double>& weights) const;
 
-  // Summed over alignments. O(|input| * |output|).
-  double LogProbability(StringView input, StringView output) const;
+  // For each input, summed over alignments, in time proportional to the product of their lengths.
+  std::vector<double> LogProbabilities(const std::vector<String>& inputs,
+                                       const String& output) const;
 
-  // The model with its contexts averaged out, as a transducer of one state.
+  // The model with its contexts averaged out, as a transducer of one state. Its deletions are
+  // scaled down if need be, so that the inputs for an output have a finite total weight.
   Machine WithoutContext() const;
 
  private:
+  class View;
   class Alignments;
-  enum Kind { kReplace, kInsert };
-  // Replacing a symbol with epsilon deletes it, or stops at the end of the input.
-  struct Edit {
-    Kind kind;
-    Symbol symbol;
-  };
-  // Hashes of a symbol alone, with the one before it, with the one after it, and with both.
-  using Contexts = std::array<uint64_t, 4>;
-
-  double Count(uint64_t key) const;
-  void AddCount(uint64_t context, Edit edit, double count);
-  // The probability of an edit given only the symbol at hand, which is epsilon at the end.
-  double Probability(Symbol here, Edit edit) const;
-  // The relative frequency in a context, smoothed towards `prior` by `strength` observations.
-  double Smoothed(uint64_t context, Edit edit, double prior, double strength) const;
 
   String inputs_, outputs_;  // The second is sorted.
-  IndexMap places_;          // In counts_, of each context and each edit in a context.
-  std::vector<double> counts_;
+  EditCounts counts_;
+  std::unordered_map<String, std::vector<EditCounts::Entry>> counts_by_output_;
 };
 
 }  // namespace stringbp

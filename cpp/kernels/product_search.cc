@@ -32,7 +32,10 @@ class Search {
     for (size_t length = 0; !level.prefixes.empty() && log_dropped_ != kInfinity; ++length) {
       steps_.clear();
       for (size_t place = 0; place < level.prefixes.size(); ++place) Visit(level, place);
-      if (length == kMaxLength) Drop(kInfinity);
+      if (length == kMaxLength) {  // Longer strings do not get lighter, so none is the best.
+        found_ = {};
+        Drop(kInfinity);
+      }
       Follow(level, next, arenas_[(length + 1) % 2]);
       std::swap(level, next);
     }

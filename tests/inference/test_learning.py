@@ -1,6 +1,9 @@
 import itertools
+import math
 
 import pytest
+from benchmarks.languages import LANGUAGES, generate
+from benchmarks.morphemes import accuracies, word_graph
 
 import stringbp as sbp
 
@@ -83,3 +86,30 @@ def test_an_edit_factor_learns_from_rows_in_which_its_output_is_hidden():
 def test_graphs_without_a_trainable_factor_are_refused():
     with pytest.raises(sbp.InputError, match="fit method"):
         sbp.fit_em([chain(sbp.EditDistance("ab"), "a", None)])
+
+
+def test_a_frozen_factor_and_one_with_another_kind_of_fit_are_left_alone():
+    table = {("a", "a"): 0.7, ("a", "b"): 0.3, ("b", "b"): 1}
+    frozen, trained = Lookup(table), Lookup(table)
+    graphs = [chain(factor, "a", None, "b") for factor in (frozen, trained)]
+    patterns = sbp.FactorGraph()
+    patterns.add_factor(sbp.PatternFactor({"a": 2.0}), "words")
+    patterns.observe("words", [("a",), ("b",)])
+    result = sbp.fit_em([*graphs, patterns], rounds=1, frozen=[frozen])
+    assert frozen.counts is None
+    assert trained.counts == pytest.approx(
+        {("a", "a"): 0.7 / 1.7, ("a", "b"): 1, ("b", "b"): 1 / 1.7}
+    )
+    assert result.log_likelihoods[0] == pytest.approx(2 * math.log(0.51) + result[2].log_z)
+
+
+def test_an_untrained_factor_learns_stems_suffixes_and_rules():
+    words = generate(LANGUAGES["devoicing"], stems=100, seed=1)
+    heard = []
+    result = sbp.fit_em(
+        word_graph(words, sbp.EditFactor()), progress=lambda *call: heard.append(call)
+    )
+    assert min(accuracies(words, result[0])) >= 0.95
+    assert result[0]["suffix en"].best()[0][0] == ("e", "n")
+    assert heard == list(enumerate(result.log_likelihoods))
+    assert result.log_likelihoods[-1] > result.log_likelihoods[0] + 100

@@ -5,11 +5,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
+from typing import cast
 
 import numpy as np
 
+from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.errors import (
@@ -19,9 +21,13 @@ from stringbp.errors import (
     StringBPError,
     UnsupportedError,
 )
+from stringbp.factors.concat import Concat
 from stringbp.graph import Graph, Name
+from stringbp.inference.blocks import Block, is_tied
 from stringbp.inference.network import Network
+from stringbp.inference.open_messages import is_to_part
 from stringbp.inference.options import Options
+from stringbp.inference.runs import solve
 from stringbp.inference.schedule import components, default_steps
 from stringbp.inference.sites import IMPOSSIBLE, Chain, Site, Surveyor
 from stringbp.inference.totals import clamped_log_weight
@@ -115,23 +121,35 @@ class _Run:
         require_count("seed", seed, least=0)
         options = Options(k=k, threads=thread_count(threads))
         self._surveyor = Surveyor(k, options.threads)
-        self._networks = [Network(graph, options) for graph in graphs]
+        batch = list(graphs)
+        self._networks = [Network(graph, options) for graph in batch]
         self._chains: list[list[Chain]] = []
         self._clamped: dict[int, float] = {}
         steps: dict[int, list[Site]] = defaultdict(list)
         if starts is not None and len(starts) != len(self._networks):
             raise InputError(f"there are {len(starts)} starts for {len(self._networks)} graphs")
         given: dict[Site, Text] = {}
-        for network, start in zip(self._networks, starts or repeat({}), strict=False):
+        beliefs: dict[Site, StringList | None] = {}
+        for graph, network, start in zip(batch, self._networks, starts or repeat({}), strict=False):
             chains = [Chain(part, f"{seed} {n}") for n, part in enumerate(components(network))]
             sites = {name: site for chain in chains for name, site in chain.sites.items()}
             if unknown := [n for n in start if n not in sites and n not in network.observed]:
                 raise InputError(f"the start names {unknown[0]!r}, which is not a variable")
             given |= {site: start[name] for name, site in sites.items() if name in start}
+            if tied := [site for site in sites.values() if is_tied(site)]:
+                found = _beliefs(graph, tied, options)
+                beliefs |= found
+                given |= {} if start else _best_parts(found)
             for number, step in enumerate(default_steps(network)):
                 steps[number] += [sites[variable.name] for variable in step]
             self._chains.append(chains)
-        self.steps = self._start([*steps.values()], given)
+        reached = self._start([*steps.values()], given)
+        self.steps = [[site for site in step if site not in beliefs] for step in reached]
+        self._blocks = [
+            Block(site, belief, self._surveyor)
+            for site, belief in beliefs.items()
+            if site.value is not None
+        ]
 
     def _start(self, steps: list[list[Site]], given: Mapping[Site, Text]) -> list[list[Site]]:
         """Spreads greedily from the evidence and the given strings. Returns the sites reached."""
@@ -182,14 +200,16 @@ class _Run:
                     site.move(text)
                     moved.append(site)
             _note_scores(moved)
+        for block in self._blocks:
+            _note_scores([block.site] if block.step(temperature, keeps_balance) else [])
 
     def climb_from_best(self) -> None:
-        """Returns to the best assignment seen, and improves it one variable at a time."""
+        """Returns to the best assignment seen, and improves it one move at a time."""
         for chains in self._chains:
             for chain in chains:
                 chain.return_to_best()
         for _ in range(_MAX_CLIMBS):
-            if not sum(map(self._take_best, self.steps)):
+            if not sum(map(self._take_best, self.steps)) + sum(map(Block.climb, self._blocks)):
                 return
 
     def assignments(self, strict: bool) -> list[Assignment]:
@@ -218,6 +238,23 @@ class _Run:
         )
         assignment.failures = failures
         return assignment
+
+
+def _beliefs(
+    graph: Graph, sites: Sequence[Site], options: Options
+) -> dict[Site, StringList | None]:
+    hidden = solve([graph], replace(options, strict=False), None)[0].hidden
+    return {site: cast(StringList | None, hidden[site.variable.name].belief) for site in sites}
+
+
+def _best_parts(beliefs: Mapping[Site, StringList | None]) -> dict[Site, Text]:
+    """A start for the tied variables that are no wholes. Those then follow from them."""
+    return {
+        site: belief.best(1).texts(site.variable.kind)[0]
+        for site, belief in beliefs.items()
+        if belief
+        and all(is_to_part(e) for e in site.variable.edges if isinstance(e.factor, Concat))
+    }
 
 
 def _note_scores(sites: Sequence[Site]) -> None:

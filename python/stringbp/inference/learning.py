@@ -21,6 +21,7 @@ from stringbp.inference.beliefs import Beliefs
 from stringbp.inference.factor_graph import infer_many
 from stringbp.inference.network import Network, symbols_of
 from stringbp.inference.options import Options
+from stringbp.inference.runs import rescore
 from stringbp.inference.totals import reply_to
 
 Example: TypeAlias = tuple[tuple[Text, ...], float]
@@ -31,7 +32,8 @@ Progress: TypeAlias = Callable[[int, float], None]
 """Told the number of rounds done, and the log likelihood after them."""
 
 _LEAST_COUNT = 0.02
-_LEAST_GAIN = 1e-4
+_LEAST_KEPT = 1e-5
+_LEAST_GAIN = 1e-3
 """EM stops when a round improves the log likelihood by less than this share of it."""
 
 
@@ -54,7 +56,7 @@ class Training(list[Beliefs]):
 
 def fit_em(
     graphs: Graph | Iterable[Graph],
-    rounds: int = 10,
+    rounds: int | None = None,
     *,
     k: int = 20,
     values: int = 4,
@@ -72,13 +74,14 @@ def fit_em(
     one more round trains the factor itself.
 
     Args:
-        rounds: The most to run. It stops once the likelihood does.
+        rounds: The most to run: by default 3, or 20 with an untrained factor's stand-in. It stops
+            once the likelihood does.
         values: How many of each hidden variable's best strings get counts.
         frozen: Factors to leave as they are.
         progress: Called after each round. `True` shows a bar if standard error is a terminal.
         options: For `infer_many`.
     """
-    require_count("rounds", rounds, least=0)
+    require_count("rounds", rounds or 0, least=0)
     require_count("values", values)
     batch = [graphs] if isinstance(graphs, Graph) else list(graphs)
     places = _trainable_places(batch, frozen)
@@ -87,13 +90,16 @@ def fit_em(
         _refit(factor, (e for index, number in uses for e in _observed(batch[index], number)))
         if isinstance(factor, Conditional) and not factor.kinds:
             untrained.append(uses)
+    if rounds is None:
+        rounds = 20 if untrained else 3
     # An example that the factors cannot explain yet must not stop them from learning the others.
     options = {"k": k, "strict": False, **options}
     with _reporting(progress, rounds + bool(untrained)) as report:
-        run = _Run(values, options, report)
-        run.iterate(with_local_edits(batch, untrained), places, rounds)
-        if untrained:
-            run.maximize(batch, [(factor, uses) for factor, uses in places if uses in untrained])
+        run = _Run(options, report)
+        run.iterate(with_local_edits(batch, untrained), places, rounds, values)
+        if untrained:  # It would learn the lesser values by heart too, so it gets only the best.
+            run.maximize(batch, [place for place in places if place[1] in untrained], values=1)
+            run.expect(batch)
     return run.result
 
 
@@ -127,40 +133,56 @@ def with_local_edits(graphs: Sequence[Graph], places: Sequence[Places]) -> list[
 class _Run:
     """The state of EM: the last beliefs, and the likelihoods so far."""
 
-    def __init__(self, values: int, options: Mapping[str, Any], report: Progress) -> None:
-        self._values, self._options, self._report = values, options, report
+    def __init__(self, options: Mapping[str, Any], report: Progress) -> None:
+        self._options, self._report = options, report
         self.result = Training()
         self.result.log_likelihoods = []
 
     def iterate(
-        self, graphs: Sequence[Graph], places: Sequence[tuple[Factor, Places]], rounds: int
+        self,
+        graphs: Sequence[Graph],
+        places: Sequence[tuple[Factor, Places]],
+        rounds: int,
+        values: int,
     ) -> None:
-        self._expect(graphs)
+        """If refitting is cheap, a search for new candidates waits until the old ones are spent."""
+        is_cheap = all(isinstance(_factor_at(graphs, uses), LocalEditFactor) for _, uses in places)
+        is_cheap &= self._options["k"] is not None and not self._options.get("approximation")
+        self.expect(graphs)
+        searches = not is_cheap
         for _ in range(rounds):
-            self.maximize(graphs, places)
+            self.maximize(graphs, places, values)
+            self.expect(graphs, searches)
             before, after = self.result.log_likelihoods[-2:]
-            if abs(after - before) < _LEAST_GAIN * abs(before):
+            has_stalled = after - before < _LEAST_GAIN * abs(before)
+            if has_stalled and searches:
                 return
+            searches = has_stalled or not is_cheap
 
-    def maximize(self, graphs: Sequence[Graph], places: Sequence[tuple[Factor, Places]]) -> None:
-        """Refits whatever factors the graphs have in these places, and infers again."""
+    def maximize(
+        self, graphs: Sequence[Graph], places: Sequence[tuple[Factor, Places]], values: int
+    ) -> None:
+        """Refits whatever factors the graphs have in these places."""
         expected = [
             [
                 example
                 for index, number in uses
                 for example in _observed(graphs[index], number)
-                or _expected(self.result[index], number, self._values)
+                or _expected(self.result[index], number, values)
             ]
             for _, uses in places
         ]
-        for (_, [(index, number), *_]), examples in zip(places, expected, strict=True):
-            factor = graphs[index].factors[number][0]
+        for (_, uses), examples in zip(places, expected, strict=True):
+            factor = _factor_at(graphs, uses)
             least = 0 if isinstance(factor, LocalEditFactor) else _LEAST_COUNT
             _refit(factor, (example for example in examples if example[1] > least))
-        self._expect(graphs)
 
-    def _expect(self, graphs: Sequence[Graph]) -> None:
-        self.result[:] = infer_many(graphs, starts=self.result or None, **self._options)
+    def expect(self, graphs: Sequence[Graph], searches: bool = True) -> None:
+        if searches:
+            self.result[:] = infer_many(graphs, starts=self.result or None, **self._options)
+        else:
+            starts = [beliefs.network for beliefs in self.result]
+            self.result[:] = map(Beliefs, rescore(graphs, starts, _LEAST_KEPT))
         log_zs = [log_z for beliefs in self.result if (log_z := _log_z(beliefs)) is not None]
         likelihoods = self.result.log_likelihoods
         likelihoods.append(math.fsum(log_zs) if log_zs else math.nan)
@@ -181,6 +203,11 @@ def _reporting(progress: Progress | bool, rounds: int) -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield show
+
+
+def _factor_at(graphs: Sequence[Graph], uses: Places) -> Factor:
+    index, number = uses[0]
+    return graphs[index].factors[number][0]
 
 
 def _log_z(beliefs: Beliefs) -> float | None:

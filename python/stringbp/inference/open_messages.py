@@ -82,6 +82,7 @@ class OpenMessages:
         self._under_way: set[Edge] = set()
         self._surrogates: dict[int, Transducer | None] = {}
         self._without_wildcards: dict[int, Acceptor | Transducer] = {}
+        self._steady_replies: dict[tuple[Edge, int], StringList] = {}
         self._unigrams: dict[int, Acceptor | None] = {}
 
     def ends(self, edge: Edge) -> dict[int, End]:
@@ -168,6 +169,8 @@ class OpenMessages:
         for edge in edges:
             wholes, is_exact = self._from_whole(edge)
             parts = [self._from_part(edge, p) for p in range(len(edge.incoming) - 1)]
+            if not is_exact:
+                parts = [self._steady(edge, p, part) for p, part in enumerate(parts)]
             if not self._has_changed(edge, inputs := [*wholes, *parts]):
                 continue
             self._known[edge] = inputs, None
@@ -207,6 +210,16 @@ class OpenMessages:
             unigrams = (self._unigram(self._closed(prior.acceptor)) for prior in priors)
             self._unigrams[id(end.variable)] = next(filter(None, unigrams), None)
         return self._unigrams[id(end.variable)]
+
+    def _steady(self, edge: Edge, position: int, reply: Message) -> Message:
+        """The best strings of a part's reply, as they were when its very best last changed."""
+        if not isinstance(reply, StringList):
+            return reply
+        best = reply.best(_MOST_INPUTS)
+        old = self._steady_replies.get(key := (edge, position))
+        if old is None or old.texts()[0] != best.texts()[0]:
+            self._steady_replies[key] = best
+        return self._steady_replies[key]
 
     def _unigram(self, prior: Acceptor) -> Acceptor | None:
         if id(prior) not in self._unigrams:

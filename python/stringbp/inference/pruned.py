@@ -30,6 +30,13 @@ def update(variables: list[Variable], options: Options) -> None:
     multiply(variables, options)
 
 
+def rescore(variables: list[Variable], options: Options) -> None:
+    """An update that adds no candidates."""
+    stale = [variable.take_stale_edges() for variable in variables]
+    score(variables, stale, [None] * len(stale), partial(score_all, threads=options.threads))
+    multiply(variables, options)
+
+
 def reply(variable: Variable, place: int) -> StringList | None:
     """The variable's message along any of its edges."""
     messages = [(edge.scores, edge.weight) for edge in variable.edges]

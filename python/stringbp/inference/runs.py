@@ -1,9 +1,13 @@
 """Runs belief propagation, and runs it again where pruning has left a variable with nothing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
+
+from stringbp._core import StringList
 from stringbp.errors import BudgetError, ImpossibleError, StringBPError, UnsupportedError
 from stringbp.factors.base import Factor
 from stringbp.graph import Graph
@@ -80,6 +84,21 @@ def widened(network: Network) -> Network:
         variable.candidates = network.hidden[name].candidates
     _propagate([again], again.options)
     return again
+
+
+def rescore(graphs: Sequence[Graph], starts: Sequence[Network], least: float) -> list[Network]:
+    """Solves graphs with no search, over the strings that had at least this probability before."""
+    networks = [Network(graph, start.options) for graph, start in zip(graphs, starts, strict=True)]
+    for network, start in zip(networks, starts, strict=True):
+        network.start_from(start)
+        for variable in network.hidden.values():
+            if isinstance(belief := variable.belief, StringList):
+                count = np.count_nonzero(belief.log_weights >= math.log(least))
+                variable.candidates, variable.belief = belief.best(max(int(count), 1)), None
+    propagate(networks, pruned.rescore, networks[0].options)
+    for network in networks:
+        diagnose(network)
+    return networks
 
 
 def _propagate(networks: Sequence[Network], options: Options) -> None:

@@ -30,29 +30,29 @@ def _log_sum(values: list[float]) -> float:
     return values[0] if len(values) == 1 else float(np.logaddexp.reduce(values))
 
 
-class _Listed:
+class Listed:
     """Draws from a factor's best strings, in proportion to its scores."""
 
     def __init__(self, log_weights: dict[Text, float]) -> None:
         total = _log_sum([*log_weights.values()])
-        self._log_chances = {text: weight - total for text, weight in log_weights.items()}
+        self._log_probs = {text: weight - total for text, weight in log_weights.items()}
         self._texts = list(log_weights)
-        self._bounds = list(accumulate(map(math.exp, self._log_chances.values())))
+        self._bounds = list(accumulate(map(math.exp, self._log_probs.values())))
 
     def draw(self, random: Random) -> Text:
         return random.choices(self._texts, cum_weights=self._bounds)[0]
 
     def log_density(self, text: Text) -> float:
-        return self._log_chances.get(text, -math.inf)
+        return self._log_probs.get(text, -math.inf)
 
 
-class _Sampled:
+class Sampled:
     """Draws from a factor's own sampler."""
 
     def __init__(self, sampler: Sampler) -> None:
         self._sampler = sampler
         self._drawn: list[Text] = []
-        self._log_chances: dict[Text, float] = {}
+        self._log_probs: dict[Text, float] = {}
 
     def draw(self, random: Random) -> Text:
         if not self._drawn:
@@ -60,16 +60,16 @@ class _Sampled:
         return self._drawn.pop()
 
     def log_density(self, text: Text) -> float:
-        if text not in self._log_chances:
-            self._log_chances[text] = self._sampler.log_weight(text)
-        return self._log_chances[text]
+        if text not in self._log_probs:
+            self._log_probs[text] = self._sampler.log_weight(text)
+        return self._log_probs[text]
 
 
 class View:
     """What one factor says of one variable, while its others have certain strings.
 
     Attributes:
-        is_whole: Whether they all have one. If not, it may propose, but has no opinion.
+        is_whole: Whether they all have one. If not, it may propose, but does not score.
         proposals: Its best strings; `None` until asked for.
         source: What draws from it; `False` until asked for, and `None` if nothing can.
     """
@@ -82,7 +82,7 @@ class View:
             self._incoming[position] = None if text is None else _core.singleton(text, kind)
         self.log_scores: dict[Text, float] = {}
         self.proposals: list[Text] | None = None
-        self.source: _Listed | _Sampled | bool | None = False
+        self.source: Listed | Sampled | bool | None = False
 
     def job(self) -> Job:
         return Job(self.edge.factor, self.edge.position, self._incoming, self.edge.kinds)
@@ -94,7 +94,7 @@ class Site:
     def __init__(self, variable: Variable, chain: "Chain") -> None:
         self.variable, self.chain = variable, chain
         self.value: Text | None = None
-        self.sources: list[_Listed | _Sampled] | None = None
+        self.sources: list[Listed | Sampled] | None = None
         self._others = [
             {p: name for p, name in edge.junction.names.items() if p != edge.position}
             if edge.junction
@@ -123,9 +123,10 @@ class Site:
 
     def log_weight(self, text: Text) -> float:
         """The log of the product of its factors. The text must have been weighed."""
-        return sum(self._terms(text).values())
+        return sum(self.terms(text).values())
 
-    def _terms(self, text: Text) -> dict[int, float]:
+    def terms(self, text: Text) -> dict[int, float]:
+        """The weighted log potential of each of its factors, by number."""
         return {
             view.edge.number: max(view.edge.weight * view.log_scores[text], IMPOSSIBLE)
             for view in self.views
@@ -136,7 +137,7 @@ class Site:
         return all(self.chain.terms.get(e.number, 0) > IMPOSSIBLE for e in self.variable.edges)
 
     def draws_from_lists(self) -> bool:
-        return all(isinstance(source, _Listed) for source in self.sources or ())
+        return all(isinstance(source, Listed) for source in self.sources or ())
 
     def draw(self) -> Text:
         """From the even mixture of its factors' messages."""
@@ -148,7 +149,7 @@ class Site:
         return _log_sum([source.log_density(text) for source in self.sources or ()])
 
     def move(self, text: Text) -> None:
-        self.chain.terms |= self._terms(text)
+        self.chain.terms |= self.terms(text)
         self.set(text)
 
     def set(self, text: Text | None) -> None:
@@ -209,22 +210,25 @@ class Surveyor:
 
     def find_samplers(self, sites: Sequence[Site]) -> None:
         stale = [site for site in sites if site.sources is None]
+        self.sources([view for site in stale for view in site.views])
+        for site in stale:
+            site.sources = [v.source for v in site.views if isinstance(v.source, Listed | Sampled)]
+
+    def sources(self, views: Sequence[View]) -> list[Listed | Sampled]:
+        """What draws from each of the views that can be drawn from."""
         listed: list[View] = []
-        for view in (v for site in stale for v in site.views if v.source is False):
+        for view in (view for view in views if view.source is False):
             job = view.job()
             sampler = job.factor.sampler(job.position, job.acceptors())
-            view.source = None if sampler is None else _Sampled(sampler)
+            view.source = None if sampler is None else Sampled(sampler)
             listed += [view] if sampler is None and view.is_whole else ()
         self._propose(listed)
         self._score((view, view.proposals or ()) for view in listed)
         for view in listed:
             scores = {text: view.log_scores[text] for text in view.proposals or ()}
             possible = {text: score for text, score in scores.items() if score > -math.inf}
-            view.source = _Listed(possible) if possible else None
-        for site in stale:
-            site.sources = [
-                v.source for v in site.views if isinstance(v.source, _Listed | _Sampled)
-            ]
+            view.source = Listed(possible) if possible else None
+        return [view.source for view in views if isinstance(view.source, Listed | Sampled)]
 
     def _propose(self, views: Sequence[View]) -> None:
         asked = [view for view in views if view.proposals is None]
