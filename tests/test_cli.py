@@ -98,7 +98,9 @@ def test_evaluate(run, make_file):
 
 def test_evaluate_on_held_out_cells(run):
     scores = json.loads(run("evaluate full.csv --hold-out 0.3 --column past --json").out)
-    assert scores["columns"] == {"past": {"cells": 3, "accuracy": 1, "edit_distance": 0}}
+    assert scores["columns"] == {
+        "past": {"cells": 3, "accuracy": 1, "edit_distance": 0, "symbol_error_rate": 0}
+    }
 
 
 @pytest.mark.parametrize(
@@ -157,7 +159,7 @@ def test_bad_input_gets_one_line_and_changes_no_file(run, make_file, line, bad, 
     [
         ("", "required: COMMAND"),
         ("train full.csv", "required: -o"),
-        ("complete t --layout long", "invalid choice"),
+        ("complete t --layout tall", "invalid choice"),
         ("complete t --jobs 0", "expected a whole number from 1"),
         ("complete t --nbest 3", "--nbest needs --candidates"),
         ("complete t --words list", "expected COLUMN=FILE"),

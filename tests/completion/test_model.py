@@ -157,7 +157,7 @@ def test_one_table_holds_inflections_another_script_and_a_label():
         }
         for s in stems(40)
     ]
-    assert list(completed([*rows, {"one": "lumir"}])[-1].values())[1:] == [
+    assert list(completed([*rows, {"one": "lumir", "class": "?"}])[-1].values())[1:] == [
         "lumiren",
         "lumirens",
         "лумир",

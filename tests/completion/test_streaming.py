@@ -10,8 +10,8 @@ import pytest
 
 import stringbp as sbp
 from stringbp.completion import predicting, solver
-from stringbp.tables import limits
-from stringbp.tables.io import parts, title_and_footer
+from stringbp.tables import limits, parts
+from stringbp.tables.io import sheet
 from stringbp.tables.side_files import best_forms, write_candidates
 
 RANDOM = random.Random(0)
@@ -22,8 +22,8 @@ CELLS = {"V;PST": "te", "V;PRS": "et", "N;SG": "", "N;PL": "en"}
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
     monkeypatch.setattr(parts, "CELLS_IN_PART", 40)
-    monkeypatch.setattr(parts, "_LINES_IN_HEAD", 15)
-    monkeypatch.setattr(title_and_footer, "SAMPLE_SIZE", 12)
+    monkeypatch.setattr(sheet, "_LINES_IN_HEAD", 15)
+    monkeypatch.setattr(sheet, "SAMPLE_SIZE", 12)
     monkeypatch.setattr(predicting, "_CELLS_AT_ONCE", 50)
     for module in (predicting, solver):
         monkeypatch.setattr(module, "HOLES_IN_BATCH", 7)
@@ -57,12 +57,13 @@ def compare(model, path, suffix="", **options):
     predictions = model.predict(table, nbest=3)
     completed = table.filled(best_forms(predictions))
     completed.write(whole)
-    write_candidates(path.with_name("expected"), table, predictions)
+    write_candidates(path.with_name("expected" + suffix), table, predictions)
     with sbp.TableStream(path, **options, like=model.reading) as stream:
         unfilled = stream.complete(model, streamed, candidates=listed, nbest=3)
     assert streamed.read_bytes() == whole.read_bytes() != path.read_bytes()
-    assert listed.read_bytes() == path.with_name("expected").read_bytes()
+    assert listed.read_bytes() == path.with_name("expected" + suffix).read_bytes()
     assert (unfilled, stream.warnings()) == (completed.unfilled(), table.warnings())
+    assert stream.model_warnings() == model.warnings(table, predictions)
     assert stream.summary().partition(": lemma")[0] == table.summary().partition(": lemma")[0]
     return completed
 

@@ -20,14 +20,15 @@ def test_only_the_holes_that_gold_answers_are_scored(table):
         "cells": 4,
         "accuracy": 0.5,
         "edit_distance": 2.0,
+        "symbol_error_rate": 8 / 17,
         "unanswered": 1,
         "rows": 3,
         "row_accuracy": 1 / 3,
         "column_accuracy": 0.5,
         "column_edit_distance": 2.0,
         "columns": {
-            "past": {"cells": 2, "accuracy": 0.5, "edit_distance": 2.5},
-            "part": {"cells": 2, "accuracy": 0.5, "edit_distance": 1.5},
+            "past": {"cells": 2, "accuracy": 0.5, "edit_distance": 2.5, "symbol_error_rate": 5 / 9},
+            "part": {"cells": 2, "accuracy": 0.5, "edit_distance": 1.5, "symbol_error_rate": 3 / 8},
         },
     }
     assert "mean over cells          4    50.00%          2.000" in str(result)

@@ -67,6 +67,8 @@ def test_every_line_of_a_cell_is_filled(make_file):
 def test_three_columns_under_a_header_are_wide(make_file):
     assert Table.read(make_file(lines("lemma V;PST V;PRS", "go went goes"))).layout == "wide"
     path = make_file(lines("lemma form features", "go went V;PST"))
+    assert Table.read(path).columns == ("lemma", "V;PST")
+    path = make_file(lines("lemma inflected gram", "go went V;PST"))
     assert "--layout unimorph" in Table.read(path).warnings()[0]
     assert Table.read(path, layout="unimorph").columns == ("lemma", "V;PST")
 

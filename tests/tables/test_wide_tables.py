@@ -132,11 +132,11 @@ def test_header_words_are_features(make_file):
 COGNATES = "COGID\tNorth, old\tSouth\n12\tt a k\td a g\n13-1\tp i\t\n"
 
 
-def test_ids_and_segmented_columns_are_declared_or_warned_of(make_file):
+def test_ids_are_found_and_segmented_columns_declared_or_warned_of(make_file):
     path = make_file(COGNATES)
-    first, second = Table.read(path).warnings()
-    assert "'COGID' looks like row labels" in first
-    assert "'North, old', South look segmented; if so, use --segmented" in second
+    assert Table.read(path).id == "COGID"
+    (warning,) = Table.read(path).warnings()
+    assert "'North, old', South look segmented; if so, use --segmented" in warning
     for segmented in ("all", "south,North, old", ["North, old", "South"]):
         table = Table.read(path, id="cogid", segmented=segmented)
         assert set(table.columns) == table.segmented == {"North, old", "South"}
@@ -184,7 +184,7 @@ def test_a_third_cell_in_pairs_is_an_error(make_file):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("Verbs\nsing\tsang\n", "line 1: is read as an input with a hole"),
+        ("verbs\nsing\tsang\nring\trang\n", "line 1: is read as an input with a hole"),
         ("Verbs\t\n\nsing\tsang\n", "line 1: is read as a row with holes"),
         ('"sing"\t"sang"\n', "line 1: between tabs, quotes are part of the text"),
         ("Verbs\na\tb\tc\nx\ty\tz\n", "line 2: the table starts here"),
@@ -200,8 +200,8 @@ def test_what_may_be_misread_is_warned_of(make_file, text, warning):
     "footer",
     [
         "Source: field notes\n",
-        ",,\nExported on 2 May,,\nChecked by Ann,,\n",
-        "\nEnd of list\n",
+        ",,\nExported on 2 May.,,\nChecked: Ann,,\n",
+        "\nStill to do:\n",
         "(2 rows)\n\n",
         "Total,2,1\n",
         "# to be checked\n",
@@ -223,7 +223,7 @@ def test_notes_under_a_table_are_kept_but_not_read(make_file, name, clean, foote
     assert contents(table) == contents(Table.read(make_file(clean, name)))
     assert table.to_bytes().decode() == clean + footer
     (warning,) = table.warnings()
-    assert "looks like a note under the table" in warning
+    assert "looks like a note, so it is kept but not read" in warning
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_notes_under_a_table_are_kept_but_not_read(make_file, name, clean, foote
     [
         ("spin", False),
         ("\nspin,,", False),
-        ("look forward to,,", False),
+        ("look forward to,,", True),
         ("Source: field notes,?,?", False),
         ("New York", True),
         ("\nTotal", True),
@@ -240,7 +240,9 @@ def test_notes_under_a_table_are_kept_but_not_read(make_file, name, clean, foote
 def test_a_last_row_of_holes_is_a_row(make_file, last, is_doubted):
     table = Table.read(make_file(CLEAN + last, "t.csv"), holes="both")
     assert table.rows[2].holes == ("past", "part")
-    assert ["remove it if it is a note" in text for text in table.warnings()] == [True] * is_doubted
+    assert ["if it is a heading or a note" in text for text in table.warnings()] == [
+        True
+    ] * is_doubted
 
 
 def test_prose_is_a_row_in_a_column_of_prose(make_file):

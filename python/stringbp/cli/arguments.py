@@ -3,8 +3,9 @@
 import argparse
 import csv
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from stringbp.cli.reading_arguments import StoreOnce, add_reading_options, use_standard_streams
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
 from stringbp.tables.options import (
@@ -16,9 +17,8 @@ from stringbp.tables.options import (
     EFFORTS,
     EXPORT_FORMATS,
     FACTORS,
-    HOLE_MARKS,
     INFERENCES,
-    LAYOUTS,
+    LEXICON_SUFFIXES,
     RULE_KINDS,
     WORD_FILE_KINDS,
 )
@@ -29,6 +29,10 @@ ADDED_FACTORS = ("require", "forbid", "grammar")
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"stringbp: error: {message}; see {self.prog} --help\n")
 
@@ -59,7 +63,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_arguments(command)
-        _add_reading_options(command)
+        add_reading_options(command)
         _add_model_options(command)
         command.set_defaults(find_conflict=_find_conflict)
     for name, add_own_arguments, summary in (
@@ -70,6 +74,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_own_arguments(command, _whole_number)
     args = parser.parse_args(argv)
+    vars(args).pop(StoreOnce.GIVEN, None)
     if conflict := args.find_conflict(args):
         commands.choices[args.command].error(conflict)
     return args
@@ -243,18 +248,6 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_reading_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading tables").add_argument
-    add("--layout", choices=LAYOUTS, help="default: recognized from the file")
-    add("--encoding", metavar="NAME", default="utf-8", help="of text tables (default: utf-8)")
-    add(
-        "--holes", choices=HOLE_MARKS, help="default: the cells with '?' if any, or else empty ones"
-    )
-    add("--add-missing", action="store_true", help="make holes of a UniMorph file's absent lines")
-    add("--id", metavar="COLUMN", help="a column that labels rows and is not predicted")
-    add("--segmented", metavar="all|COLUMN,...", help="columns with spaces between their symbols")
-
-
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model").add_argument
     add(
@@ -328,7 +321,18 @@ def _columns_and_file(text: str) -> tuple[list[str], str]:
     return columns, path
 
 
+def _has_room_for_candidates(args: argparse.Namespace) -> bool:
+    """A lexicon holds its candidates itself, and a word list may take after one."""
+    may_be_lexicon = args.train or args.model or args.layout
+    return bool(
+        args.candidates or args.report or may_be_lexicon or args.table.endswith(LEXICON_SUFFIXES)
+    )
+
+
 def _find_conflict(args: argparse.Namespace) -> str | None:
+    if conflict := use_standard_streams(args):
+        return conflict
+
     def given(*names: str) -> list[str]:
         return [f"--{name}" for name in names if getattr(args, name) is not None]
 
@@ -342,7 +346,7 @@ def _find_conflict(args: argparse.Namespace) -> str | None:
         for option in given("train", *TRAINING_OPTIONS):
             if (args.command, option) != ("analyze", "--words"):  # There it lists lemmas to expect.
                 return f"{option} cannot be used with --model, which learns nothing"
-    if args.command == "complete" and args.nbest and not (args.candidates or args.report):
+    if args.command == "complete" and args.nbest and not _has_room_for_candidates(args):
         return "--nbest needs --candidates FILE or --report FILE to write to"
     if (
         args.command == "align"

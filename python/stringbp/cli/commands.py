@@ -5,14 +5,22 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import stringbp as sbp
 from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
-from stringbp.cli.terminal import describe, progress_bar, report_holes, say, write_result
+from stringbp.cli.terminal import (
+    describe,
+    progress_bar,
+    report_holes,
+    say,
+    write_lines,
+    write_result,
+)
 from stringbp.cluster import Client, connect
 from stringbp.storage import check_outputs
-from stringbp.tables.io.formats import is_workbook
+from stringbp.tables.io.formats import can_stream, encode_list, is_lexicon_name
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.side_files import Predictions, best_forms, tab_separated, write_candidates
 from stringbp.tables.table import Table, read_tables
@@ -21,23 +29,34 @@ from stringbp.tables.table import Table, read_tables
 def complete(args: Namespace) -> None:
     # Only the completed table may replace TABLE, since it holds all that TABLE does.
     by_products = [*filter(None, [args.candidates, args.report])]
-    check_outputs(filter(None, [args.output, *by_products]), _sources(args))
+    is_dataset = args.table.endswith(".json") and Path(args.output or "-").is_dir()
+    check_outputs(filter(None, [None if is_dataset else args.output, *by_products]), _sources(args))
     check_outputs(by_products, [args.table])
-    needs_whole_table = args.report or is_workbook(args.table) or is_workbook(args.output or "")
-    if args.model and not needs_whole_table:
+    lists_all = args.nbest and not by_products
+    needs_whole_table = args.report or lists_all or is_lexicon_name(args.candidates or "")
+    if (
+        args.model
+        and can_stream(args.table)
+        and can_stream(args.output or "")
+        and not needs_whole_table
+    ):
         _complete_as_stream(args)
         return
     model, tables = _load(args)
     table = tables[0]
-    table.to_bytes(args.output or "")  # Fails now if the output's format cannot hold the table.
+    # These fail now if an output's format cannot hold what it is to get.
+    (table.filled_with_all({}) if lists_all else table).to_bytes(args.output or "")
+    encode_list(b"", args.candidates or "")
     describe(tables)
 
     predictions: Predictions = {}
     if table.hole_count or args.report:
         model = model or _fit(args, tables)
-        nbest = (args.nbest or DEFAULT_NBEST) if by_products else 1
+        nbest = (args.nbest or DEFAULT_NBEST) if by_products or lists_all else 1
         predictions = _predict(args, model, table, nbest)
-    completed = table.filled(best_forms(predictions))
+    completed = (
+        table.filled_with_all(predictions) if lists_all else table.filled(best_forms(predictions))
+    )
     if args.output:
         completed.write(args.output)
     else:
@@ -46,7 +65,7 @@ def complete(args: Namespace) -> None:
         write_candidates(args.candidates, table, predictions)
     if args.report and model:
         sbp.write_report(args.report, table, model, predictions)
-    report_holes(table, completed.unfilled())
+    report_holes(table, completed.unfilled(), model.warnings(table, predictions) if model else ())
 
 
 def _complete_as_stream(args: Namespace) -> None:
@@ -64,7 +83,7 @@ def _complete_as_stream(args: Namespace) -> None:
                 inference=args.inference,
                 progress=progress,
             )
-    report_holes(table, unfilled)
+    report_holes(table, unfilled, table.model_warnings())
 
 
 def explain(args: Namespace) -> None:
@@ -91,7 +110,7 @@ def check(args: Namespace) -> None:
     model, table, more = _prepare_query(args)
     with progress_bar() as progress:
         found = sbp.check(table, model, train=more, threshold=args.threshold, progress=progress)
-    write_result(suspect_lines(table, found.suspects), args.output)
+    write_lines(suspect_lines(table, found.suspects), args.output)
     filled = sum(len(row.forms) for row in table.rows)
     say(f"judged {found.judged:,} of {filled:,} filled cells; suspects: {len(found.suspects):,}")
     if found.learned_rows:
@@ -144,7 +163,7 @@ def align(args: Namespace) -> None:
         check_lengths(tables[0])
         model = _fit(args, tables)
     lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs, plain=args.plain))
-    write_result(lines, args.output)
+    write_lines(lines, args.output)
 
 
 def ask(args: Namespace) -> None:
@@ -153,7 +172,7 @@ def ask(args: Namespace) -> None:
     model, table, more = _prepare_query(args)
     with progress_bar() as progress:
         questions = sbp.ask(table, args.n, model, train=more, progress=progress)
-    write_result(tab_separated(question_lines(table, questions)), args.output)
+    write_lines(tab_separated(question_lines(table, questions)), args.output)
     if not table.hole_count:
         report_holes(table, table.unfilled())
 
@@ -198,7 +217,7 @@ def analyze(args: Namespace) -> None:
         found = sbp.analyze(
             words, model, args.nbest, lemmas=lemmas, together=together, progress=progress
         )
-    write_result(tab_separated(analysis_lines(found)), args.output)
+    write_lines(tab_separated(analysis_lines(found)), args.output)
     say(f"analyzed {sum(map(bool, found.values())):,} of {len(found):,} different words")
 
 
@@ -218,7 +237,7 @@ def cluster_client(args: Namespace) -> AbstractContextManager[Client | None]:
 def _read(
     args: Namespace, paths: Sequence[str], like: Mapping[str, Any] | None = None
 ) -> list[Table]:
-    options = Options(args.layout, args.holes, args.id, args.segmented)
+    options = Options(**{name: vars(args)[name] for name in vars(Options())})
     return read_tables(paths, options, args.encoding, args.add_missing, like)
 
 

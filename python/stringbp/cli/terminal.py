@@ -1,13 +1,13 @@
 """What the commands show: results on stdout, and everything else on stderr."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from stringbp.storage import atomic_write
 from stringbp.tables.counts import Unfilled
-from stringbp.tables.names import listed
+from stringbp.tables.io.formats import encode_list
 
 if TYPE_CHECKING:
     from stringbp import Table, TableStream
@@ -27,6 +27,11 @@ def write_result(content: bytes, path: str | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
+def write_lines(content: bytes, path: str | None = None) -> None:
+    """Like `write_result` for tab-separated lines, which take the format that `path` names."""
+    write_result(encode_list(content, path or ""), path)
+
+
 def describe(tables: Sequence["Table | TableStream"]) -> None:
     for table in tables:
         say(table.summary())
@@ -34,14 +39,16 @@ def describe(tables: Sequence["Table | TableStream"]) -> None:
             say(f"warning: {warning}")
 
 
-def report_holes(table: "Table | TableStream", unfilled: Unfilled) -> None:
+def report_holes(
+    table: "Table | TableStream", unfilled: Unfilled, warnings: Iterable[str] = ()
+) -> None:
     if not (holes := table.hole_count):
         hint = "--add-missing makes holes of absent lines" if table.root else "see --holes"
         say(f"{table.name} has no holes to fill; {hint}")
         return
     say(f"filled {holes - unfilled.count:,} of {holes:,} holes")
-    if first := [f"{column} (line {line})" for line, column in unfilled.first]:
-        say(f"warning: could not fill {unfilled.count:,}: {listed(first, count=unfilled.count)}")
+    for warning in warnings:
+        say(f"warning: {warning}")
 
 
 @contextmanager

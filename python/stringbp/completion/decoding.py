@@ -1,6 +1,7 @@
 """From beliefs to ranked answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -18,11 +19,13 @@ def rank_answers(
     kind: Kind,
     decode: str,
     nbest: int,
+    test_for: Callable[[Solution], Callable[[Text], bool]] = lambda _: bool,
 ) -> Iterator[list[tuple[Text, float]]]:
     """Yields each hole's answers with the probability that each is right.
 
     They are the likeliest first; or, to `decode` for "edit-distance", those with the least expected
-    distance from the truth. An answer from annealing comes before all others.
+    distance from the truth. An answer from annealing comes before all others. `test_for` a hole
+    tells which strings can be its answers.
     """
     if not solutions:
         return
@@ -36,10 +39,10 @@ def rank_answers(
             distances = cdist(texts, texts, scorer=Levenshtein.distance)
             risks = distances @ np.exp(solution.candidates.log_weights)
             order = order[np.argsort(risks[order], kind="stable")]
-        answers = [(texts[index], probabilities[start + index]) for index in order[:nbest].tolist()]
-        if (first := solution.annealed) is not None:
-            probability = probabilities[start + texts.index(first)] if first in texts else 0.0
-            answers = [(first, probability), *(each for each in answers if each[0] != first)][
-                :nbest
-            ]
+        is_allowed = test_for(solution)
+        allowed = (index for index in order.tolist() if is_allowed(texts[index]))
+        answers = [(texts[index], probabilities[start + index]) for index in islice(allowed, nbest)]
+        if (first := solution.annealed) is not None and is_allowed(first):
+            own = probabilities[start + texts.index(first)] if first in texts else 0.0
+            answers = [(first, own), *(each for each in answers if each[0] != first)][:nbest]
         yield answers

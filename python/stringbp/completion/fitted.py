@@ -9,6 +9,7 @@ from typing import Any, cast
 from stringbp import _core
 from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactor, AddedFactors
+from stringbp.completion.categories import CategoryClassifier
 from stringbp.completion.edge_models import EdgeModels, restore_models, store_models
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
@@ -19,6 +20,7 @@ from stringbp.completion.saved_factors import restore_added, store_added
 from stringbp.completion.saved_header import read_header
 from stringbp.completion.solver import Solver
 from stringbp.completion.trainable import CopyPerEdge
+from stringbp.completion.unseen_symbols import SharedAlphabet
 from stringbp.factors.conditional import State
 from stringbp.factors.edges import FOLDS, EdgeModel
 from stringbp.factors.edit_data import Arrays, EditData
@@ -82,6 +84,22 @@ class Fitted:
     def planner(self) -> Planner:
         return Planner(self.model, self.columns, self.family, self.edges)
 
+    @cached_property
+    def alphabets(self) -> dict[str, SharedAlphabet]:
+        """That of each column, unless the user's grammar may know more symbols of it."""
+        ends = {c for each in self.added.given if len(each.columns) > 1 for c in each.columns}
+        return {c: each for each in self.columns.alphabets for c in each.columns if c not in ends}
+
+    def classifier(self, category: str) -> CategoryClassifier:
+        if category not in self._classifiers:
+            words = [word for words in self.known.words.values() for word in words]
+            self._classifiers[category] = CategoryClassifier(category, words)
+        return self._classifiers[category]
+
+    @cached_property
+    def _classifiers(self) -> dict[str, CategoryClassifier]:
+        return {}
+
     def fold_of(self, item: int) -> int:
         """The fold of a training item, by its number; or -1 unless every model can leave it out."""
         return item % FOLDS if item % FOLDS < self._fold_count else -1
@@ -116,7 +134,7 @@ class Fitted:
 
     def including(self, table: Table) -> "Fitted":
         """The fit with the table's new columns, which it knows only through their features."""
-        if not (self.columns.paradigmatic and table.root):  # Its tags relate any column.
+        if not (self.columns.paradigmatic and table.is_paradigm):  # Its tags relate any column.
             require_shared_columns(table, self.columns.names, "the model")
         columns = self.columns.including(table)
         if columns is self.columns:

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from stringbp.automata import Kind, Text
+from stringbp.completion.categories import informative_categories
+from stringbp.completion.unseen_symbols import SharedAlphabet, shared_alphabets
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditRow
 from stringbp.tables.row import Row
@@ -50,6 +52,8 @@ class Columns:
         root: The number of the lemma's column, or of the fullest one.
         hidden: The numbers of the variables that no row shows.
         paradigmatic: Whether tags are grammatical features, so that any two columns are related.
+        categories: Those that condition the edges.
+        alphabets: The symbols that training showed, for each group of columns that share some.
     """
 
     names: Sequence[str]
@@ -58,6 +62,8 @@ class Columns:
     hidden: Sequence[int]
     paradigmatic: bool
     spelling: Spelling
+    categories: Sequence[str] = ()
+    alphabets: Sequence[SharedAlphabet] = ()
 
     @classmethod
     def of(cls, tables: Sequence[Table], root: str | None, hidden: Sequence[str]) -> "Columns":
@@ -70,16 +76,18 @@ class Columns:
         if root is None:
             filled = Counter(name for table in tables for row in table.rows for name in row.forms)
             root = max(names, key=filled.__getitem__)
+        rows = [row for table in tables for row in table.rows]
+        segmented = {name for table in tables for name in table.segmented}
+        declared = [name for table in tables for name in table.declared_categories]
         return cls(
             names,
             list(tags.values()),
             names.index(root),
             sorted(map(names.index, set(hidden))),
-            tables[0].layout == "unimorph",
-            Spelling.of(
-                (row for table in tables for row in table.rows),
-                (name for table in tables for name in table.segmented),
-            ),
+            tables[0].is_paradigm,
+            Spelling.of(rows, segmented),
+            informative_categories(rows, declared),
+            shared_alphabets(rows, segmented),
         )
 
     def including(self, table: Table) -> "Columns":
@@ -91,8 +99,12 @@ class Columns:
             )
         if not new:
             return self
-        tags = [*self.tags, *map(table.features, new)]
-        return replace(self, names=[*self.names, *new], tags=tags)
+        tags, spelling = [*self.tags, *map(table.features, new)], self.spelling
+        if spelling.segmented:
+            spelling = replace(
+                spelling, segmented=spelling.segmented | table.segmented.intersection(new)
+            )
+        return replace(self, names=[*self.names, *new], tags=tags, spelling=spelling)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -119,13 +131,15 @@ class Columns:
         for row in rows:
             cells = [(numbers[c], [encode(c, f) for f in forms]) for c, forms in row.forms.items()]
             holes = sorted(numbers[column] for column in row.holes)
-            categories = sorted(f"{name}={value}" for name, value in row.categories.items())
+            values = row.categories
+            categories = sorted(f"{n}={values[n]}" for n in self.categories if n in values)
             items.append(Item(dict(sorted(cells)), tuple(holes), -1, tuple(categories)))
         return items
 
     def to_json(self) -> dict[str, Any]:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        return plain | {"spelling": self.spelling.to_json()}
+        alphabets = [asdict(alphabet) for alphabet in self.alphabets]
+        return plain | {"spelling": self.spelling.to_json(), "alphabets": alphabets}
 
 
 def find_column(name: str, tables: Sequence[Table], hidden: Sequence[str] = ()) -> str:

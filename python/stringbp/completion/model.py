@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 from stringbp.automata import Acceptor, Transducer
 from stringbp.automata.acceptor import require_count
@@ -13,11 +13,13 @@ from stringbp.cluster import Client
 from stringbp.completion.added_factors import AddedFactor, AddedFactors
 from stringbp.completion.drawing import DRAWN_SOURCES, draw_model
 from stringbp.completion.edge_models import chosen_models
+from stringbp.completion.evidence import Answers, Evidence
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
 from stringbp.completion.known_words import KnownWords
-from stringbp.completion.predicting import Answers, Predictor
+from stringbp.completion.predicting import Predictor
+from stringbp.completion.shortfalls import Shortfalls
 from stringbp.completion.summary import describe_fit
 from stringbp.completion.training import Fold, Progress, Trainer
 from stringbp.drawing import Drawable
@@ -26,14 +28,16 @@ from stringbp.factors.base import Factor
 from stringbp.factors.edit import EditFactor
 from stringbp.inference import FactorGraph
 from stringbp.storage import StrPath, load_model, reading_model, save_model
+from stringbp.tables.coercion import TableLike, as_tables, is_frame
 from stringbp.tables.names import nfc
 from stringbp.tables.options import EFFORTS
 from stringbp.tables.row import Row
-from stringbp.tables.side_files import best_forms, read_graph, read_words
+from stringbp.tables.side_files import Predictions, best_forms, read_graph, read_words
 from stringbp.tables.table import Cell, Table
 from stringbp.threads import thread_count
 
 if TYPE_CHECKING:
+    import pandas as pd
     from graphviz import Digraph
 
 _KIND = "table-model"
@@ -107,10 +111,14 @@ class TableModel(Drawable):
             raise InputError(f"the model has no column {name!r}")
         return found
 
-    def fit(self, table: Table, *more: Table, progress: Progress | None = None) -> Self:
-        """Learns from the filled cells of all the tables, whose columns match by name."""
-        known, rows, _ = KnownWords.learn((table, *more))
-        trainer, items = self._trainer(table, more, rows, progress)
+    def fit(self, table: TableLike, *more: TableLike, progress: Progress | None = None) -> Self:
+        """Learns from the filled cells of all the tables, whose columns match by name.
+
+        Here and in `predict` and `complete`, a table may be a path or a data frame.
+        """
+        table, *others = as_tables([table, *more])
+        known, rows, _ = KnownWords.learn((table, *others))
+        trainer, items = self._trainer(table, others, rows, progress)
         self._fitted = replace(
             trainer.train(items),
             known=trainer.added.without_banned(known),
@@ -138,7 +146,7 @@ class TableModel(Drawable):
     ) -> tuple[Trainer, list[Item]]:
         tables = (table, *more)
         for other in more:
-            if not (table.root and other.root):  # Their tags relate any two columns.
+            if not (table.is_paradigm and other.is_paradigm):  # Their tags relate any two columns.
                 require_shared_columns(other, table.columns, table.name)
         columns = Columns.of(tables, self._root, self._hidden)
         family, edges = self._chosen_graph(tables, columns)
@@ -212,7 +220,7 @@ class TableModel(Drawable):
 
     def predict(
         self,
-        table: Table,
+        table: TableLike,
         nbest: int = 1,
         *,
         decode: str = "best",
@@ -225,10 +233,11 @@ class TableModel(Drawable):
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
         With `inference` "anneal", each hole's first form is from its row's best joint assignment.
         """
+        (table,) = as_tables([table], self.reading)
         predictor = Predictor(
             self.fitted.including(table), nbest, decode, inference, self._threads, self.seed
         )
-        asked = [index for index, row in enumerate(table.rows) if row.holes]
+        asked = [index for index, row in enumerate(table.rows) if row.asked]
         answers: list[Answers] = []
         for batch in predictor.answer((table.rows[index] for index in asked), self.client):
             answers += batch
@@ -236,9 +245,34 @@ class TableModel(Drawable):
         rows = zip(asked, answers, strict=True)
         return {(index, column): found[column] for index, found in rows for column in found}
 
-    def complete(self, table: Table, *, decode: str = "best", inference: str = "bp") -> Table:
-        """Returns the table with its holes filled. One that nothing leads to keeps its mark."""
-        return table.filled(best_forms(self.predict(table, decode=decode, inference=inference)))
+    @overload
+    def complete(
+        self, table: Table | StrPath, *, decode: str = ..., inference: str = ...
+    ) -> Table: ...
+
+    @overload
+    def complete(
+        self, table: "pd.DataFrame", *, decode: str = ..., inference: str = ...
+    ) -> "pd.DataFrame": ...
+
+    def complete(
+        self, table: TableLike, *, decode: str = "best", inference: str = "bp"
+    ) -> "Table | pd.DataFrame":
+        """Returns the table with its holes filled. One that nothing leads to keeps its mark.
+
+        A data frame comes back as one, with its own columns, index and types.
+        """
+        (read,) = as_tables([table], self.reading)
+        filled = read.filled(best_forms(self.predict(read, decode=decode, inference=inference)))
+        return filled.to_frame() if is_frame(table) else filled
+
+    def warnings(self, table: Table, predictions: Predictions) -> list[str]:
+        """Names the table's unseen symbols, and says why any hole has no prediction."""
+        shortfalls = Shortfalls(self.fitted.including(table))
+        for index, row in enumerate(table.rows):
+            if asked := row.asked:
+                shortfalls.add(row, {column for column in asked if (index, column) in predictions})
+        return [*shortfalls.warnings()]
 
     def row_graph(self, table: Table, row: int) -> FactorGraph:
         """The factor graph that `predict` solves for a row, with variables named by their columns.
@@ -248,7 +282,7 @@ class TableModel(Drawable):
         if row not in range(len(table.rows)):
             raise InputError(f"{table.name}: has no row {row!r}; rows are numbered from 0")
         fitted = self.fitted.including(table)
-        (item,) = fitted.columns.items([fitted.known.extend(table.rows[row])])
+        (item,) = fitted.columns.items([Evidence(table.rows[row], fitted).row])
         graph, names = (
             fitted.solver(self._threads).graph(item),
             dict(enumerate(fitted.columns.names)),

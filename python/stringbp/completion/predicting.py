@@ -1,22 +1,21 @@
 """The answers for any number of rows, found a few at a time, here or on a cluster."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.cluster import Client, map_on
 from stringbp.completion.decoding import rank_answers
+from stringbp.completion.evidence import Answers, Evidence
 from stringbp.completion.fitted import Fitted
-from stringbp.completion.solver import HOLES_IN_BATCH, Solver
+from stringbp.completion.solver import HOLES_IN_BATCH, Solution, Solver
 from stringbp.errors import InputError
 from stringbp.tables.batches import in_groups
 from stringbp.tables.options import DECODINGS, INFERENCES
 from stringbp.tables.row import Row
-
-Answers = dict[str, list[tuple[str, float]]]
-"""For some of a row's holes, the candidates with their probabilities, best first."""
 
 _CELLS_AT_ONCE = 50_000
 
@@ -63,23 +62,24 @@ class Predictor:
 
     def _solve(self, rows: Sequence[Row]) -> Iterator[list[Answers]]:
         columns, factor_weights, start = self.fitted.columns, self.fitted.factor_weights, 0
-        asked, rows = rows, [*map(self.fitted.known.extend, rows)]
-        for stop, solutions in self._solver.solve(columns.items(rows)):
-            answers = [self._known_answers(asked[row], rows[row]) for row in range(start, stop)]
-            ranked = rank_answers(solutions, factor_weights, columns.kind, self.decode, self.nbest)
+        evidence = [Evidence(row, self.fitted) for row in rows]
+
+        def test_for(solution: Solution) -> Callable[[Text], bool]:
+            return evidence[solution.row].test_for(columns.names[solution.column])
+
+        for stop, solutions in self._solver.solve(columns.items(each.row for each in evidence)):
+            answers = [each.settled(self.nbest) for each in evidence[start:stop]]
+            ranked = rank_answers(
+                solutions, factor_weights, columns.kind, self.decode, self.nbest, test_for
+            )
             for (row, number, *_), candidates in zip(solutions, ranked, strict=True):
-                column = columns.names[number]
-                sources = [form for forms in rows[row].forms.values() for form in forms]
-                answers[row - start][column] = [
-                    (columns.spell(column, text, sources), chance) for text, chance in candidates
-                ]
+                if candidates:
+                    column, own = columns.names[number], evidence[row]
+                    trust = own.trust(column)
+                    found = [(own.spell(column, text), trust * p) for text, p in candidates]
+                    answers[row - start][column] = found
             yield answers
             start = stop
-
-    def _known_answers(self, row: Row, extended: Row) -> Answers:
-        """The holes that the word's known forms fill. Alternatives share the probability."""
-        known = ((hole, extended.forms[hole]) for hole in row.holes if hole in extended.forms)
-        return {hole: [(f, 1 / len(forms)) for f in forms[: self.nbest]] for hole, forms in known}
 
 
 def _count_cells(rows: Sequence[Row]) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -27,6 +27,12 @@ class _Reading(TypedDict):
     segmented: str | list[str]
     columns: list[str]
     paradigms: dict[str, list[list[str]]]
+    roles: NotRequired[dict[str, Literal["forms", "category", "id", "carried"]]]
+    variants: NotRequired[Annotated[str, Meta(min_length=1)] | None]
+    absent: NotRequired[list[str]]
+    long: NotRequired[Annotated[list[str], Meta(min_length=3, max_length=3)] | None]
+    lexicon: NotRequired[tuple[str, bool, bool] | None]
+    features_field: NotRequired[int]
 
 
 @dataclass(frozen=True)

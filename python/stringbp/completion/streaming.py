@@ -6,18 +6,18 @@ from itertools import tee
 from os import PathLike
 from typing import Any, BinaryIO, Self
 
+from stringbp.completion.evidence import Answers
 from stringbp.completion.model import TableModel
-from stringbp.completion.predicting import Answers, Predictor
+from stringbp.completion.predicting import Predictor
+from stringbp.completion.shortfalls import Shortfalls
 from stringbp.completion.training import Progress
-from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, check_outputs
 from stringbp.tables import limits
 from stringbp.tables.counts import Counts, Unfilled
-from stringbp.tables.io.formats import is_workbook, text_format_for
-from stringbp.tables.io.parts import Parts, in_sheets
 from stringbp.tables.io.sheet import Line
 from stringbp.tables.io.spool import Spool
 from stringbp.tables.options import DEFAULT_NBEST, Options
+from stringbp.tables.parts import Parts
 from stringbp.tables.row import Row
 from stringbp.tables.side_files import best_forms, candidate_lines, write_candidate_lines
 
@@ -33,17 +33,14 @@ class TableStream:
         self,
         path: StrPath,
         *,
-        layout: str | None = None,
         encoding: str = "utf-8",
-        holes: str | None = None,
-        id: str | None = None,
-        segmented: str | Collection[str] | None = None,
         add_missing: bool = False,
         like: Mapping[str, Any] | None = None,
+        **options: Any,
     ) -> None:
-        options = Options(layout, holes, id, segmented)
+        self._shortfalls: Shortfalls | None = None
         with ExitStack() as files:
-            self._parts = Parts(files, path, options, encoding, add_missing, like or {})
+            self._parts = Parts(files, path, Options(**options), encoding, add_missing, like or {})
             self._outline = self._parts.outline
             self.name, self.root = self._outline.name, self._outline.root
             # The rows with holes, in the order of the file, each after its part and place there.
@@ -58,7 +55,7 @@ class TableStream:
             limits.check_forms(self.name, part.rows, part.segmented, alphabet)
             counts = counts.joined(part.counts())
             self._asked.extend(
-                (row.line, (number, index, row)) for index, row in enumerate(part.rows) if row.holes
+                (row.line, (number, index, row)) for index, row in enumerate(part.rows) if row.asked
             )
         return counts
 
@@ -80,6 +77,10 @@ class TableStream:
         """Returns what may have been read otherwise than the user meant."""
         return self._outline.warnings(self._counts)
 
+    def model_warnings(self) -> list[str]:
+        """After `complete`, returns what `TableModel.warnings` would."""
+        return [*self._shortfalls.warnings()] if self._shortfalls else []
+
     def complete(
         self,
         model: TableModel,
@@ -97,26 +98,24 @@ class TableStream:
         forms. Nothing is written until all answers are found.
         """
         name = output if isinstance(output, str | PathLike) else ""
-        if is_workbook(name):
-            raise InputError(f"{name}: a workbook cannot be streamed; write .csv or .tsv")
+        output_file = self._parts.output(name, candidates)
         check_outputs(filter(None, [name, candidates]))
-        file = self._parts.file
-        form = text_format_for(self.name, file.format, name)
-        for _ in form.encode_all(in_sheets(self.name, file.records())):
-            pass  # Fails now if the output's format cannot hold the table.
 
         with ExitStack() as files:
             answers, listed, edits = (files.enter_context(closing(Spool[Any]())) for _ in range(3))
             if self.hole_count:
                 fitted, count = model.fitted.including(self._outline), nbest if candidates else 1
                 predictor = Predictor(fitted, count, decode, inference, model.threads, model.seed)
+                self._shortfalls = Shortfalls(fitted)
                 for batch in self._answered(predictor, model, progress):
+                    for (_, _, row), found in batch:
+                        self._shortfalls.add(row, found)
                     answers.extend((part, (index, found)) for (part, index, _), found in batch)
                     if candidates:
                         rows = ((row, found) for (_, _, row), found in batch)
                         listed.extend([(0, candidate_lines(self._outline, rows))])
-            unfilled = self._fill(answers, edits)
-            content = form.encode_all(in_sheets(self.name, _edited(file.records(), iter(edits))))
+            unfilled = self._fill(answers, edits, output_file.formula_signs)
+            content = self._parts.encoded(output_file, iter(edits))
             if isinstance(output, str | PathLike):
                 with atomic_write(output) as out:
                     out.writelines(content)
@@ -135,11 +134,16 @@ class TableStream:
         for answers in predictor.answer((row for _, _, row in ahead), model.client):
             batch = [(next(behind), found) for found in answers]
             yield batch
-            done += sum(len(row.holes) for (_, _, row), _ in batch)
+            done += sum(len(row.asked) for (_, _, row), _ in batch)
             if progress:
                 progress("filling", done, self.hole_count)
 
-    def _fill(self, answers: Spool[tuple[int, Answers]], edits: Spool[Line]) -> Unfilled:
+    def _fill(
+        self,
+        answers: Spool[tuple[int, Answers]],
+        edits: Spool[Line],
+        formula_signs: Collection[str],
+    ) -> Unfilled:
         """Puts each part's answers in its holes, and the resulting records in `edits`."""
         unfilled = Unfilled(0, [])
         for number, part in enumerate(self._parts):
@@ -149,17 +153,6 @@ class TableStream:
                 for column in found
             }
             completed = part.filled(best_forms(predictions))
-            edits.extend((line[0], line) for line in completed.lines())
+            edits.extend((line[0], line) for line in completed.lines(formula_signs))
             unfilled = unfilled.joined(completed.unfilled())
         return unfilled
-
-
-def _edited(lines: Iterator[Line], edits: Iterator[Line]) -> Iterator[Line]:
-    """Replaces each line by the edits that have its number, if there are any."""
-    edit = next(edits, None)
-    for line in lines:
-        if not (edit and edit[0] == line[0]):
-            yield line
-        while edit and edit[0] == line[0]:
-            yield edit
-            edit = next(edits, None)

@@ -20,6 +20,8 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
     yield "edit model: " + ", ".join(
         f"{'with' if has else 'without'} {p}" for p, has in parts.items()
     )
+    if columns.categories:
+        yield f"conditioned on: {', '.join(columns.categories)}"
     for each in fitted.added.given:
         yield f"added: {each}, with the {'given ' * each.is_fixed}exponent {each.exponent:.3g}"
     if tallies := (fitted.held_out or {}).values():

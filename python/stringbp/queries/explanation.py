@@ -17,6 +17,7 @@ import numpy as np
 from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.completion.decoding import rank_answers
+from stringbp.completion.evidence import Evidence
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.solver import Solution
@@ -78,7 +79,7 @@ def explain(
     sources = [*dict.fromkeys(name for vote in strongest for name in vote.cells())][:_MAX_CELLS]
     alignment: list[AlignedForm] = []
     if candidates:
-        evidence = model.fitted.known.extend(whole).forms
+        evidence = {**solved.row.forms, **whole.forms}
         shown = {name: evidence[name] for name in sources}
         shown[column] = tuple(candidate.form for candidate in candidates)
         with suppress(InputError):  # Too long to align.
@@ -128,10 +129,9 @@ class _SolvedHole:
 
     def __init__(self, model: TableModel, table: Table, row: Row, column: str) -> None:
         self._fitted = fitted = model.fitted.including(table)
-        extended = fitted.known.extend(row)
-        others = {name: forms for name, forms in extended.forms.items() if name != column}
-        row = replace(extended, forms=others, holes=(*{*extended.holes, column},))
-        self._columns, self._row = fitted.columns, row
+        self._evidence = Evidence(row, fitted, withheld=column)
+        row = self._evidence.row
+        self._columns, self.row = fitted.columns, row
         self._solver = fitted.solver(model.threads)
         self._column = fitted.columns.numbers[column]
         (self._item,) = fitted.columns.items([row])
@@ -140,17 +140,18 @@ class _SolvedHole:
 
     def _solve(self, item: Item) -> Solution | None:
         batches = self._solver.solve([item], with_beliefs=True)
-        return next((s for _, batch in batches for s in batch if s.column == self._column), None)
+        own = (s for _, batch in batches for s in batch if s.column == self._column)
+        return next(filter(self._answers, own), None)
 
-    def _answers(self, solution: Solution) -> list[tuple[Text, float]]:
+    def _answers(self, solution: Solution, without: str | None = None) -> list[tuple[Text, float]]:
         factor_weights, kind = self._fitted.factor_weights, self._columns.kind
-        return next(
-            rank_answers([solution], factor_weights, kind, "best", len(solution.candidates))
-        )
+        name, count = self._columns.names[self._column], len(solution.candidates)
+        is_allowed, trust = self._evidence.test_for(name), self._evidence.trust(name, without)
+        ranked = next(rank_answers([solution], factor_weights, kind, "best", count))
+        return [(text, trust * p) for text, p in ranked if is_allowed(text)]
 
     def _spell(self, column: int, text: Text) -> str:
-        sources = [form for forms in self._row.forms.values() for form in forms]
-        return self._columns.spell(self._columns.names[column], text, sources)
+        return self._evidence.spell(self._columns.names[column], text)
 
     def was_learned(self, row: Row) -> bool:
         rows = [each for each in self._fitted.data.rows if self._column in each.columns]
@@ -264,6 +265,6 @@ class _SolvedHole:
             if (solution := self._solve(item._replace(forms=forms, holes=holes))) is None:
                 yield Pivot(name, None, 0.0)
                 continue
-            text, probability = self._answers(solution)[0]
+            text, probability = self._answers(solution, name)[0]
             if text != best:
                 yield Pivot(name, self._spell(self._column, text), probability)

@@ -24,6 +24,7 @@ from stringbp.completion.training import Fold, Progress
 from stringbp.errors import InputError
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import already_learned, change
+from stringbp.tables.coercion import TableLike, as_tables
 from stringbp.tables.names import nfc
 from stringbp.tables.options import DEFAULT_THRESHOLD
 from stringbp.tables.side_files import row_label, tab_separated
@@ -88,10 +89,10 @@ class Findings:
 
 
 def check(
-    table: Table,
+    table: TableLike,
     model: TableModel | None = None,
     *,
-    train: Sequence[Table] = (),
+    train: Sequence[TableLike] = (),
     threshold: float = DEFAULT_THRESHOLD,
     progress: Progress | None = None,
 ) -> Findings:
@@ -107,8 +108,9 @@ def check(
         raise InputError(f"the threshold must be from 0 to 1, not {threshold!r}")
     learned: set[int] = set()
     model = model or TableModel()
-    if model.must_learn(train):
-        folds: Iterable[Fold] = model.folds(table, *train, progress=progress)
+    table, *more = as_tables([table, *train], None if model.must_learn() else model.reading)
+    if model.must_learn(more):
+        folds: Iterable[Fold] = model.folds(table, *more, progress=progress)
     else:
         fitted = model.fitted.including(table)
         items = fitted.columns.items(table.rows)

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -17,15 +17,22 @@ from stringbp.tables.table import Table
 
 @dataclass(frozen=True)
 class Score:
-    """The means over some cells. Accuracy runs from 0 to 1, and distance counts symbols."""
+    """The means over some cells. Accuracy runs from 0 to 1, and distance counts symbols.
+
+    The symbol error rate is the sum of the distances over the summed length of the right answers.
+    """
 
     cells: int
     accuracy: float
     edit_distance: float
+    symbol_error_rate: float
 
     @classmethod
-    def of(cls, distances: Sequence[int]) -> "Score":
-        return cls(len(distances), distances.count(0) / len(distances), fmean(distances))
+    def of(cls, errors: Sequence[tuple[int, int]]) -> "Score":
+        """Takes each cell's distance from its nearest right form, and the length of that."""
+        distances, lengths = zip(*errors, strict=True)
+        rate = sum(distances) / sum(lengths)
+        return cls(len(errors), distances.count(0) / len(errors), fmean(distances), rate)
 
 
 @dataclass(frozen=True)
@@ -51,16 +58,18 @@ class Evaluation(Score):
         return vars(self) | {"columns": {name: vars(s) for name, s in self.columns.items()}}
 
     def __str__(self) -> str:
-        by_column = Score(self.cells, self.column_accuracy, self.column_edit_distance)
+        rate = fmean(score.symbol_error_rate for score in self.columns.values())
+        by_column = Score(self.cells, self.column_accuracy, self.column_edit_distance, rate)
         scores = [
             *self.columns.items(),
             ("mean over columns", by_column),
             ("mean over cells", self),
         ]
         width = max(len(name) for name, _ in scores)
-        lines = [f"{'column':{width}}    cells  accuracy  edit distance"]
+        lines = [f"{'column':{width}}    cells  accuracy  edit distance  symbol errors"]
         lines += [
             f"{name:{width}}{s.cells:9,}{s.accuracy:10.2%}{s.edit_distance:15.3f}"
+            f"{s.symbol_error_rate:15.2%}"
             for name, s in scores
         ]
         lines.insert(-2, "")
@@ -76,31 +85,34 @@ def evaluate(gold: Table, guess: Table, given: Table | None = None) -> Evaluatio
     With `given`, the table before completion, only its holes are scored. Without it, every column
     is, except the one that rows are matched by.
     """
-    key_column = _key_column(gold)
+    guess, key_column = guess.with_earlier_guesses(), _key_column(gold)
     by_position = given is not None and any(key_column in row.holes for row in given.rows)
     guessed = _matching_rows(gold, guess, by_position)
     before = _matching_rows(gold, given, by_position) if given else None
 
-    distances: dict[str, list[int]] = {column: [] for column in gold.columns}
+    errors: dict[str, list[tuple[int, int]]] = {c: [] for c in (*gold.columns, *gold.categories)}
     rows_right = []
     unanswered = 0
-    for index, row in enumerate(gold.rows):
-        scored = row.forms.keys() - {key_column}
+    for indices in _words(gold, by_position):
+        right = _cells([gold.rows[index] for index in indices])
+        answers = _cells(guessed[indices[0]])
+        scored = right.keys() - {key_column, *gold.categories}
         if before is not None:
-            scored = row.forms.keys() & {hole for match in before[index] for hole in match.holes}
+            scored = right.keys() & {hole for match in before[indices[0]] for hole in match.asked}
         for column in scored:
-            answer = next((m.forms[column][0] for m in guessed[index] if column in m.forms), "")
+            answer = answers.get(column, [""])[0]
             unanswered += not answer
-            distances[column].append(_distance(answer, row.forms[column], column in gold.segmented))
+            is_segmented = column in gold.segmented or column in gold.categories
+            errors[column].append(_error(answer, right[column], is_segmented))
         if scored:
-            rows_right.append(not any(distances[column][-1] for column in scored))
+            rows_right.append(not any(errors[column][-1][0] for column in scored))
     if not rows_right:
         wanted = f"the holes of {given.name}" if given else "any cell"
         raise InputError(f"{gold.name}: has no answer for {wanted}; check the order of the files")
 
-    columns = {column: Score.of(found) for column, found in distances.items() if found}
+    columns = {column: Score.of(found) for column, found in errors.items() if found}
     return Evaluation(
-        **vars(Score.of([distance for found in distances.values() for distance in found])),
+        **vars(Score.of([error for found in errors.values() for error in found])),
         unanswered=unanswered,
         rows=len(rows_right),
         row_accuracy=fmean(rows_right),
@@ -114,43 +126,64 @@ def hold_out(table: Table, fraction: float, column: str | None = None, seed: int
     """Returns the table with a random share of its filled cells made holes.
 
     The cells come from `column`, or else from every column but the one that rows are matched by.
-    Each row keeps at least one form.
+    A cell is hidden in all the rows of its word at once, and each row keeps at least one form.
     """
     if not 0 < fraction < 1:
         raise InputError(f"cannot hold out {fraction:g} of the cells; give a share such as 0.1")
     columns = {table.column(column)} if column else set(table.columns) - {_key_column(table)}
-    cells = [
-        (index, name)
-        for index, row in enumerate(table.rows)
-        for name in row.forms
-        if name in columns and name != table.root and len(row.forms) > 1
-    ]
+    cells: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for index, row in enumerate(table.rows):
+        for name in row.forms if len(row.forms) > 1 else ():
+            if name in columns and name != table.root:
+                cells[nfc(next(iter(row.forms.values()))[0]), name].append(index)
     if not cells:
         raise InputError(
             f"{table.name}: has no cell to hold out; "
             "that takes a row with two forms, and a column other than the lemma"
         )
-    random.Random(seed).shuffle(cells)
-    wanted = max(1, round(fraction * len(cells)))
+    order = list(cells.items())
+    random.Random(seed).shuffle(order)
+    wanted = max(1, round(fraction * sum(map(len, cells.values()))))
     forms_left = [len(row.forms) for row in table.rows]
     hidden: list[tuple[int, str]] = []
-    for index, name in cells:
-        if len(hidden) < wanted and forms_left[index] > 1:
-            forms_left[index] -= 1
-            hidden.append((index, name))
+    for (_, name), indices in order:
+        if len(hidden) < wanted and all(forms_left[index] > 1 for index in indices):
+            for index in indices:
+                forms_left[index] -= 1
+                hidden.append((index, name))
     return table.blanked(hidden)
 
 
 def _key_column(table: Table) -> str | None:
-    return None if table.id else table.columns[0]
+    return None if table.id or (table.is_paradigm and not table.root) else table.columns[0]
 
 
 def _keys(table: Table) -> Iterator[tuple[str, int]]:
-    """Numbers repeated keys in order. The rows of one lemma share no column, so share a key."""
+    """Numbers repeated keys in order, where they are homonyms."""
     seen: Counter[str] = Counter()
     for row in table.rows:
         yield row.key, seen[row.key]
-        seen[row.key] += table.root is None
+        seen[row.key] += not (table.has_variants and row.key)
+
+
+def _words(gold: Table, by_position: bool) -> Iterable[list[int]]:
+    """The rows that are scored as one: in a file of pairs, the lines with one input."""
+    if by_position or gold.root:  # The rows of one lemma are its parts of speech.
+        return ([index] for index in range(len(gold.rows)))
+    words = defaultdict(list)
+    for index, key in enumerate(_keys(gold)):
+        words[key].append(index)
+    return words.values()
+
+
+def _cells(rows: Iterable[Row]) -> dict[str, list[str]]:
+    cells: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        for column, forms in row.forms.items():
+            cells[column] += forms
+        for column, value in row.categories.items():
+            cells[column].append(value)
+    return cells
 
 
 def _matching_rows(gold: Table, other: Table, by_position: bool) -> list[list[Row]]:
@@ -178,8 +211,9 @@ def _matching_rows(gold: Table, other: Table, by_position: bool) -> list[list[Ro
     return matches
 
 
-def _distance(answer: str, forms: Sequence[str], segmented: bool) -> int:
+def _error(answer: str, forms: Sequence[str], segmented: bool) -> tuple[int, int]:
     def symbols(form: str) -> Sequence[str]:
         return nfc(form).split() if segmented else nfc(form)
 
-    return min(Levenshtein.distance(symbols(answer), symbols(form)) for form in forms)
+    own = symbols(answer)
+    return min((Levenshtein.distance(own, right), len(right)) for right in map(symbols, forms))

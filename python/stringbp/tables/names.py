@@ -11,19 +11,29 @@ _PARTS_OF_SPEECH = (
     *("AUX", "ADP", "COMP", "CONJ", "PART", "INTJ"),
 )
 _TAG = re.compile(r"(?:\((?:[^()]|\([^()]*\))*\)|[^;])+")  # "PSS(1;SG)" is one tag.
+_NESTED_TAG = re.compile(r"([^()]*)\(([^()]*)\)")
 _TAG_SPELLING = re.compile(r"[\w.+/:,;(){}*=-]+", re.ASCII)
 _HEADER_WORD = re.compile(r"[^\s.;_,:/|+()-]+")
 
 
 def tags_of(features: str) -> tuple[str, ...]:
     """Splits UniMorph features into upper-case tags, in a fixed order, part of speech first."""
-    tags = (tag.strip().upper() for tag in _TAG.findall(features))
+    if "=" in features and ";" not in features:  # As in "pos=V,tense=PST".
+        features = features.replace(",", ";")
+    tags = (_with_sorted_parts(tag.strip().upper()) for tag in _TAG.findall(features))
     return tuple(sorted(filter(None, tags), key=lambda tag: (not part_of_speech([tag]), tag)))
+
+
+def _with_sorted_parts(tag: str) -> str:
+    if not (nested := _NESTED_TAG.fullmatch(tag)):
+        return tag
+    parts = sorted(part.strip() for part in re.split("[;,]", nested[2]))
+    return f"{nested[1]}({(';' if ';' in tag else ',').join(parts)})"
 
 
 def part_of_speech(tags: Iterable[str]) -> str:
     """Returns the part of speech among `tags`, or "". A participle, `V.PTCP`, is a verb."""
-    heads = {tag.partition(".")[0] for tag in tags}
+    heads = {tag.removeprefix("POS=").partition(".")[0] for tag in tags}
     return next((part for part in _PARTS_OF_SPEECH if part in heads), "")
 
 
@@ -55,13 +65,14 @@ class Names:
             return name
         if not self._loose:
             for known in self._exact:
-                self._loose[_loosely(known)].append(known)
-        matches = self._loose.get(_loosely(name), [])
+                self._loose[loosely(known)].append(known)
+        matches = self._loose.get(loosely(name), [])
         return matches[0] if len(matches) == 1 else None
 
 
-def _loosely(name: str) -> tuple[str, ...]:
-    return tags_of(" ".join(nfc(name).split()))
+def loosely(name: str) -> tuple[str, ...]:
+    """What all the spellings of a name have in common."""
+    return tuple(tag.replace(",", ";") for tag in tags_of(" ".join(nfc(name).split())))
 
 
 def listed(names: Iterable[str], most: int = 12, count: int | None = None) -> str:

@@ -14,6 +14,8 @@ class Row:
         key: The row's lemma, id or first cell, in NFC.
         line: Where the row starts in its file.
         categories: The row's value in each category column that has one, in NFC.
+        unknown_categories: The categories to predict.
+        meaning: In a word list, the concept of the row's cognate set.
     """
 
     forms: Mapping[str, tuple[str, ...]]
@@ -21,3 +23,10 @@ class Row:
     key: str
     line: int
     categories: Mapping[str, str] = field(default_factory=dict)
+    unknown_categories: tuple[str, ...] = ()
+    meaning: str = ""
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """All the columns to predict: those of forms, then those of categories."""
+        return self.holes + self.unknown_categories

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, read_lines
+from stringbp.tables.io.formats import encode_list, is_lexicon_name, is_workbook
 from stringbp.tables.io.text_files import TAB
 from stringbp.tables.names import nfc
 from stringbp.tables.row import Row
@@ -90,9 +92,15 @@ def best_forms(predictions: Predictions) -> dict[Cell, str]:
 
 
 def write_candidates(path: StrPath, table: Table, predictions: Predictions) -> None:
-    """Writes a line for each candidate, in the order of the table's holes."""
+    """Writes a line for each candidate, in the order of the table's holes.
+
+    A file that is named as a lexicon gets the table, with an entry for each candidate.
+    """
+    if is_lexicon_name(path):
+        table.filled_with_all(predictions).write(path)
+        return
     rows = (
-        (row, {column: predictions.get((index, column), ()) for column in row.holes})
+        (row, {column: predictions.get((index, column), ()) for column in row.asked})
         for index, row in enumerate(table.rows)
     )
     write_candidate_lines(path, [candidate_lines(table, rows)])
@@ -102,15 +110,22 @@ def candidate_lines(table: Table, rows: Iterable[tuple[Row, Mapping[str, Candida
     return tab_separated(
         (row_label(table, row), column, str(rank), form, f"{probability:.6g}")
         for row, answers in rows
-        for column in row.holes
+        for column in row.asked
         for rank, (form, probability) in enumerate(answers.get(column, ()), 1)
     )
 
 
 def write_candidate_lines(path: StrPath, pieces: Iterable[bytes]) -> None:
+    header = tab_separated([("row", "column", "rank", "form", "probability")])
+    write_list(path, chain([header], pieces))
+
+
+def write_list(path: StrPath, pieces: Iterable[bytes]) -> None:
+    """Writes tab-separated lines, some at a time, in the format that the file's name says."""
+    if is_workbook(path):
+        pieces = [b"".join(pieces)]
     with atomic_write(path) as file:
-        file.write(tab_separated([("row", "column", "rank", "form", "probability")]))
-        file.writelines(pieces)
+        file.writelines(encode_list(piece, path) for piece in pieces)
 
 
 def row_label(table: Table, row: Row) -> str:

@@ -28,6 +28,16 @@ def symbols_of(form: str, segmented: bool) -> Symbols:
     return text if text.isascii() else _HANGUL.sub(lambda syllables: _nfd(syllables[0]), text)
 
 
+def look_segmented(forms: Sequence[str], most_letters: float = 1.8) -> bool:
+    """Whether forms have several tokens each, of fewer than `most_letters` letters on average."""
+    tokens = [token for form in forms for token in form.split()]
+    if not len(tokens) >= 2 * len(forms) > 0:
+        return False
+    text = _nfd("".join(tokens))
+    letters = sum(unicodedata.category(c) not in ("Mn", "Lm", "Nd", "No", "Sk") for c in text)
+    return letters < most_letters * len(tokens)
+
+
 @dataclass(frozen=True)
 class Spelling:
     """How the training tables spell their letters.

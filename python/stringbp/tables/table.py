@@ -1,7 +1,7 @@
 """A table of related strings, with holes."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any
@@ -9,15 +9,23 @@ from typing import TYPE_CHECKING, Any
 from stringbp.errors import InputError
 from stringbp.extras import require
 from stringbp.storage import StrPath, atomic_write
-from stringbp.tables import limits
+from stringbp.tables import limits, summaries
+from stringbp.tables.conventions import UNKNOWN
 from stringbp.tables.counts import Counts, Unfilled
-from stringbp.tables.io.formats import Format, InMemory, encode_sheet, is_plain_tabs, read_sheet
+from stringbp.tables.guesses import Guess, Guesses, find_guesses, marked, shaded
+from stringbp.tables.io import formats
+from stringbp.tables.io.cldf import CldfFormat
+from stringbp.tables.io.frames import InMemory, read_frame, read_values
 from stringbp.tables.io.layout import Layout
-from stringbp.tables.io.recognition import is_unimorph, lay_out, undeclared_columns
+from stringbp.tables.io.lexicons import with_alternatives
+from stringbp.tables.io.long import Long
 from stringbp.tables.io.sheet import Line, Sheet
+from stringbp.tables.io.text_files import TAB
 from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
-from stringbp.tables.names import Names, listed
-from stringbp.tables.options import ALL, HOLE_MARKS, Options
+from stringbp.tables.io.wide import Pairs, Wide
+from stringbp.tables.names import Names
+from stringbp.tables.options import ColumnNames, Options, names_in
+from stringbp.tables.reading import Reading, check_declared_names, interpret, no_such_column
 from stringbp.tables.row import Row
 
 if TYPE_CHECKING:
@@ -41,81 +49,125 @@ class Table:
     rows: Sequence[Row]
     segmented: frozenset[str]
     _sheet: Sheet
-    _format: Format
-    _layout: Layout
-    _options: Options
-    _hole_marks: tuple[str, ...]
+    _reading: Reading
+    _guesses: Guesses = field(default_factory=dict)
+    _earlier_guesses: Guesses = field(default_factory=dict)
 
     @classmethod
     def read(
         cls,
         path: StrPath,
         *,
-        layout: str | None = None,
         encoding: str = "utf-8",
-        holes: str | None = None,
-        id: str | None = None,
-        segmented: str | Collection[str] | None = None,
         add_missing: bool = False,
         like: Mapping[str, Any] | None = None,
+        layout: str | None = None,
+        holes: str | None = None,
+        id: str | None = None,
+        segmented: ColumnNames = None,
+        forms: ColumnNames = None,
+        category: ColumnNames = None,
+        ignore: ColumnNames = None,
+        variants: str | None = None,
+        absent: str | Collection[str] | None = None,
+        long: str | Sequence[str] | None = None,
+        sheet: str | None = None,
+        mark: str | None = None,
     ) -> "Table":
-        """Reads a text file or an `.xlsx` workbook.
+        """Reads a text file, an `.xlsx` workbook, or the metadata of a CLDF dataset.
 
         Args:
-            layout: "unimorph", "pairs" or "wide". By default it is recognized.
             encoding: That of a text file.
+            add_missing: Gives each lemma of a UniMorph file a hole for each line that it lacks.
+            like: The `reading` of a table or a model, which supplies the choices not made here.
+            layout: "wide", "pairs", "unimorph", "long" or "lexicon". By default it is recognized.
+            long: The fields of a long table that give each line's row, column and form.
+            sheet: The title of a workbook's sheet. By default, the active one is read.
             holes: Which cells to predict: "empty", "question" (exactly `?`) or "both". By default,
                 `?` if any cell holds it, or else the empty ones.
             id: A column that labels rows and is no variable.
+            forms, category, ignore: The columns that hold forms, that hold categories, and that
+                are only carried along. By default each column's role is found from its cells.
             segmented: "all", or the columns whose symbols are separated by spaces.
-            add_missing: Gives each lemma of a UniMorph file a hole for each line that it lacks.
-            like: The `reading` of a table or a model, which supplies the choices not made here.
+            variants: What separates a cell's alternatives, or "none".
+            absent: More marks for a form that does not exist.
+            mark: Written before each guess. A cell that starts with it is a hole.
         """
-        options = Options(layout, holes, id, segmented)
+        roles = forms, category, ignore
+        options = Options(layout, holes, id, segmented, *roles, variants, absent, long, sheet, mark)
         return read_tables([path], options, encoding, add_missing, like)[0]
 
     @classmethod
-    def from_records(cls, records: Iterable[Mapping[str, object]], **options: Any) -> "Table":
-        """Makes a table of a dictionary a row. None, NaN and absent keys are empty cells.
+    def from_records(
+        cls,
+        records: Iterable[Mapping[str, object]],
+        *,
+        like: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> "Table":
+        """Makes a table of a dictionary a row, with the options of `read`.
 
-        `options` are `layout`, `holes`, `id` and `segmented`, as in `read`.
+        None, NaN and absent keys are empty cells. A tuple or list holds a form's tokens.
         """
         records = list(records)
         names = list(dict.fromkeys(name for record in records for name in record))
         values = ([record.get(name) for name in names] for record in records)
-        return _from_values(names, values, InMemory(), Options(**options))
+        return from_sources([read_values(names, values)], Options(**options), like or {})[0]
 
     @classmethod
-    def from_frame(cls, frame: "pd.DataFrame", **options: Any) -> "Table":
+    def from_frame(
+        cls, frame: "pd.DataFrame", *, like: Mapping[str, Any] | None = None, **options: Any
+    ) -> "Table":
         """Like `from_records`, for a pandas data frame. Its index is kept but not read."""
-        values = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
-        return _from_values(list(frame.columns), values, InMemory(frame.index), Options(**options))
+        return from_sources([read_frame(frame)], Options(**options), like or {})[0]
 
-    def to_records(self) -> list[dict[str, str | None]]:
+    def to_records(self) -> list[dict[str, Any]]:
         """Returns a dictionary for each line of the table. Empty cells are None."""
-        sheet, fields = self._sheet, self._layout.fields
+        sheet, fields, format = self._marked_sheet(), self._layout.fields, self._reading.format
+        value = (format if isinstance(format, InMemory) else InMemory()).value
         body: Iterable[int] = range(1, len(sheet.records))
         if not sheet.has_header:
-            body = sorted(record for row in self._layout.records for record in row)
-        lines = (dict(enumerate(sheet.records[record])) for record in body)
-        return [{name: line.get(field) or None for name, field in fields.items()} for line in lines]
+            body = sorted({record for row in self._layout.records for record in row})
+        lines = (dict(enumerate(map(str, sheet.records[record]))) for record in body)
+        return [{name: value(f, line.get(f, "")) for name, f in fields.items()} for line in lines]
 
     def to_frame(self) -> "pd.DataFrame":
+        """A table that came from a frame keeps that one's columns, index and types."""
         require("pandas", "pandas")
         import pandas as pd
 
-        index = self._format.index if isinstance(self._format, InMemory) else None
-        return pd.DataFrame(self.to_records(), index=index)
+        if isinstance(format := self._reading.format, InMemory) and format.frame is not None:
+            return format.changed_frame(self._marked_sheet())
+        return pd.DataFrame(self.to_records())
 
     def to_bytes(self, path: StrPath = "") -> bytes:
         """Returns what `write` would put in a file of this name."""
-        return encode_sheet(self._sheet, self._format, path)
+        format = self._reading.format
+        if formats.is_workbook(path):
+            cells = shaded(self._layout, self._guesses) if self._reading.options.mark else None
+            return formats.encode_sheet(self._sheet, format, path, cells)
+        signs: Collection[str] = ()
+        if self._guesses and formats.text_format_for(self.name, format, path).separator != TAB:
+            given = self._layout.edited(self._sheet, dict.fromkeys(self._guesses, ""))
+            signs = formats.unused_formula_signs(given.records)
+        return formats.encode_sheet(self._marked_sheet(signs), format, path)
+
+    def _marked_sheet(self, formula_signs: Collection[str] = ()) -> Sheet:
+        mark = self._reading.options.mark or ""
+        return marked(self._sheet, self._layout, self._guesses, mark, formula_signs)
 
     def write(self, path: StrPath) -> None:
-        """Writes the table as text like its source, or as the suffix .csv, .tsv or .xlsx asks."""
-        content = self.to_bytes(path)
+        """Writes the table like its source, or as the suffix .csv, .tsv, .dict or .xlsx asks."""
+        content, format = self.to_bytes(path), self._reading.format
+        if isinstance(format, CldfFormat) and formats.is_dataset(format, path):
+            format.write_dataset(path, content)
+            return
         with atomic_write(path) as file:
             file.write(content)
+
+    @property
+    def _layout(self) -> Layout:
+        return self._reading.layout
 
     @property
     def name(self) -> str:
@@ -128,8 +180,26 @@ class Table:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The variables. An id is not one."""
+        """Those that hold forms, which are the variables."""
         return self._layout.columns
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return tuple(self._layout.categories)
+
+    @property
+    def declared_categories(self) -> list[str]:
+        names = Names(self.categories)
+        return [
+            *filter(
+                None, map(names.find, names_in(self._reading.options.category, self.categories))
+            )
+        ]
+
+    @property
+    def carried(self) -> tuple[str, ...]:
+        """The columns that are written back but not read."""
+        return self._layout.carried
 
     @property
     def id(self) -> str | None:
@@ -141,26 +211,23 @@ class Table:
         return self._layout.root
 
     @property
+    def is_paradigm(self) -> bool:
+        """Whether the columns are named by grammatical features, so that any two are related."""
+        return self._layout.is_paradigm
+
+    @property
     def has_variants(self) -> bool:
         """Whether lines with one key give the alternatives of a cell, and are not homonyms."""
-        return self.layout != "wide"
+        return self.layout != "wide" and (self._layout.is_scattered or not self.is_paradigm)
 
     @property
     def hole_count(self) -> int:
-        return sum(len(row.holes) for row in self.rows)
+        return sum(len(row.holes) + len(row.unknown_categories) for row in self.rows)
 
     @property
     def reading(self) -> dict[str, Any]:
         """How the columns were read, fit for JSON. Pass it to `read` as `like`."""
-        return {
-            # The other layouts show themselves, but two columns under a header look like pairs.
-            "layout": "wide" if self.layout == "wide" else self._options.layout,
-            "holes": self._options.holes,
-            "id": self.id,
-            "segmented": ALL if self._options.segmented == ALL else sorted(self.segmented),
-            "columns": list(self.columns),
-            "paradigms": attested_paradigms([self._layout]),
-        }
+        return self._reading.to_json()
 
     def features(self, column: str) -> tuple[str, ...]:
         """Returns a column's UniMorph tags, or the words of its header."""
@@ -169,7 +236,7 @@ class Table:
     def column(self, name: str) -> str:
         """Returns the column that a user means by `name`, or raises an InputError."""
         if (column := self._names.find(name)) is None:
-            raise _no_such_column(self, name)
+            raise no_such_column(self.name, self._layout, name)
         return column
 
     @cached_property
@@ -182,65 +249,120 @@ class Table:
         records = (record for name, record, _ in self._layout.cells(row) if name == column)
         return self._sheet.lines[next(records, self._layout.records[row][0])]
 
-    def lines(self) -> Iterator[Line]:
-        """Yields each record with its line. One that was added has the line that it follows."""
-        sheet = self._sheet
+    def lines(self, formula_signs: Collection[str] = ()) -> Iterator[Line]:
+        """Yields each record with its line. One that was added has the line that it follows.
+
+        A guess that would start with one of `formula_signs` gets a space before it.
+        """
+        sheet = self._marked_sheet(formula_signs)
         return zip(accumulate(sheet.lines, max), sheet.records, strict=True)
 
     def counts(self) -> Counts:
-        ignored = 0 if "" in self._hole_marks else self._layout.count_cells(self._sheet, "")
-        return Counts(len(self.rows), self.hole_count, ignored)
+        return summaries.count(self._sheet, self._reading, self.rows)
 
     def unfilled(self) -> Unfilled:
-        holes = ((row.line, column) for row in self.rows for column in row.holes)
+        holes = ((row.line, column) for row in self.rows for column in row.asked)
         return Unfilled(self.hole_count, list(islice(holes, Unfilled.LISTED)))
 
     def summary(self, counts: Counts | None = None) -> str:
         """Says in a line what was read. `counts` are those of a file that this is a sample of."""
-        rows, holes, _ = counts or self.counts()
-        return (
-            f"{self.name}: layout {self.layout}, rows {rows:,}, "
-            f"holes {holes:,}, columns {len(self.columns):,}: {listed(self.columns)}"
-        )
+        return summaries.summary(self.name, self._layout, counts or self.counts())
 
     def warnings(self, counts: Counts | None = None) -> list[str]:
         """Returns what may have been read otherwise than the user meant."""
-        doubts = list(undeclared_columns(self._layout, self.rows, self.segmented))
-        if empty := (counts or self.counts()).left_alone:
-            doubts.append(f"the holes are the cells with '?'; empty cells left alone: {empty:,}")
-        return self._layout.notes + [f"{self.name}: {doubt}" for doubt in doubts]
+        return [*summaries.warnings(self.name, self._reading, self.rows, counts or self.counts())]
 
     def filled(self, answers: Mapping[Cell, str]) -> "Table":
         """Returns the table with `answers` in its holes. The other holes keep their marks."""
-        holes = {(index, column) for index, row in enumerate(self.rows) for column in row.holes}
+        holes = {(index, column) for index, row in enumerate(self.rows) for column in row.asked}
         if strays := answers.keys() - holes:
             index, column = min(strays)
             raise InputError(f"{self.name}: row {index} has no hole in column {column!r}")
-        changes = {}
+        layout, sheet, marks = self._layout, self._sheet, self._reading.conventions.hole_marks
+        changes, guesses = {}, dict(self._guesses)
         for index, row in enumerate(self.rows):
-            for column, record, field in self._layout.cells(index):
-                if self._sheet.text(record, field) in self._hole_marks:
-                    # A UniMorph file may mark a cell on one line and give its form on another.
-                    forms = row.forms.get(column)
-                    if form := forms[0] if forms else answers.get((index, column)):
-                        changes[record, field] = form
-        return self._with_sheet(self._sheet.edited(changes))
+            cells = [cell for cell in layout.cells(index) if layout.text(sheet, *cell[1:]) in marks]
+            cells += [c for c in layout.category_cells(index) if sheet.text(*c[1:]) == UNKNOWN]
+            for column, record, place in cells:
+                # A file may mark a cell on one line and give its form on another.
+                if known := row.forms.get(column, ("",))[0] or row.categories.get(column):
+                    changes[record, place] = known
+                elif answer := answers.get((index, column)):
+                    changes[record, place] = answer
+                    guesses[record, place] = Guess(column, answer)
+        sheet = layout.edited(sheet, changes)
+        written = {p: guess for p, guess in guesses.items() if layout.text(sheet, *p) not in marks}
+        return replace(self, _guesses=written)._with_sheet(sheet)
+
+    def filled_with_all(self, candidates: Mapping[Cell, Sequence[tuple[str, float]]]) -> "Table":
+        """Like `filled`, for a lexicon or pairs: each further candidate gets a line of its own."""
+        if not isinstance(self._layout, Pairs):
+            raise InputError(
+                f"{self.name}: only a lexicon or pairs can hold several answers for a hole; "
+                "give --nbest a --candidates FILE to write to"
+            )
+        best = self.filled({cell: found[0][0] for cell, found in candidates.items() if found})
+        records, output = self._layout.records, self.columns[1]
+        lists = {records[row][0]: found for (row, c), found in candidates.items() if c == output}
+        mark = self._reading.options.mark or ""
+        sheet = with_alternatives(best._marked_sheet(), self._reading.format, lists, mark)
+        return replace(best, _guesses={})._with_more_records(sheet)
 
     def blanked(self, cells: Iterable[Cell]) -> "Table":
         """Returns the table with holes in place of `cells`. A lemma cannot be blanked."""
         hidden = set(cells)
         changes = {
-            (record, field): self._hole_marks[0]
+            (record, field): self._reading.conventions.hole_marks[0]
             for row in {row for row, _ in hidden}
             for column, record, field in self._layout.cells(row)
             if (row, column) in hidden
         }
-        return self._with_sheet(self._sheet.edited(changes))
+        guesses = {place: guess for place, guess in self._guesses.items() if place not in changes}
+        sheet = self._layout.edited(self._sheet, changes)
+        return replace(self, _guesses=guesses)._with_sheet(sheet)
+
+    def with_earlier_guesses(self) -> "Table":
+        """Returns the table with its marked guesses, which were read as holes, as its answers."""
+        if not (guesses := self._earlier_guesses):
+            return self
+        sheet = self._layout.edited(self._sheet, {p: guess.text for p, guess in guesses.items()})
+        return replace(self, _guesses=guesses, _earlier_guesses={})._with_sheet(sheet)
+
+    def with_columns(self, names: Sequence[str]) -> "Table":
+        """Returns a wide table with more columns of forms at its right, which hold only holes."""
+        if not isinstance(layout := self._layout, Wide):
+            raise InputError(f"{self.name}: only a wide table can be given more columns")
+        width = max(map(len, self._sheet.records))
+        fields = {name: place for place, name in enumerate(names, width)}
+        changes = {(layout.header, place): name for name, place in fields.items()}
+        hole = self._reading.conventions.hole_marks[0]
+        changes |= {
+            (record, place): hole for (record,) in layout.records for place in fields.values()
+        }
+        reading = replace(self._reading, layout=layout.with_columns(fields))
+        table = replace(self, segmented=reading.segmented, _reading=reading)
+        return table._with_sheet(self._sheet.edited(changes))
+
+    def with_field(self, name: str, texts: Mapping[tuple[int, str, str], str]) -> "Table":
+        """Returns a long table with a field added or replaced, such as EDICTOR's ALIGNMENT.
+
+        `texts` are keyed by row, column and form. Those of a word's morphemes are joined by `+`.
+        """
+        if not isinstance(self._layout, Long):
+            raise InputError(f"{self.name}: only a long table has a line for each form")
+        return replace(self, _sheet=self._layout.with_field(self._sheet, name, texts))
 
     def _with_sheet(self, sheet: Sheet) -> "Table":
-        rows = range(len(self._layout.records))
-        read = tuple(self._layout.read_row(sheet, row, self._hole_marks) for row in rows)
+        layout, conventions = self._layout, self._reading.conventions
+        rows = range(len(layout.records))
+        read = tuple(layout.read_row(sheet, row, conventions, self.segmented) for row in rows)
         return replace(self, rows=read, _sheet=sheet)
+
+    def _with_more_records(self, sheet: Sheet) -> "Table":
+        layout = self._layout.applied_to(sheet, range(self._layout.body.start, len(sheet.records)))
+        reading = replace(self._reading, layout=layout)
+        table = replace(self, segmented=reading.segmented, _reading=reading, _earlier_guesses={})
+        return table._with_sheet(sheet)
 
     def with_missing_lines(
         self, paradigms: Paradigms, as_written: Mapping[str, str] | None = None
@@ -251,10 +373,9 @@ class Table:
         """
         layout = require_unimorph(self.name, self._layout)
         as_written = as_written or layout.as_written(self._sheet)
-        lines = layout.missing_lines(self._sheet, paradigms, self._hole_marks[0], as_written)
-        sheet = self._sheet.extended(lines)
-        body = range(layout.body.start, layout.body.stop + sum(map(len, lines.values())))
-        return replace(self, _layout=layout.applied_to(sheet, body))._with_sheet(sheet)
+        hole = self._reading.conventions.hole_marks[0]
+        lines = layout.missing_lines(self._sheet, paradigms, hole, as_written)
+        return self._with_more_records(self._sheet.extended(lines))
 
     def __repr__(self) -> str:
         return f"<Table {self.summary()}>"
@@ -269,21 +390,16 @@ def read_tables(
 ) -> list[Table]:
     """Reads files that belong together, each as in `Table.read`.
 
-    A column that `options` names need only be in one of them. Headers take the spelling that they
-    first had. `add_missing` adds to the first table, preferring the others' paradigms.
+    A column has one role in all of them, and one that `options` names need only be in one. Headers
+    take the spelling that they first had. `add_missing` adds to the first table, preferring the
+    others' paradigms.
     """
     like = like or {}
-    chosen = options.inheriting(like)
-    known = list(like.get("columns", ()))
-    tables = []
-    sheets = [read_sheet(path, encoding, only_tabs=chosen.layout == "pairs") for path in paths]
-    among_unimorph = bool(like.get("paradigms")) or any(is_unimorph(sheet) for sheet, _ in sheets)
-    for sheet, source in sheets:
-        is_test_file = among_unimorph and not chosen.layout and is_unimorph(sheet, fields=2)
-        fitting = replace(chosen, layout="unimorph") if is_test_file else chosen
-        tables.append(_from_sheet(sheet, source, fitting, known))
-        known += tables[-1].columns
-    check_declared_names(tables, options)
+    if options.sheet is not None and not any(map(formats.is_workbook, paths)):
+        raise InputError(f"{paths[0]}: is no workbook, so it has no sheet {options.sheet!r}")
+    only_tabs = options.has_only_tabs(like)
+    sources = [formats.read_sheet(path, encoding, only_tabs, options.sheet) for path in paths]
+    tables = from_sources(sources, options, like)
     if add_missing:
         own, *others = (table._layout for table in tables)
         paradigms = {**attested_paradigms([own]), **like.get("paradigms", {})}
@@ -291,66 +407,27 @@ def read_tables(
     return tables
 
 
-def _from_values(
-    names: Sequence[object], values: Iterable[Iterable[object]], source: InMemory, options: Options
-) -> Table:
-    def text(value: object) -> str:
-        is_missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
-        return "" if is_missing else str(value)
-
-    records = [[text(value) for value in record] for record in (names, *values)]
-    sheet = Sheet("the table", records, range(1, len(records) + 1), has_header=True)
-    table = _from_sheet(sheet, source, options)
-    check_declared_names([table], options)
-    return table
-
-
-def _from_sheet(sheet: Sheet, source: Format, options: Options, known: Sequence[str] = ()) -> Table:
-    layout = lay_out(sheet, options, is_plain_tabs(sheet, source), Names(known))
-    limits.check_columns(sheet.name, layout.columns)
-    table = make_table(sheet, source, layout, options)
-    limits.check_forms(sheet.name, table.rows, table.segmented, set())
-    return table
+def from_sources(
+    sources: Sequence[formats.Source], options: Options, like: Mapping[str, Any]
+) -> list[Table]:
+    tables = []
+    for sheet, reading in interpret(sources, options, like):
+        limits.check_columns(sheet.name, reading.layout.columns)
+        question_marks = reading.count_question_marks(sheet)
+        tables.append(
+            table := make_table(sheet, reading.with_hole_marks(question_marks, sheet.name))
+        )
+        limits.check_forms(sheet.name, table.rows, table.segmented, set())
+    check_declared_names(tables[0].name, [table._layout for table in tables], options)
+    return tables
 
 
-def make_table(sheet: Sheet, source: Format, layout: Layout, options: Options) -> Table:
-    holes = options.holes or ("question" if has_question_marks(sheet, layout) else "empty")
-    segmented = frozenset(layout.columns)
-    if options.segmented != ALL:
-        names = Names(layout.columns)
-        segmented &= {names.find(name) for name in _segmented_names(options, layout.columns)}
-    table = Table((), segmented, sheet, source, layout, options, HOLE_MARKS[holes])
-    return table._with_sheet(sheet)
-
-
-def has_question_marks(sheet: Sheet, layout: Layout) -> bool:
-    may_have = any("?" in "".join(cells) for cells in sheet.records)
-    return may_have and layout.count_cells(sheet, "?") > 0
-
-
-def _segmented_names(options: Options, columns: Sequence[str]) -> Collection[str]:
-    """Splits a string of names at its commas, except those inside the name of a column."""
-    if not isinstance(options.segmented, str):
-        return options.segmented or ()
-    rest = "" if options.segmented == ALL else options.segmented
-    whole = [column for column in columns if "," in column and column in rest]
-    for column in whole:
-        rest = rest.replace(column, "")
-    return [*whole, *filter(str.strip, rest.split(","))]
-
-
-def check_declared_names(tables: Sequence[Table], options: Options) -> None:
-    if options.id and not any(table.id for table in tables):
-        raise _no_such_column(tables[0], options.id)
-    columns = [column for table in tables for column in table.columns]
-    names = Names(columns)
-    for name in _segmented_names(options, columns):
-        if names.find(name) is None:
-            raise _no_such_column(tables[0], name)
-
-
-def _no_such_column(table: Table, name: str) -> InputError:
-    hint = " (use --layout wide if the file has a header)" if table.layout == "pairs" else ""
-    return InputError(
-        f"{table.name}: has no column {name!r}; choose from {listed(table.columns)}{hint}"
-    )
+def make_table(sheet: Sheet, reading: Reading) -> Table:
+    """Reads the rows of a sheet, with holes in place of the guesses of an earlier run."""
+    layout, guesses = reading.layout, {}
+    if mark := reading.options.mark:
+        guesses = dict(find_guesses(sheet, layout, reading.format, mark))
+        hole = reading.conventions.hole_marks[0]
+        holes = {p: UNKNOWN if g.column in layout.categories else hole for p, g in guesses.items()}
+        sheet = layout.edited(sheet, holes)
+    return Table((), reading.segmented, sheet, reading, {}, guesses)._with_sheet(sheet)

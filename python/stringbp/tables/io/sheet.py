@@ -1,8 +1,11 @@
 """A grid of text cells, whatever format it came in and whatever its cells mean."""
 
+import dataclasses
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Self
 
 from stringbp.errors import InputError
 
@@ -18,6 +21,42 @@ SAMPLE_SIZE = 200
 ADDED = 0
 """The line number of a record that was not in the file."""
 
+EMPTY_FORMULA = ""
+"""In `Sheet.non_text`, a formula that shows no form. It is neither a form nor a hole."""
+
+_LINES_IN_HEAD = 3 * SAMPLE_SIZE
+"""Enough for a sample of titles, and then one of rows."""
+
+
+class Verbatim(str):
+    """A cell's text, which the format named `style` wrote as `raw` and will write so again."""
+
+    raw: str
+    style: str
+
+    @classmethod
+    def of(cls, text: str, raw: str, style: str) -> Self:
+        cell = cls(text)
+        cell.raw, cell.style = raw, style
+        return cell
+
+
+def representative(lines: Iterable[Line]) -> Iterator[Line]:
+    """Yields the first lines, and each later one that fills a field which has too few samples."""
+    counts: Counter[int] = Counter()
+    lacking: list[int] = []
+    width = 0
+    for number, line in enumerate(lines):
+        cells = line[1]
+        if number < _LINES_IN_HEAD or (
+            lacking and any(cells[f] for f in lacking if f < len(cells))
+        ):
+            counts.update(place for place, cell in enumerate(cells) if cell)
+            width = max(width, len(cells))
+            if number >= _LINES_IN_HEAD - 1:
+                lacking = [place for place in range(width) if counts[place] < SAMPLE_SIZE]
+            yield line
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -28,12 +67,15 @@ class Sheet:
         records: The cells. Records may differ in length.
         lines: The line on which each record starts.
         has_header: Whether the first record is known to hold the names of the fields.
+        non_text: By line and field, the cells that hold a date or the like, with the error to give
+            if one is read as a form.
     """
 
     name: str
     records: Sequence[Sequence[str]]
     lines: Sequence[int]
     has_header: bool = False
+    non_text: Mapping[Place, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, name: str, lines: Iterable[Line]) -> "Sheet":
@@ -50,6 +92,12 @@ class Sheet:
         """Returns a cell without the spaces at its edges. Cells past a record's end are empty."""
         cells = self.records[record]
         return cells[field].strip() if field < len(cells) else ""
+
+    def is_text(self, record: int, field: int) -> bool:
+        """Whether a cell can be a form or a hole. Raises an InputError for a date or the like."""
+        if message := self.non_text.get((self.lines[record], field)):
+            raise self.error(record, message)
+        return message is None
 
     def filled_fields(self, record: int) -> list[int]:
         return [field for field, cell in enumerate(self.records[record]) if cell.strip()]

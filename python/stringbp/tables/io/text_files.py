@@ -5,14 +5,14 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, read_text_blocks
-from stringbp.tables.io.sheet import SAMPLE_SIZE, Line, Sheet
+from stringbp.tables.io.sheet import SAMPLE_SIZE, Line, Sheet, Verbatim
 
 TAB = "\t"
 _BYTE_ORDER_MARK = "\ufeff"
@@ -20,12 +20,24 @@ _BYTE_ORDER_MARK = "\ufeff"
 
 @dataclass(frozen=True)
 class TextFormat:
-    """How a text file was saved. Cells between tabs are never quoted."""
+    """How a text file was saved. Cells between tabs are never quoted.
+
+    Attributes:
+        lacks_forms: Whether lines have just a lemma and features, and forms go between them.
+    """
 
     separator: str = TAB
     encoding: str = "utf-8"
     newline: str = "\n"
     byte_order_mark: str = ""
+    lacks_forms: bool = False
+
+    def parsed(self, cells: Sequence[str]) -> Sequence[str]:
+        """The record for the cells between a line's separators."""
+        return [cells[0], "", cells[1]] if self.lacks_forms and len(cells) == 2 else cells
+
+    def parsed_sheet(self, sheet: Sheet) -> Sheet:
+        return replace(sheet, records=[*map(self.parsed, sheet.records)])
 
     def encode_all(self, sheets: Iterable[Sheet]) -> Iterator[bytes]:
         """Yields the pieces of one file that holds the sheets one after another."""
@@ -42,20 +54,24 @@ class TextFormat:
         yield encoder.encode("", final=True)
 
     def _text(self, sheet: Sheet) -> str:
-        if self.separator == TAB:
-            return "".join(_join_by_tabs(sheet, self.newline))
-        out = io.StringIO(newline="")
-        writer = csv.writer(out, delimiter=self.separator, lineterminator=self.newline)
-        writer.writerows(sheet.records)
-        return out.getvalue()
+        return "".join([self._line(sheet, r) + self.newline for r in range(len(sheet.records))])
 
-
-def _join_by_tabs(sheet: Sheet, newline: str) -> list[str]:
-    lines = [TAB.join(cells) for cells in sheet.records]
-    for record, (line, cells) in enumerate(zip(lines, sheet.records, strict=True)):
-        if "\n" in line or "\r" in line or line.count(TAB) >= max(len(cells), 1):
+    def _line(self, sheet: Sheet, record: int) -> str:
+        cells, separator = sheet.records[record], self.separator
+        line = separator.join(cells)
+        is_broken = "\n" in line or "\r" in line or line.count(separator) >= max(len(cells), 1)
+        if separator != TAB:
+            is_plain = not (is_broken or '"' in line or Verbatim in map(type, cells))
+            return line if is_plain else separator.join(map(self._quoted, cells))
+        if is_broken:
             raise sheet.error(record, "a cell holds a tab or a line break; write .csv or .xlsx")
-    return [line + newline for line in lines]
+        return line
+
+    def _quoted(self, cell: str) -> str:
+        if isinstance(cell, Verbatim) and cell.style == self.separator:
+            return cell.raw
+        needs_quotes = any(sign in cell for sign in (self.separator, '"', "\r", "\n"))
+        return '"' + cell.replace('"', '""') + '"' if needs_quotes else cell
 
 
 class TextFile:
@@ -78,7 +94,6 @@ class TextFile:
         else:
             separator = _separator_without_tabs(sample)
         self.format = TextFormat(separator, encoding, newline or "\n", mark)
-        self._is_spaced = separator != TAB and self._holds(f'{separator} "')
 
     def _lines(self) -> Iterator[str]:
         self._copy.seek(0)
@@ -91,7 +106,7 @@ class TextFile:
         """Reads from the start again, which ends any earlier reading."""
         if self.format.separator == TAB:
             return enumerate((line.rstrip("\r\n").split(TAB) for line in self._lines()), 1)
-        return _parse_quoted(self.name, self._lines(), self.format.separator, self._is_spaced)
+        return _parse_quoted(self.name, self._lines(), self.format.separator)
 
 
 def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, TextFormat]:
@@ -113,15 +128,40 @@ def _separator_without_tabs(sample: Sequence[str]) -> str:
     return separator if alike >= max(2, 2 / 3 * len(sample)) else TAB
 
 
-def _parse_quoted(name: str, lines: Iterable[str], separator: str, spaced: bool) -> Iterator[Line]:
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
+def _parse_quoted(name: str, lines: Iterable[str], separator: str) -> Iterator[Line]:
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=True)
     start = 1
     try:
         for cells in reader:
-            yield start, cells
+            raw = "".join(taken).rstrip("\r\n")
+            taken.clear()
+            is_plain = '"' not in raw
+            yield start, raw.split(separator) if is_plain else _verbatim(cells, raw, separator)
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{name}, line {start}: a cell does not end where it should ({error}); "
             'close its quotes, and write a quote inside it as ""'
         ) from error
+
+
+def _verbatim(cells: Sequence[str], raw: str, separator: str) -> list[str]:
+    """Finds each cell's own stretch of a record, so that its quotes and spaces can be kept."""
+    kept: list[str] = []
+    start = 0
+    for cell in cells:
+        first = start
+        while raw.startswith(" ", first):
+            first += 1
+        is_quoted = raw.startswith('"', first)
+        stop = first + len(cell) + is_quoted * (cell.count('"') + 2)
+        own, start = raw[start:stop], stop + 1
+        kept.append(Verbatim.of(cell if is_quoted else own, own, separator) if '"' in own else own)
+    return kept

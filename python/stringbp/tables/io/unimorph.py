@@ -7,8 +7,7 @@ from functools import cache
 from stringbp.errors import InputError
 from stringbp.tables.io.layout import Layout, first_line_of_cells, note_skipped_lines
 from stringbp.tables.io.sheet import Sheet
-from stringbp.tables.io.title_and_footer import without_notes
-from stringbp.tables.names import Names, looks_like_features, nfc, part_of_speech, tags_of
+from stringbp.tables.names import Names, looks_like_features, loosely, nfc, part_of_speech, tags_of
 
 LEMMA = "lemma"
 
@@ -30,6 +29,19 @@ def find_features(sheet: Sheet, start: int) -> int | None:
     return None
 
 
+def is_unimorph(sheet: Sheet, fields: int = 3) -> bool:
+    """Tells whether a field holds features from the first line on, and some line has `fields`."""
+    start = first_line_of_cells(sheet)
+    sample, features = sheet.sample(start), find_features(sheet, start)
+    # No header looks like the features under it, so this holds in any format.
+    return (
+        features is not None
+        and looks_like_features(sheet.text(start, features))
+        and (fields > 2 or sum(len(sheet.filled_fields(r)) > 1 for r in sample) > len(sample) / 2)
+        and any(len(sheet.records[record]) >= fields for record in sample)
+    )
+
+
 class UniMorph(Layout):
     """Gathers the lines of each lemma and part of speech into a row.
 
@@ -37,10 +49,11 @@ class UniMorph(Layout):
     """
 
     name = "unimorph"
-    root = LEMMA
+    root: str | None = LEMMA
+    is_paradigm = is_scattered = True
 
     def __init__(self, sheet: Sheet, known: Names) -> None:
-        start = 0 if sheet.has_header else first_line_of_cells(sheet)
+        first = start = 0 if sheet.has_header else first_line_of_cells(sheet)
         found = find_features(sheet, start + sheet.has_header)
         features = 2 if found is None else found
         self.key_field, self._form_field = (field for field in range(3) if field != features)
@@ -49,22 +62,27 @@ class UniMorph(Layout):
         self._known, self._width = known, max(3, sheet.filled_fields(start)[-1] + 1)
         if sheet.has_header or sheet.text(start, self.key_field).lower() == LEMMA:
             start += sheet.has_header or not looks_like_features(sheet.text(start, features))
-        body, self.notes = without_notes(sheet, range(start, len(sheet.records)))
-        self._gather(sheet, body)
-        if self.records and not sheet.has_header:
-            self.notes[:0] = note_skipped_lines(sheet, start)
+        self._spellings: dict[tuple[str, ...], str] = {}
+        self._read_body(sheet, start)
+        self.notes = note_skipped_lines(sheet, first) if self.records else []
+
+    def _judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
+        """A lone text is no row here. Unless it has features in it, it can be taken for a note."""
+        is_note, is_odd = super()._judge(sheet, record)
+        return is_note or (is_odd and ";" not in "".join(sheet.records[record])), False
+
+    def _column_and_part(self, features: str) -> tuple[str, str]:
+        tags = tags_of(features)
+        own = self._spellings.setdefault(loosely(features), ";".join(tags))
+        return self._known.find(features) or own, part_of_speech(tags)
 
     def _gather(self, sheet: Sheet, body: range) -> None:
-        @cache
-        def column_and_part(features: str) -> tuple[str, str]:
-            tags = tags_of(features)
-            return self._known.find(features) or ";".join(tags), part_of_speech(tags)
-
+        column_and_part = cache(self._column_and_part)
         composed = cache(nfc)
         features_field, width = self.fields["features"], self._width
         self._column_of: dict[int, str] = {}
         rows: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for record in sheet.nonblank_in(body):
+        for record in self._without_notes(sheet, body):
             lemma = sheet.text(record, self.key_field)
             column, part = column_and_part(sheet.text(record, features_field))
             cells = sheet.records[record]
@@ -82,7 +100,7 @@ class UniMorph(Layout):
             if part and (lemma, "") in rows:
                 rows[lemma, part] = sorted(rows[lemma, part] + rows.pop((lemma, "")))
         in_order = sorted(rows, key=lambda key: rows[key][0])
-        self.body, self.records = body, [rows[key] for key in in_order]
+        self.records = [rows[key] for key in in_order]
         self._parts = [part for _, part in in_order]
         self.columns = (LEMMA, *dict.fromkeys(self._column_of.values()))
 
@@ -124,8 +142,40 @@ class UniMorph(Layout):
         return additions
 
 
+class Reinflection(UniMorph):
+    """Task 2 of SIGMORPHON 2016: a line is a row of two forms, each after its features."""
+
+    root = None
+    is_scattered = False
+
+    def __init__(self, sheet: Sheet, known: Names) -> None:
+        names = ("source features", "source", "features", "form")
+        self.fields = {name: field for field, name in enumerate(names)}
+        self._known, self._spellings, self.key_field, self.notes = known, {}, 1, []
+        self._read_body(sheet, first_line_of_cells(sheet))
+
+    @staticmethod
+    def fits(sheet: Sheet) -> bool:
+        start = first_line_of_cells(sheet)
+        return all(looks_like_features(sheet.text(start, field)) for field in (0, 2))
+
+    def _gather(self, sheet: Sheet, body: range) -> None:
+        column_and_part = cache(self._column_and_part)
+        self.records = [(record,) for record in self._without_notes(sheet, body)]
+        self._cells = []
+        for (record,) in self.records:
+            columns = [column_and_part(sheet.text(record, field))[0] for field in (0, 2)]
+            if not all(columns):
+                raise sheet.error(record, f"expected four fields ({', '.join(self.fields)})")
+            self._cells.append([(columns[0], record, 1), (columns[1], record, 3)])
+        self.columns = tuple(dict.fromkeys(column for row in self._cells for column, _, _ in row))
+
+    def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
+        return self._cells[row]
+
+
 def require_unimorph(name: str, layout: Layout) -> UniMorph:
-    if not isinstance(layout, UniMorph):
+    if type(layout) is not UniMorph:
         raise InputError(
             f"{name}: --add-missing is for the unimorph layout, and this is {layout.name}; "
             "leave the option out"
@@ -135,7 +185,7 @@ def require_unimorph(name: str, layout: Layout) -> UniMorph:
 
 def attested_paradigms(layouts: Iterable[Layout]) -> Paradigms:
     return usual_paradigms(
-        shape for layout in layouts if isinstance(layout, UniMorph) for shape in layout.shapes()
+        shape for layout in layouts if type(layout) is UniMorph for shape in layout.shapes()
     )
 
 

@@ -1,0 +1,105 @@
+"""The options for reading and writing tables. Importing this module must stay cheap."""
+
+import argparse
+from typing import Any
+
+from stringbp.tables.options import ALL, HOLE_MARKS, LAYOUTS
+
+_STANDARD_STREAM = "-"
+_INPUTS = ("table", "tables", "train", "gold", "guess", "given", "model", "text")
+_BY_PRODUCTS = ("candidates", "report")
+
+
+class StoreOnce(argparse.Action):
+    """Refuses a second value, where argparse would drop the first in silence."""
+
+    GIVEN = "_given"
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        option: str | None = None,
+    ) -> None:
+        given = vars(args).setdefault(self.GIVEN, set())
+        if self.dest in given and getattr(args, self.dest) != value:
+            raise argparse.ArgumentError(self, "takes one value, but was given two")
+        given.add(self.dest)
+        setattr(args, self.dest, value)
+
+
+class _AddNames(argparse.Action):
+    """Joins the lists of a repeated option."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        option: str | None = None,
+    ) -> None:
+        lists = [*filter(None, [getattr(args, self.dest)]), value]
+        setattr(args, self.dest, ALL if ALL in lists else ",".join(lists))
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading tables").add_argument
+    add("--layout", choices=LAYOUTS, help="default: recognized from the file")
+    add("--long", metavar="ROW,COLUMN,FORM", help="the three fields of a table with a form a line")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the active one)")
+    add("--encoding", metavar="NAME", default="utf-8", help="of text tables (default: utf-8)")
+    add(
+        "--holes", choices=HOLE_MARKS, help="default: the cells with '?' if any, or else empty ones"
+    )
+    add("--add-missing", action="store_true", help="make holes of a UniMorph file's absent lines")
+    add("--id", metavar="COLUMN", help="a column that labels rows and is not predicted")
+    for name, help in (
+        (
+            "--forms",
+            "columns that hold forms (default: each column's role is found from its cells)",
+        ),
+        ("--category", "columns such as gender, which condition the forms"),
+        ("--ignore", "columns to carry along unread, such as notes"),
+    ):
+        add(name, metavar="COLUMN,...", action=_AddNames, help=help)
+    add(
+        "--segmented",
+        metavar="all|COLUMN,...",
+        action=_AddNames,
+        help="columns with spaces between their symbols",
+    )
+    add(
+        "--variants",
+        metavar="SEPARATOR|none",
+        help="between a cell's alternatives (default: / , ; ~)",
+    )
+    add(
+        "--absent",
+        metavar="MARK",
+        action="append",
+        help="stands for a form that does not exist, as - and NA do (repeatable)",
+    )
+    add(
+        "--mark", metavar="TEXT", help="put before each guess; a cell that starts with it is a hole"
+    )
+
+
+def use_standard_streams(args: argparse.Namespace) -> str | None:
+    """Replaces `-` by stdin or stdout. Returns an error if two files would share one."""
+    readers = 0
+    for name in filter(vars(args).get, _INPUTS):
+        value = getattr(args, name)
+        paths = value if isinstance(value, list) else [value]
+        readers += paths.count(_STANDARD_STREAM)
+        paths = ["/dev/stdin" if path == _STANDARD_STREAM else path for path in paths]
+        setattr(args, name, paths if isinstance(value, list) else paths[0])
+    if readers > 1:
+        return "only one input can be -, which is stdin"
+    writers = [name for name in _BY_PRODUCTS if vars(args).get(name) == _STANDARD_STREAM]
+    if len(writers) + (vars(args).get("output", "") in (None, _STANDARD_STREAM)) > 1:
+        return "only one output can go to stdout; name a file with -o"
+    vars(args).update(dict.fromkeys(writers, "/dev/stdout"))
+    if vars(args).get("output") == _STANDARD_STREAM:
+        args.output = "/dev/stdout" if args.command in ("train", "export") else None
+    return None

@@ -1,0 +1,73 @@
+"""A row on its way to the solver, and its answers on their way back."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from stringbp.automata import Text
+from stringbp.completion.fitted import Fitted
+from stringbp.completion.unseen_symbols import BackedOff
+from stringbp.tables.row import Row
+
+Answers = dict[str, list[tuple[str, float]]]
+"""For some of a row's holes, the candidates with their probabilities, best first."""
+
+
+class Evidence:
+    """All that a model can use to fill the holes of one row.
+
+    Attributes:
+        row: With the known forms of its word, its likeliest categories, and known symbols.
+    """
+
+    def __init__(self, row: Row, fitted: Fitted, withheld: str | None = None) -> None:
+        """`withheld` is a hole to leave to the solver, even if its form is known."""
+
+        def extend(row: Row) -> Row:
+            row = fitted.known.extend(row)
+            if withheld is None or withheld not in row.forms:
+                return row
+            others = {name: forms for name, forms in row.forms.items() if name != withheld}
+            return replace(row, forms=others, holes=(*row.holes, withheld))
+
+        self._asked, self._extended, self._fitted = row, extend(row), fitted
+        self._backed_off = BackedOff.of(self._extended, fitted.alphabets)
+        row = self._backed_off.row
+        if row is not self._extended and self._backed_off.is_exact:
+            row = extend(row)  # In another case, it may be a known word after all.
+        self._categories: Answers = {}
+        self._trust = 1.0
+        for name in row.unknown_categories:
+            if values := fitted.classifier(name).predict(row):
+                self._categories[name] = values
+                self._trust *= values[0][1] if name in fitted.columns.categories else 1
+        likeliest = {name: values[0][0] for name, values in self._categories.items()}
+        self.row = replace(row, categories={**row.categories, **likeliest}) if likeliest else row
+
+    def settled(self, nbest: int) -> Answers:
+        """The categories, and the known forms, whose alternatives share the probability."""
+        answers = {}
+        for name in self._asked.unknown_categories:
+            if value := self.row.categories.get(name):
+                answers[name] = self._categories.get(name, [(value, 1.0)])[:nbest]
+        for hole in self._asked.holes:
+            if forms := self._extended.forms.get(hole):
+                answers[hole] = [(form, 1 / len(forms)) for form in forms[:nbest]]
+            elif forms := self.row.forms.get(hole):
+                recased = (self._backed_off.recased(hole, form) for form in forms[:nbest])
+                answers[hole] = [(form, 1 / len(forms)) for form in recased]
+        return answers
+
+    def test_for(self, hole: str) -> Callable[[Text], bool]:
+        """Tells whether a string can be an answer. A user's factor may bring symbols of its own."""
+        fitted = self._fitted
+        is_open = hole in fitted.words or any(hole in each.columns for each in fitted.added.given)
+        return bool if is_open else self._backed_off.test_for(hole)
+
+    def trust(self, hole: str, without: str | None = None) -> float:
+        """What the solver's probabilities are multiplied by, for what is unsure in the row."""
+        return self._trust * self._backed_off.trust(hole, without)
+
+    def spell(self, hole: str, text: Text) -> str:
+        """The solver's string as the user would write it."""
+        sources = [form for forms in self._extended.forms.values() for form in forms]
+        return self._backed_off.recased(hole, self._fitted.columns.spell(hole, text, sources))

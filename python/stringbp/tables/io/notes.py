@@ -1,0 +1,76 @@
+"""Telling titles, headings and footnotes from rows.
+
+A line with a single text is a note if it is punctuated like one and the rows' cells in that column
+are not. Any other line is a row, and is pointed out if it looks unlike the rest of its column.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from stringbp.tables.io.sheet import SAMPLE_SIZE, Sheet
+
+_COMMENT = re.compile(r"(#+|//|[*©])(\s|$)|```")
+_PROSE = re.compile(r"\(.*\s.*\)$|.*\w{3}:\s|[A-Z].*:$|\S+\s\S+\s.*\w\.$")
+_TOTAL = re.compile(r"(totals?|sum):?", re.IGNORECASE)
+_VARIANTS = re.compile(r"[,;~/] ")
+_NOTE = "note"
+_FEATURES: dict[str, Callable[[str], object]] = {
+    _NOTE: lambda text: _COMMENT.match(text) or _PROSE.match(text),
+    "space": lambda text: " " in text and not _VARIANTS.search(text),
+    "digit": re.compile(r"\d").search,
+    "capital": lambda text: text[0].isupper(),
+}
+_SEVERAL = 5
+
+
+class UsualCells:
+    """The features that the first rows of a table show in each field."""
+
+    def __init__(self, sheet: Sheet, start: int) -> None:
+        sample = [record for record in sheet.sample(start) if not _is_total(sheet, record)]
+        full = [record for record in sample if _lone_field(sheet, record) is None]
+        self.has_full_rows = bool(full)
+        if full:
+            self._usual = {key for record in full for key in _features(sheet, record)}
+            return
+        counts = Counter(key for record in sample for key in _features(sheet, record))
+        self._usual = {
+            key
+            for key, count in counts.items()
+            if count > len(sample) / 2 or (count >= _SEVERAL and key[1] != _NOTE)
+        }
+
+    def unusual(self, sheet: Sheet, record: int, field: int) -> set[str]:
+        text = sheet.text(record, field)
+        unseen = (name for name in _FEATURES if (field, name) not in self._usual)
+        return {name for name in unseen if _FEATURES[name](text)}
+
+    def judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
+        """Whether a record with some text is a note, and whether it is unlike the rows."""
+        if (field := _lone_field(sheet, record)) is None:
+            return (_is_total(sheet, record),) * 2
+        unusual = self.unusual(sheet, record, field)
+        return _NOTE in unusual, bool(unusual)
+
+
+def _lone_field(sheet: Sheet, record: int) -> int | None:
+    """The field of a record's only text. A comment counts as one, whatever separators it holds."""
+    cells = sheet.records[record]
+    if len(cells) > 1 and cells[0].strip() and cells[1].strip() and cells[0][0] != "#":
+        return None  # Most rows end here.
+    first, *more = islice((field for field, cell in enumerate(cells) if cell.strip()), 2)
+    return first if not more or cells[first].startswith("# ") else None
+
+
+def _is_total(sheet: Sheet, record: int) -> bool:
+    first, *rest = sheet.records[record]
+    return bool(_TOTAL.fullmatch(first)) and "".join(map(str.strip, rest)).isdigit()
+
+
+def _features(sheet: Sheet, record: int) -> Iterator[tuple[int, str]]:
+    for field in sheet.filled_fields(record)[:SAMPLE_SIZE]:
+        text = sheet.text(record, field)
+        if not (text.isalpha() and text.islower()):
+            yield from ((field, name) for name, has in _FEATURES.items() if has(text))
