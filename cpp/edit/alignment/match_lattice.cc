@@ -3,10 +3,29 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/log_math.h"
 #include "base/parallel.h"
 
 namespace stringbp::edit {
 namespace {
+
+// A weight that is kept as its logarithm: slower than a double, but it cannot overflow.
+struct LogWeight {
+  LogWeight(double weight) : log(std::log(weight)) {}
+  static LogWeight Exp(double log) {
+    LogWeight weight = 1;
+    weight.log = log;
+    return weight;
+  }
+  explicit operator double() const { return std::exp(log); }
+
+  double log;
+};
+LogWeight operator+(LogWeight a, LogWeight b) { return LogWeight::Exp(LogAdd(a.log, b.log)); }
+LogWeight operator*(LogWeight a, LogWeight b) { return LogWeight::Exp(a.log + b.log); }
+LogWeight operator/(LogWeight a, LogWeight b) { return LogWeight::Exp(a.log - b.log); }
+double Log(LogWeight weight) { return weight.log; }
+double Log(double weight) { return std::log(weight); }
 
 // Between two matches, items of the first sequence are skipped before those of the second, so that
 // each alignment has one path. `matches` comes with each match's weight, and gets its posterior.
@@ -53,15 +72,15 @@ MatchExpectations ForwardBackward(MatchMatrix matches, size_t height, size_t wid
       if (i < height && j < width) {
         float& entry = matches[i * width + j];
         match = entry * backward[cell + stride + 1].matched;
-        entry = before_match(forward[cell]) * match;
+        entry = double(before_match(forward[cell]) * match);
       }
       backward[cell] = {skip_nothing * match + skip_first + skip_second,
                         match + skip_first + skip_in_both * skip_second, match + skip_second};
-      steps.skip_nothing += forward[cell].matched * skip_nothing * match;
-      steps.skip_in_both += forward[cell].skipped_first * skip_in_both * skip_second;
+      steps.skip_nothing += double(forward[cell].matched * skip_nothing * match);
+      steps.skip_in_both += double(forward[cell].skipped_first * skip_in_both * skip_second);
     }
   }
-  return {std::move(matches), steps, double(std::log(total))};
+  return {std::move(matches), steps, Log(total)};
 }
 
 }  // namespace
@@ -79,7 +98,7 @@ MatchExpectations ExpectMatches(MatchMatrix scores, size_t height, size_t width,
   // Bounds the log of the total: there are fewer than 2^(height + width) alignments.
   const double bound =
       std::min(height, width) * (highest + std::abs(step_scores.skip_nothing)) + height + width;
-  const auto run = bound < kMaxLogInDouble ? ForwardBackward<double> : ForwardBackward<long double>;
+  const auto run = bound < kMaxLogInDouble ? ForwardBackward<double> : ForwardBackward<LogWeight>;
   return run(std::move(scores), height, width, step_scores);
 }
 
