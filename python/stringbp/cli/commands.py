@@ -162,8 +162,12 @@ def align(args: Namespace) -> None:
     if any(vars(args)[name] is not None for name in TRAINING_OPTIONS if name != "seed"):
         check_lengths(tables[0])
         model = _fit(args, tables)
-    lines = alignment_lines(tables[0], sbp.align(tables[0], model, args.jobs, plain=args.plain))
-    write_lines(lines, args.output)
+    table = tables[0]
+    alignments = sbp.align(table, model, args.jobs, plain=args.plain)
+    if table.is_word_list:
+        write_result(table.with_alignments(alignments).to_bytes(args.output or ""), args.output)
+    else:
+        write_lines(alignment_lines(table, alignments), args.output)
 
 
 def ask(args: Namespace) -> None:

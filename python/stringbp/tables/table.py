@@ -14,11 +14,12 @@ from stringbp.tables.conventions import UNKNOWN
 from stringbp.tables.counts import Counts, Unfilled
 from stringbp.tables.guesses import Guess, Guesses, find_guesses, marked, shaded
 from stringbp.tables.io import formats
+from stringbp.tables.io.alignment_field import Alignment, with_alignment_field
 from stringbp.tables.io.cldf import CldfFormat
 from stringbp.tables.io.frames import InMemory, read_frame, read_values
 from stringbp.tables.io.layout import Layout
 from stringbp.tables.io.lexicons import with_alternatives
-from stringbp.tables.io.long import Long
+from stringbp.tables.io.long import Long, WordList
 from stringbp.tables.io.sheet import Line, Sheet
 from stringbp.tables.io.text_files import TAB
 from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
@@ -351,6 +352,21 @@ class Table:
         if not isinstance(self._layout, Long):
             raise InputError(f"{self.name}: only a long table has a line for each form")
         return replace(self, _sheet=self._layout.with_field(self._sheet, name, texts))
+
+    @property
+    def is_word_list(self) -> bool:
+        """Whether this is a word list of LingPy or EDICTOR, which can hold alignments."""
+        is_dataset = isinstance(self._reading.format, CldfFormat)
+        return isinstance(self._layout, WordList) and not is_dataset
+
+    def with_alignments(self, alignments: Sequence[Alignment]) -> "Table":
+        """Returns a word list with the result of `align` in its ALIGNMENT field."""
+        if not (self.is_word_list and isinstance(self._layout, WordList)):
+            raise InputError(f"{self.name}: only a word list has a field for alignments")
+        if len(alignments) != len(self.rows):
+            raise InputError(f"{self.name}: needs one alignment for each of its rows")
+        sheet, layout = with_alignment_field(self._sheet, self._layout, alignments, self.segmented)
+        return replace(self, _sheet=sheet, _reading=replace(self._reading, layout=layout))
 
     def _with_sheet(self, sheet: Sheet) -> "Table":
         layout, conventions = self._layout, self._reading.conventions

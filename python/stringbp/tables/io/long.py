@@ -251,8 +251,12 @@ class WordList(Long):
         text, count = sheet.text(record, self._form_field), self._morphemes[sheet.lines[record]]
         return [text] * count if text in ("", UNKNOWN) else _morphemes(text)
 
+    def written(self, sheet: Sheet, record: int, field: int) -> str:
+        """The text of a cell with its tokens as the file has them."""
+        return self._parts(sheet, record)[-1 - field] if field < 0 else sheet.text(record, field)
+
     def text(self, sheet: Sheet, record: int, field: int) -> str:
-        text = self._parts(sheet, record)[-1 - field] if field < 0 else sheet.text(record, field)
+        text = self.written(sheet, record, field)
         if not (self._has_tokens and "/" in text):
             return text
         # The token "a/b" is written a and pronounced b.
