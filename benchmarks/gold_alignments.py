@@ -56,7 +56,7 @@ def by_family(golds: Iterable[Gold]) -> list[list[Gold]]:
 def as_table(golds: Iterable[Gold]) -> Table:
     """A row for each alignment, and a column for its first word, its second, and so on."""
     rows = [{f"w{i}": " ".join(word) for i, word in enumerate(gold.words)} for gold in golds]
-    return Table.from_records(rows, segmented="all")
+    return Table.from_records(rows, segmented="all", forms=[*max(rows, key=len)])
 
 
 def score(golds: Sequence[Gold], layouts: Sequence[Layout]) -> Scores:
