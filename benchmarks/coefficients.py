@@ -11,20 +11,34 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.__main__ import DEFAULT_DATA
-from benchmarks.training_problems import PROBLEMS, Problem
-from stringbp import Table, TableModel, coefficients
+from benchmarks.training_problems import FOR_ANALOGY, PROBLEMS, Problem
+from stringbp import Table, TableModel, _core, coefficients
 from stringbp.completion.factor_weights import FactorWeights
+from stringbp.completion.items import Columns
 from stringbp.completion.outcomes import Outcome, Outcomes
+from stringbp.factors.edit_data import EditData
+from stringbp.factors.edit_training import EditTrainer
+from stringbp.threads import thread_count
 
 Section = Mapping[str, Any]
 
 _HOLES = 400
 """How many holes each problem counts as, and the most that are used."""
-_ROUNDS = 4
+_ROUNDS, _EDIT_ROUNDS = 4, 4
+_EDIT_WORK = 0.2
+"""Its tables are small, so a fifth of the usual budget is enough."""
+_NEUTRAL_ANALOGY = tuple(min(shared, 5.0) for shared in range(9))
+"""The first weights are for the length of the shared ending. Each symbol starts as one nat, since a
+length that the tables seldom show would otherwise stay at zero, out of order with the others."""
+_NEUTRAL_MIXING = (0.0, 0.0, 0.0, -2.0)
+"""The last is for a target without examples, which no fit can see: analogy then gets most mass."""
+_CATEGORY_WEIGHTS = 3
+"""The last weights of analogy, which are set by design, since no problem has categories."""
 _NEUTRAL = FactorWeights({"factors": -1.0}, {"bias": -5.0}, {"belief": 1.0})
 """Where the fit starts: each edge is the geometric mean of its factors, and beliefs are trusted."""
 
@@ -88,7 +102,37 @@ def _trained(problem: Problem, given: Table, data: Path, jobs: int | None) -> Ta
         return TableModel(words={column: words}, jobs=jobs).fit(given)
 
 
+def fit_edit(data: Path, jobs: int | None) -> Section:
+    """The weights of analogy and of the mixture, as means over the later half of a run of fits.
+
+    Analogy starts each table from the last one's weights and is held near them, which is the
+    stochastic proximal point method. Independent fits did worse: most tables are too regular to
+    move it. Every table says much of the mixture, so that starts afresh each time.
+    """
+    tables = [problem.tables(data)[0] for problem in FOR_ANALOGY]
+    fits: list[Section] = [{"analogy": _NEUTRAL_ANALOGY, "mixing": _NEUTRAL_MIXING}]
+    for seed, table in enumerate(tables * _EDIT_ROUNDS):
+        start = {**fits[-1], "mixing": _NEUTRAL_MIXING}
+        with patch("stringbp.factors.edit_training.section", return_value=start):
+            model = _edit_model(table, seed, jobs)
+        if model.uses_analogy:
+            arrays = model.arrays()
+            analogy = arrays["analogy_weights"][:-_CATEGORY_WEIGHTS]
+            fits.append({"analogy": analogy, "mixing": arrays["mixing_weights"]})
+    later = fits[len(fits) // 2 :]
+    return {part: np.mean([fit[part] for fit in later], axis=0).tolist() for part in fits[0]}
+
+
+def _edit_model(table: Table, seed: int, jobs: int | None) -> _core.EditModel:
+    columns = Columns.of([table], None, ())
+    rows = [item._replace(number=n).edit_row() for n, item in enumerate(columns.items(table.rows))]
+    data, weights = EditData(columns.tags, rows), [1.0] * len(columns.names)
+    trainer = EditTrainer(data, weights, set(), False, seed, _EDIT_WORK)
+    return trainer.train(thread_count(jobs)).fold_model()
+
+
 SECTIONS: dict[str, Callable[[Path, int | None], Section]] = {
+    "edit": fit_edit,
     "factor_weights": fit_factor_weights,
 }
 

@@ -132,3 +132,18 @@ COGNATES = (
     ),
 )
 PROBLEMS = (*PARADIGMS, *SPARSE_PARADIGMS, *PAIRS, *COGNATES)
+
+FOR_ANALOGY = (
+    # Small tables, since it is there that the built-in weights matter, with varied endings.
+    Problem("conll2017/arabic-train-high", 0, 25, 0.15),
+    Problem("conll2017/english-train-high", 150, 0),
+    Problem("conll2017/dutch-train-high", 0, 150, 0.15),
+    Problem("conll2017/hungarian-train-high", 0, 100, 0.05),
+    Problem("conll2017/german-train-high", 0, 200, 0.3),
+    Problem("conll2017/slovak-train-high", 0, 150, 0.15),
+    Problem("conll2017/romanian-train-high", 0, 80, 0.15),
+    Problem("conll2017/norwegian-nynorsk-train-high", 150, 0),
+    Problem("conll2017/russian-train-high", 10, 0),
+    Problem("conll2017/ukrainian-train-high", 0, 150, 0.15),
+    Problem("inflection2022/kor_large.train", 300, 0),
+)

@@ -27,7 +27,13 @@ TokenTable& Tokens() {
 Symbol TokenLabel(std::string_view text) {
   if (text.empty()) throw InputError("a token cannot be empty");
   TokenTable& table = Tokens();
+  {
+    const std::shared_lock lock(table.mutex);
+    if (const auto known = table.labels.find(text); known != table.labels.end())
+      return known->second;
+  }
   const std::unique_lock lock(table.mutex);
+  // Another thread may have added it meanwhile.
   if (const auto known = table.labels.find(text); known != table.labels.end()) return known->second;
   const Symbol label = kFirstToken + table.texts.size();
   table.labels.emplace(table.texts.emplace_back(text), label);

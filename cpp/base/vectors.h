@@ -1,4 +1,5 @@
-// Arithmetic on rows of doubles whose width is a whole number of vectors.
+// Vector arithmetic: on rows of doubles whose width is a whole number of vectors, and on short
+// arrays of floats.
 #pragma once
 
 #include <algorithm>
@@ -143,6 +144,29 @@ STRINGBP_INLINE inline void FoldRows(size_t count, Factor factor, Row row, Fold 
 }
 
 inline constexpr auto kSumProduct = [](double sum, double a, double b) { return sum + a * b; };
+
+// The inner product of two arrays whose size is a multiple of 16.
+template <size_t kSize>
+STRINGBP_INLINE inline float Dot(const float (&a)[kSize], const float (&b)[kSize]) {
+  static_assert(kSize % 16 == 0);
+  float sixteen[16] = {}, four[4];  // A compiler may not reorder one long sum.
+#pragma GCC unroll 8
+  for (size_t block = 0; block < kSize; block += 16) {
+#pragma omp simd
+    for (size_t i = 0; i < 16; ++i) sixteen[i] += a[block + i] * b[block + i];
+  }
+#pragma omp simd
+  for (size_t i = 0; i < 4; ++i)
+    four[i] = (sixteen[i] + sixteen[i + 4]) + (sixteen[i + 8] + sixteen[i + 12]);
+  return (four[0] + four[2]) + (four[1] + four[3]);
+}
+
+// sum += scale * term.
+template <size_t kSize>
+STRINGBP_INLINE inline void AddTimes(float scale, const float (&term)[kSize], float (&sum)[kSize]) {
+#pragma omp simd
+  for (size_t i = 0; i < kSize; ++i) sum[i] += scale * term[i];
+}
 
 // out += x * matrix, where x has `count` elements `stride` apart.
 void AddProduct(const double* x, size_t stride, size_t count, const double* matrix, size_t width,

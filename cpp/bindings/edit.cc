@@ -137,6 +137,12 @@ void BindModel(py::module_& module) {
                                return MatrixView(
                                    self, self.cast<const Model&>().reliability().row_counts());
                              })
+      .def_property_readonly("uses_analogy",
+                             [](const Model& self) { return self.basis().uses_analogy; })
+      .def_property_readonly("has_hidden_layer",
+                             [](const Model& self) { return !self.weights().hidden.empty(); })
+      .def_property_readonly("shares_weights",
+                             [](const Model& self) { return self.basis().features.shares(); })
       .def("loss_and_gradient", LossAndGradient)
       .def(
           "transducer", [](const Model& self) { return ToTransducer(self, 0, 1); }, ReleaseGil())
@@ -146,12 +152,22 @@ void BindModel(py::module_& module) {
              return UnnormalizedLogWeight(self, {x, 0, 1}, y.symbols);
            });
 
+  py::class_<TrainingOptions>(module, "EditTrainingOptions")
+      .def(py::init([](std::vector<double> sampling_weights, decltype(Edges::pairs) edges,
+                       bool exclusive, uint64_t seed, double work, Analogy::Weights analogy,
+                       Basis::MixingVector mixing) {
+        return TrainingOptions{std::move(sampling_weights),
+                               {std::move(edges), exclusive},
+                               seed,
+                               work,
+                               std::move(analogy),
+                               mixing};
+      }));
+
   py::class_<Training>(module, "EditTraining")
-      .def(py::init([](const Specification& specification, std::vector<double> sampling_weights,
-                       decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int threads,
+      .def(py::init([](const Specification& specification, TrainingOptions options, int threads,
                        std::function<void(size_t, size_t)> progress, TrainElsewhere elsewhere) {
-        TrainingOptions options{
-            std::move(sampling_weights), {std::move(edges), exclusive}, seed, threads, progress};
+        options.threads = threads, options.progress = progress;
         if (elsewhere)
           options.train_elsewhere = [&](int count) { return Unpack(elsewhere(count)); };
         const py::gil_scoped_release release;
@@ -172,10 +188,7 @@ void BindModel(py::module_& module) {
           }));
   module.def(
       "train_edit_fold_model",
-      [](const Specification& specification, std::vector<double> sampling_weights,
-         decltype(Edges::pairs) edges, bool exclusive, uint64_t seed, int fold) {
-        const TrainingOptions options{
-            std::move(sampling_weights), {std::move(edges), exclusive}, seed, 1, {}};
+      [](const Specification& specification, const TrainingOptions& options, int fold) {
         return Pack(*TrainFoldModel(specification, options, fold));
       },
       ReleaseGil());

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/huge_pages.h"
 #include "base/log_math.h"
 
 namespace stringbp::edit {
@@ -77,8 +78,9 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   basis->analogy_weights = std::move(learned.analogy_weights);
   std::copy_n(learned.mixing_weights.begin(), learned.mixing_weights.size(),
               basis->mixing_weights.begin());
-  Weights weights{std::move(learned.weights),
+  Weights weights{InHugePages(learned.weights.size(), 0.0f),
                   HiddenLayer::Restore(learned.hidden_keys, learned.hidden_weights)};
+  std::copy(learned.weights.begin(), learned.weights.end(), weights.table.begin());
   return {basis, std::make_shared<Weights>(std::move(weights)), Folds::kNone};
 }
 

@@ -75,7 +75,7 @@ struct Basis {
   std::optional<Aligner> aligner;
   std::unordered_map<uint64_t, uint64_t> trained_pairs;
   Analogy::Weights analogy_weights = Analogy::Prior();
-  MixingVector mixing_weights{-0.5, 0.3, -0.3, -2};
+  MixingVector mixing_weights{};
 };
 
 // The distribution over outputs for one input, in the corpus's vocabulary.

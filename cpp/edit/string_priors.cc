@@ -24,18 +24,17 @@ void ForEachGram(StringView word, Visit visit) {
 }
 
 constexpr size_t kOrder = 5;
+// Four times the smoothing of Witten and Bell, since a column has few forms.
+constexpr double kPerFollower = 4;
 
-// Calls visit(order, history's key, event's key) for the orders from 1 at each place of a word.
+// Calls visit(history, next) for each symbol of a word, and for its end.
 template <typename Visit>
-void ForEachEvent(int column, StringView word, Visit visit) {
-  for (size_t i = 0; i <= word.size(); ++i) {
-    const Symbol symbol = i < word.size() ? Vocabulary::Known(word[i]) : kEnd;
-    uint64_t history = Mix(0, column);
-    for (size_t order = 1; order <= kOrder; ++order) {
-      visit(order, history, Mix(history, kOutside, symbol));
-      history = Mix(history, order <= i ? Vocabulary::Known(word[i - order]) : kStart);
-    }
-  }
+void ForEachEvent(StringView word, Visit visit) {
+  String padded(kOrder - 1, kStart);
+  for (const Symbol symbol : word) padded += Vocabulary::Known(symbol);
+  padded += kEnd;
+  for (size_t i = 0; i <= word.size(); ++i)
+    visit(StringView(padded).substr(i, kOrder - 1), padded[i + kOrder - 1]);
 }
 
 uint64_t ValueKey(int column, StringView word) {
@@ -47,12 +46,10 @@ uint64_t ValueKey(int column, StringView word) {
 }  // namespace
 
 StringPriors::StringPriors(std::shared_ptr<const Model> model, bool sequences)
-    : model_(std::move(model)), rarity_(1 << kPlaceBits) {
+    : model_(std::move(model)),
+      rarity_(1 << kPlaceBits),
+      ngrams_(model_->corpus().columns(), {0, kPerFollower}) {
   std::vector<const Row*> last_row(rarity_.size());
-  const auto count_of = [&](uint64_t key) -> Count& {
-    const uint32_t place = places_.Insert(key, counts_.size());
-    return place < counts_.size() ? counts_[place] : counts_.emplace_back();
-  };
   for (const Row& row : model_->corpus().rows()) {
     if (model_->basis().folds.Hides(model_->fold(), row.item)) continue;
     for (const auto& [column, form] : row.cells) {
@@ -61,31 +58,22 @@ StringPriors::StringPriors(std::shared_ptr<const Model> model, bool sequences)
         rarity_[place] += std::exchange(last_row[place], &row) != &row;
       });
       if (!sequences) continue;
-      ForEachEvent(column, form.symbols, [&](size_t, uint64_t history, uint64_t event) {
-        const bool is_new = count_of(event).as_event++ == 0;
-        Count& count = count_of(history);
-        ++count.as_history, count.followers += is_new;
-      });
+      SmoothedCounts& counts = ngrams_[column];
+      ForEachEvent(form.symbols,
+                   [&](StringView history, Symbol next) { counts.Add(history, next, 1); });
     }
   }
   for (float& value : rarity_) value = 1 / (1 + value);
 }
 
-// Interpolates as Witten and Bell do, with more in reserve.
 double StringPriors::ScoreSequence(int column, StringView word, bool over_bigram) const {
-  const auto count = [&](uint64_t key) {
-    const uint32_t* place = places_.Get(key);
-    return place ? counts_[*place] : Count();
-  };
-  double score = 0, probability = 0, by_bigram = 1;
-  ForEachEvent(column, word, [&](size_t order, uint64_t history, uint64_t event) {
-    if (order == 1) probability = 1.0 / model_->corpus().vocabulary().size();
-    if (const Count seen = count(history); seen.as_history > 0) {
-      const double reserve = 4 * seen.followers;
-      probability = (count(event).as_event + reserve * probability) / (seen.as_history + reserve);
-    }
-    if (order == 2 && over_bigram) by_bigram = probability;
-    if (order == kOrder) score += std::log(probability / by_bigram);
+  const SmoothedCounts& counts = ngrams_.at(column);
+  const double uniform = 1.0 / model_->corpus().vocabulary().size();
+  double score = 0;
+  ForEachEvent(word, [&](StringView history, Symbol next) {
+    const double bigram =
+        over_bigram ? counts.Probability(history.substr(kOrder - 2), next, uniform) : 1;
+    score += std::log(counts.Probability(history, next, uniform) / bigram);
   });
   return score;
 }

@@ -1,4 +1,4 @@
-// Opinions on a string by itself, whatever it was made from.
+// Priors on a string by itself, whatever it was made from.
 #pragma once
 
 #include <cstdint>
@@ -6,16 +6,16 @@
 #include <unordered_set>
 #include <vector>
 
-#include "base/index_map.h"
 #include "edit/model.h"
+#include "sums/smoothed_counts.h"
 
 namespace stringbp::edit {
 
-// What the items that a model's fold model saw say of a new string.
+// Scores new strings by their likeness to those that a model was trained on.
 class StringPriors {
  public:
   enum Kind {
-    // Minus the number of its bigrams and trigrams that are strange. One that n items have counts
+    // Minus the number of its bigrams and trigrams that are rare. One that n items have counts
     // 1 / (n + 1), and one that its own row has counts 0.
     kSounds,
     // 1 if some item has it in the same column, else 0.
@@ -35,17 +35,12 @@ class StringPriors {
                             const StringList& candidates) const;
 
  private:
-  struct Count {
-    float as_event = 0, as_history = 0, followers = 0;
-  };
-
   double ScoreSequence(int column, StringView word, bool over_bigram) const;
 
   std::shared_ptr<const Model> model_;
   std::vector<float> rarity_;  // By hashed n-gram.
   std::unordered_set<uint64_t> values_;
-  IndexMap places_;  // Of histories and events, in counts_.
-  std::vector<Count> counts_;
+  std::vector<SmoothedCounts> ngrams_;  // By column.
 };
 
 }  // namespace stringbp::edit

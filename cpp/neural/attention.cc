@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/log_math.h"
-#include "edit/transducer/lattice.h"
+#include "edit/alignment/edit_grid.h"
 #include "lists/lists.h"
 
 namespace stringbp::neural {
@@ -15,44 +15,23 @@ using edit::kFirstSymbol;
 
 double SumAlignments(StringView input, StringView output, const double* scores, size_t width,
                      double* gradient) {
-  // A layer has the cells with one value of i + j, and then a state for each copy that passes over.
-  const int n = input.size(), m = output.size();
-  constexpr int kNoScore = -1;
+  static_assert(int(edit::Move::kFirst) == kStep && int(edit::Move::kBoth) == kCopy &&
+                int(edit::Move::kSecond) == kWrite);
+  const auto place = [&](int i, int j, edit::Move move) -> int {
+    const bool is_barred = move == edit::Move::kBoth && input[i] != output[j];
+    return is_barred ? edit::kNoMove : (j * width + i) * 3 + int(move);
+  };
   edit::EditLattice grid;
-  std::vector<int> passing, next_passing;  // The i at which each such copy lands.
-  for (int layer = 0; layer <= n + m; ++layer) {
-    const int next_least = std::max(layer + 1 - m, 0), first_next = grid.states();
-    const int next_cells = layer == n + m ? 1 : std::min(layer + 1, n) - next_least + 1;
-    const auto cell = [&](int i) { return first_next + i - next_least; };
-    next_passing.clear();
-    for (int i = std::max(layer - m, 0); i <= std::min(layer, n); ++i) {
-      const int j = layer - i;
-      const auto add = [&](int to, Action action) {
-        const int place = (j * width + i) * 3 + action;
-        grid.arcs.push_back({to, place, std::exp(scores[place])});
-      };
-      if (i < n || j == m) add(cell(i + 1), kStep);
-      if (j < m) add(cell(i), kWrite);
-      if (i < n && j < m && input[i] == output[j]) {
-        add(first_next + next_cells + next_passing.size(), kCopy);
-        next_passing.push_back(i + 1);
-      }
-      grid.first_arc.push_back(grid.arcs.size());
-    }
-    for (const int i : passing) {
-      grid.arcs.push_back({cell(i), kNoScore, 1});
-      grid.first_arc.push_back(grid.arcs.size());
-    }
-    grid.first_state.push_back(first_next + next_cells + next_passing.size());
-    passing.swap(next_passing);
-  }
-
-  const double log_total = edit::Normalize(grid);
+  edit::BuildEditGrid(
+      input.size(), output.size(), place, [&](int i) { return std::exp(scores[i]); }, grid);
+  const int stop = place(input.size(), output.size(), edit::Move::kFirst);
+  const double log_total = edit::Normalize(grid) + scores[stop];
   if (!gradient || log_total == kLogZero) return log_total;
   const std::vector<double> uses = edit::ArcPosteriors(grid);
   for (size_t i = 0; i < uses.size(); ++i) {
-    if (grid.arcs[i].label != kNoScore) gradient[grid.arcs[i].label] += uses[i];
+    if (grid.arcs[i].label != edit::kNoMove) gradient[grid.arcs[i].label] += uses[i];
   }
+  gradient[stop] += 1;
   return log_total;
 }
 

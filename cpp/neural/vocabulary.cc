@@ -20,9 +20,8 @@ NetworkVocabulary::NetworkVocabulary(const edit::Specification& specification,
 
 void NetworkVocabulary::LearnRewrites(const std::vector<edit::CellPair>& examples, int threads) {
   const edit::Folds folds{edit::Folds::kMaxCount};
-  const edit::Reliability reliability(corpus, folds, edit::Folds::kNone);
-  edit::LearnRewrites(corpus, edit::FitAligner(corpus, examples), reliability, examples, folds,
-                      threads, rewrite_table);
+  edit::LearnRewrites(corpus, edit::FitAligner(corpus, examples), examples, folds, threads,
+                      rewrite_table);
 }
 
 }  // namespace stringbp::neural

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "automata/index.h"
 #include "sums/forward_backward.h"
+#include "sums/smoothed_counts.h"
 
 namespace stringbp {
 namespace {
@@ -14,12 +16,8 @@ namespace {
 // Epsilon marks the start of the string in a history, and its end in a count.
 constexpr Symbol kBoundary = kEpsilon;
 
-struct Counts {
-  std::map<Symbol, double, bool (*)(Symbol, Symbol)> next{SymbolLess};
-  double total = 0;
-  State state = 0;
-};
-using CountsByHistory = std::map<String, Counts, bool (*)(StringView, StringView)>;
+// For each history, the symbols that have followed it.
+using Followers = std::map<String, std::set<Symbol>, bool (*)(StringView, StringView)>;
 
 String Extended(String history, Symbol symbol, size_t length) {
   history.push_back(symbol);
@@ -58,16 +56,23 @@ Machine SplitByHistory(const Machine& acceptor, size_t length, std::vector<Strin
   return split;
 }
 
-CountsByHistory ExpectedCounts(const Machine& acceptor, size_t length, bool shorter_too) {
+}  // namespace
+
+Machine NgramModel(const Machine& acceptor, int order, const String& alphabet, double smoothing) {
+  const size_t length = std::max(order - 1, 0);
   std::vector<String> histories;
   const Machine split = SplitByHistory(acceptor, length, histories);
   const Posteriors posteriors = ForwardBackward(split);
-  CountsByHistory counts(TextLess);
+  SmoothedCounts counts(smoothing, 0);
+  Followers followers(TextLess);
+  double total = 0;
   const auto add = [&](const String& history, Symbol symbol, double count) {
-    for (size_t cut = 0; count > 0 && cut <= (shorter_too ? history.size() : 0); ++cut) {
-      Counts& after = counts[history.substr(cut)];
-      after.next[symbol] += count;
-      after.total += count;
+    if (!(count > 0)) return;
+    counts.Add(history, symbol, count);
+    total += count;
+    // Only a smoothed model reaches unseen histories, and so needs states to back off to.
+    for (size_t cut = 0; cut <= (smoothing > 0 ? history.size() : 0); ++cut) {
+      followers[history.substr(cut)].insert(symbol);
     }
   };
   for (size_t i = 0; i < split.arcs.size(); ++i) {
@@ -77,65 +82,32 @@ CountsByHistory ExpectedCounts(const Machine& acceptor, size_t length, bool shor
   for (State state = 0; state < split.num_states(); ++state) {
     add(histories[state], kBoundary, posteriors.finals[state]);
   }
-  return counts;
-}
 
-class Model {
- public:
-  Model(CountsByHistory counts, int order, size_t num_symbols, double smoothing)
-      : counts_(std::move(counts)), order_(order), smoothing_(smoothing) {
-    State state = 0;
-    for (auto& entry : counts_) entry.second.state = state++;
-    const auto shortest = counts_.find({});
-    if (shortest == counts_.end()) return;
-    stop_ = 1 / shortest->second.total;  // One stop in each string.
-    any_symbol_ = std::max(0.0, 1 - stop_) / std::max<size_t>(num_symbols, 1);
-  }
-
-  const CountsByHistory& counts() const { return counts_; }
-
-  double Probability(const String& history, Symbol symbol) const {
-    const double order_zero = symbol == kBoundary ? stop_ : any_symbol_;
-    if (order_ == 0) return order_zero;
-    const Counts& after = counts_.at(history);
-    const auto seen = after.next.find(symbol);
-    double count = seen == after.next.end() ? 0 : seen->second;
-    if (smoothing_ > 0) {
-      count += smoothing_ * (history.empty() ? order_zero : Probability(history.substr(1), symbol));
-    }
-    return count / (after.total + smoothing_);
-  }
-
+  const double stop = 1 / total;  // Order 0 has one stop in each string.
+  const double any_symbol = std::max(0.0, 1 - stop) / std::max<size_t>(alphabet.size(), 1);
+  const auto log_probability = [&](const String& history, Symbol symbol) {
+    const double base = symbol == kBoundary ? stop : any_symbol;
+    return std::log(order == 0 ? base : counts.Probability(history, symbol, base));
+  };
+  std::unordered_map<String, State> states;
+  for (const auto& entry : followers) states.emplace(entry.first, states.size());
   // The state of the longest known suffix, or -1.
-  State StateAfter(const String& history, Symbol symbol) const {
-    for (String next = Extended(history, symbol, std::max(order_ - 1, 0));; next.erase(0, 1)) {
-      if (const auto known = counts_.find(next); known != counts_.end()) return known->second.state;
+  const auto state_after = [&](const String& history, Symbol symbol) -> State {
+    for (String next = Extended(history, symbol, length);; next.erase(0, 1)) {
+      if (const auto known = states.find(next); known != states.end()) return known->second;
       if (next.empty()) return -1;
     }
-  }
+  };
 
- private:
-  CountsByHistory counts_;
-  int order_;
-  double smoothing_;
-  double stop_ = 0, any_symbol_ = 0;
-};
-
-}  // namespace
-
-Machine NgramModel(const Machine& acceptor, int order, const String& alphabet, double smoothing) {
-  const Model model(ExpectedCounts(acceptor, std::max(order - 1, 0), smoothing > 0), order,
-                    alphabet.size(), smoothing);
-  Machine machine{{}, {}, model.StateAfter({}, kBoundary)};
-  for (const auto& [history, after] : model.counts()) {
-    machine.AddState(std::log(model.Probability(history, kBoundary)));
-    String seen;
-    for (const auto& entry : after.next) seen.push_back(entry.first);
+  Machine machine{{}, {}, state_after({}, kBoundary)};
+  for (const auto& [history, after] : followers) {
+    const State state = machine.AddState(log_probability(history, kBoundary));
+    String seen(after.begin(), after.end());
+    std::sort(seen.begin(), seen.end(), SymbolLess);
     for (const Symbol symbol : order == 0 || smoothing > 0 ? alphabet : seen) {
-      const State target = symbol == kBoundary ? -1 : model.StateAfter(history, symbol);
+      const State target = symbol == kBoundary ? -1 : state_after(history, symbol);
       if (target < 0) continue;
-      machine.arcs.push_back(
-          {after.state, target, symbol, symbol, std::log(model.Probability(history, symbol))});
+      machine.arcs.push_back({state, target, symbol, symbol, log_probability(history, symbol)});
     }
     CheckGrowth(machine);
   }

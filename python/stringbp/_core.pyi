@@ -325,6 +325,9 @@ class EditSpecification:
 class EditRow: ...
 
 class EditModel:
+    uses_analogy: bool
+    has_hidden_layer: bool
+    shares_weights: bool
     def __init__(
         self, specification: EditSpecification, arrays: dict[str, NDArray[Any]], /
     ) -> None: ...
@@ -340,24 +343,28 @@ class EditModel:
 
 class EditWeights: ...
 
+class EditTrainingOptions:
+    def __init__(
+        self,
+        sampling_weights: Sequence[float],
+        edges: set[tuple[int, int]],
+        only_those: bool,
+        seed: int,
+        work: float,
+        analogy_prior: Sequence[float],
+        mixing_prior: Sequence[float],
+        /,
+    ) -> None: ...
+
 def train_edit_fold_model(
-    specification: EditSpecification,
-    sampling_weights: Sequence[float],
-    edges: set[tuple[int, int]],
-    only_those: bool,
-    seed: int,
-    fold: int,
-    /,
+    specification: EditSpecification, options: EditTrainingOptions, fold: int, /
 ) -> EditWeights: ...
 
 class EditTraining:
     def __init__(
         self,
         specification: EditSpecification,
-        sampling_weights: Sequence[float],
-        edges: set[tuple[int, int]],
-        only_those: bool,
-        seed: int,
+        options: EditTrainingOptions,
         threads: int,
         progress: Callable[[int, int], None] | None,
         train_elsewhere: Callable[[int], list[EditWeights]] | None,

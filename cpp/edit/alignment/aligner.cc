@@ -5,48 +5,44 @@
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/log_math.h"
 #include "base/parallel.h"
+#include "edit/alignment/edit_grid.h"
 
 namespace stringbp::edit {
 namespace {
 
 constexpr int kIterations = 6;
-constexpr size_t kMaxTrainingLength = 40;  // Keeps unscaled probabilities within a double.
+constexpr size_t kMaxTrainingLength = 40;  // Longer pairs cost much, and teach no more.
 constexpr float kBreakCost = 2;
 constexpr float kImpossible = -1e30f;
 
 }  // namespace
 
-template <typename Real, typename Weight, typename Visit>
-void Aligner::ForEachEdit(WordPair pair, Weight weight, Visit visit) const {
+template <typename Weight, typename Visit>
+void Aligner::ForEachEdit(WordPair pair, Weight weight, EditLattice& grid, Visit visit) const {
   CheckInterrupt();
-  const auto [x, y] = pair;
-  const size_t width = y.size() + 1, size = (x.size() + 1) * width;
-  // Calls step(from, faces, place) for each edit that ends in a cell of the grid.
-  const auto edits_into = [&, x = x, y = y](size_t i, size_t j, auto step) {
-    if (i > 0) step((i - 1) * width + j, false, Place(x[i - 1], 0));
-    if (j > 0) step(i * width + j - 1, false, Place(0, y[j - 1]));
-    if (i > 0 && j > 0) step((i - 1) * width + j - 1, true, Place(x[i - 1], y[j - 1]));
+  const StringView x = pair.first, y = pair.second;
+  struct Step {
+    int i, j;
+    Move move;
+    size_t place;
   };
-  std::vector<Real> forward(size), backward(size);
-  forward[0] = 1;
-  for (size_t i = 0; i <= x.size(); ++i) {
-    for (size_t j = 0; j < width; ++j) {
-      edits_into(i, j, [&](size_t from, bool, size_t place) {
-        forward[i * width + j] += forward[from] * weight(place);
-      });
-    }
-  }
-  if (!std::isnormal(forward.back())) return;
-  backward.back() = 1 / forward.back();
-  for (size_t i = x.size() + 1; i-- > 0;) {
-    for (size_t j = width; j-- > 0;) {
-      edits_into(i, j, [&](size_t from, bool faces, size_t place) {
-        const Real rest = weight(place) * backward[i * width + j];
-        backward[from] += rest;
-        visit(i, j, faces, place, forward[from] * rest);
-      });
-    }
+  std::vector<Step> steps;
+  steps.reserve(3 * (x.size() + 1) * (y.size() + 1));
+  const auto label = [&](int i, int j, Move move) -> int {
+    const size_t place = Place(move == Move::kSecond ? 0 : x[i], move == Move::kFirst ? 0 : y[j]);
+    Append(steps, {i, j, move, place});
+    return steps.size() - 1;
+  };
+  BuildEditGrid(
+      x.size(), y.size(), label, [&](int step) { return weight(steps[step].place); }, grid);
+  if (Normalize(grid) == kLogZero) return;
+  const std::vector<double> posteriors = ArcPosteriors(grid);
+  for (size_t arc = 0; arc < posteriors.size(); ++arc) {
+    if (grid.arcs[arc].label == kNoMove) continue;
+    const auto [i, j, move, place] = steps[grid.arcs[arc].label];
+    visit(i, j, move, place, posteriors[arc]);
   }
 }
 
@@ -58,16 +54,15 @@ Aligner::Aligner(const std::vector<WordPair>& pairs, size_t symbols) : stride_(s
     prior[Place(symbol, symbol)] = 0.2;
   }
   std::vector<double> weights = prior;
+  EditLattice grid;
   for (int iteration = 0; iteration <= kIterations; ++iteration) {
     std::vector<double> counts = prior;
     for (const auto& pair : pairs) {
       const size_t length = std::max(pair.first.size(), pair.second.size());
       if (iteration == 0 || length > kMaxTrainingLength) continue;
-      ForEachEdit<double>(
-          pair, [&](size_t place) { return weights[place]; },
-          [&](size_t, size_t, bool, size_t place, double posterior) {
-            counts[place] += posterior;
-          });
+      ForEachEdit(
+          pair, [&](size_t place) { return weights[place]; }, grid,
+          [&](int, int, Move, size_t place, double posterior) { counts[place] += posterior; });
     }
     const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
     for (size_t i = 0; i < places; ++i) weights[i] = counts[i] / total;
@@ -102,13 +97,10 @@ void Aligner::SetWeights(std::vector<float> log_weights, size_t symbols) {
 std::vector<float> Aligner::MatchPosteriors(StringView x, StringView y) const {
   std::vector<float> posteriors(x.size() * y.size());
   const auto weight = [&](size_t place) { return std::exp(log_weights_[place]); };
-  bool has_paths = false;
-  const auto visit = [&](size_t i, size_t j, bool faces, size_t, double posterior) {
-    if (faces) posteriors[(i - 1) * y.size() + j - 1] = posterior;
-    has_paths = true;
-  };
-  ForEachEdit<double>({x, y}, weight, visit);
-  if (!has_paths) ForEachEdit<long double>({x, y}, weight, visit);  // Slower, but has the range.
+  EditLattice grid;
+  ForEachEdit({x, y}, weight, grid, [&](int i, int j, Move move, size_t, double posterior) {
+    if (move == Move::kBoth) posteriors[i * y.size() + j] = posterior;
+  });
   return posteriors;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "edit/data/vocabulary.h"
+#include "edit/transducer/lattice.h"
 
 namespace stringbp::edit {
 
@@ -15,7 +16,7 @@ using WordPair = std::pair<StringView, StringView>;
 class Aligner {
  public:
   // Fits a memoryless stochastic edit distance (Ristad and Yianilos 1998) by EM. It starts from a
-  // liking for copies, but also aligns alphabets that have nothing in common.
+  // preference for copies, but also aligns alphabets that have nothing in common.
   Aligner(const std::vector<WordPair>& pairs, size_t symbols);
 
   // Restores an aligner from its `log_weights`.
@@ -24,7 +25,7 @@ class Aligner {
   // The best alignment, with a charge for each break in a copied stretch. O(|x| |y|).
   std::vector<Edit> Align(StringView x, StringView y) const;
 
-  // The probability that x[i] and y[j] face each other, at [i * |y| + j], summed over alignments.
+  // The probability that x[i] and y[j] are matched, at [i * |y| + j], summed over alignments.
   // Neither string may be longer than kMaxPosteriorLength. O(|x| |y|).
   std::vector<float> MatchPosteriors(StringView x, StringView y) const;
   static constexpr size_t kMaxPosteriorLength = 200;
@@ -47,10 +48,10 @@ class Aligner {
   size_t Place(Symbol from, Symbol to) const {
     return (Vocabulary::Known(from) * stride_ + Vocabulary::Known(to)) % kMaxPlaces;
   }
-  // Forward-backward, unscaled, under weight(place). Calls visit(i, j, faces, place, posterior) for
-  // each edit that ends after x[0, i) and y[0, j); it `faces` if it takes a symbol from each.
-  template <typename Real, typename Weight, typename Visit>
-  void ForEachEdit(WordPair pair, Weight weight, Visit visit) const;
+  // Forward-backward under weight(place), in the scratch space `grid`. Calls visit(i, j, move,
+  // place, posterior) for each edit that starts after x[0, i) and y[0, j).
+  template <typename Weight, typename Visit>
+  void ForEachEdit(WordPair pair, Weight weight, EditLattice& grid, Visit visit) const;
 
   size_t stride_;
   std::vector<float> log_weights_, probabilities_;

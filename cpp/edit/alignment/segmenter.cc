@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "base/append.h"
 #include "base/index_map.h"
 #include "base/parallel.h"
 #include "edit/data/hashing.h"
@@ -10,7 +12,7 @@
 namespace stringbp::edit {
 namespace {
 
-constexpr size_t kMaxLength = 40;              // Keeps unscaled probabilities within a double.
+constexpr size_t kMaxLength = 40;              // Longer pairs cost much, and teach no more.
 constexpr int kMaxStretch = 4, kMaxDrift = 3;  // Beyond the given cuts.
 constexpr int kIterations = 4;
 constexpr float kLeastPosterior = 1e-3;
@@ -60,14 +62,14 @@ class Segmenter {
   // The path whose arcs have the greatest product of posteriors.
   void SetBestCuts(const std::vector<Arc>& arcs, Cuts& cuts) {
     const Grid grid(arcs);
-    forward_.assign(grid.size, -1);
-    forward_[0] = 1;
+    std::vector<double> best(grid.size, -1);
+    best[0] = 1;
     std::vector<int> begins(grid.size);
     for (const Arc& arc : arcs) {
-      if (forward_[grid.From(arc)] < 0) continue;
-      const double weight = forward_[grid.From(arc)] * arc.posterior;
-      if (weight <= forward_[grid.To(arc)]) continue;
-      forward_[grid.To(arc)] = weight, begins[grid.To(arc)] = arc.begin;
+      if (best[grid.From(arc)] < 0) continue;
+      const double weight = best[grid.From(arc)] * arc.posterior;
+      if (weight <= best[grid.To(arc)]) continue;
+      best[grid.To(arc)] = weight, begins[grid.To(arc)] = arc.begin;
     }
     for (size_t i = cuts.size() - 1; i > 0; --i)
       cuts[i - 1] = begins[(i + 1) * grid.width + cuts[i]];
@@ -98,10 +100,15 @@ class Segmenter {
       for (int j = 0; j < length; ++j)
         matched[j] = is_mark ? 0 : aligner_.Probability(symbol, output[j]) + kLeastProbability;
       const int given = position ? cuts[position - 1] : 0;
-      for (int begin = std::max(given - kMaxDrift, 0);
-           begin <= (position ? std::min(given + kMaxDrift, length) : 0); ++begin) {
+      // What follows a copy of the last symbol is a suffix. It stays with the end mark, where it
+      // serves words that end in any symbol.
+      const bool is_suffix = position == last && given > 0 && output[given - 1] == padded[last - 1];
+      const int drift = position == 0 || is_suffix ? 0 : kMaxDrift;
+      for (int begin = std::max(given - drift, 0); begin <= std::min(given + drift, length);
+           ++begin) {
         const int most = std::max(begin + kMaxStretch, begin == given ? cuts[position] : 0);
-        // The probabilities of the stretch if none of its symbols faces this one, and if one does.
+        // The probabilities of the stretch if none of its symbols is matched with this one, and if
+        // one is.
         float none = 1, one = 0;
         for (int end = begin;; ++end) {
           if (position == last ? end == length : std::abs(end - cuts[position]) <= kMaxDrift) {
@@ -119,22 +126,28 @@ class Segmenter {
   template <typename WeightOf>
   void SetPosteriors(std::vector<Arc>& arcs, WeightOf weight) {
     CheckInterrupt();
+    // A layer has a state for each number of symbols written, but the first has only the start.
     const Grid grid(arcs);
-    forward_.assign(grid.size, 0);
-    backward_.assign(grid.size, 0);
-    forward_[0] = 1;
-    for (const Arc& arc : arcs) forward_[grid.To(arc)] += forward_[grid.From(arc)] * weight(arc);
-    backward_.back() = std::isnormal(forward_.back()) ? 1 / forward_.back() : 0;
-    for (auto arc = arcs.rbegin(); arc != arcs.rend(); ++arc) {
-      const double rest = weight(*arc) * backward_[grid.To(*arc)];
-      backward_[grid.From(*arc)] += rest;
-      arc->posterior = forward_[grid.From(*arc)] * rest;
+    const auto state = [&](int cell) { return std::max(cell - grid.width + 1, 0); };
+    lattice_.first_state = {0}, lattice_.arcs.clear();
+    for (int end = grid.width; end <= grid.size; end += grid.width)
+      lattice_.first_state.push_back(state(end));
+    lattice_.first_arc.assign(state(grid.size - grid.width) + 1, 0);
+    for (const Arc& arc : arcs) {
+      Append(lattice_.arcs, {state(grid.To(arc)), 0, weight(arc)});
+      ++lattice_.first_arc[state(grid.From(arc)) + 1];
     }
+    std::partial_sum(lattice_.first_arc.begin(), lattice_.first_arc.end(),
+                     lattice_.first_arc.begin());
+    Normalize(lattice_);  // The given cuts are a path, so the total is not zero.
+    const std::vector<double> posteriors = ArcPosteriors(lattice_);
+    for (size_t i = 0; i < arcs.size(); ++i) arcs[i].posterior = posteriors[i];
   }
 
   const Aligner& aligner_;
   IndexMap events_;
-  std::vector<double> counts_, forward_, backward_;
+  std::vector<double> counts_;
+  EditLattice lattice_;
   std::vector<Arc> listed_;
 };
 

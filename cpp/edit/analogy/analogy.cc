@@ -42,7 +42,7 @@ enum Feature {
   kNone,
   kNoneByExemplars,
   kNoneByScripts,
-  // Of a model pair's row, beside the input's.
+  // Of an exemplar's row, beside the input's.
   kCategories,
   kFeatureCount = kCategories + Analogy::kCategoryWeights,
 };
@@ -333,32 +333,14 @@ struct Analogy::Analysis {
   }
 };
 
-const Analogy::Weights& Analogy::Prior() {
-  static const Weights prior = [] {
-    Weights weights(kFeatureCount);
-    const auto set = [&](int first, std::initializer_list<double> values) {
-      std::copy(values.begin(), values.end(), weights.begin() + first);
-    };
-    set(kSuffixMatch, {-0.4, 1.4, 2, 2.8, 3.7, 3.8, 4.2, 4.5, 4.6});
-    set(kPrefixMatch, {-0.1, 0.2, 0.2, 0.7, 1, 1});
-    set(kShapeMatch, {-0.4, 0.5, 0.8, 1});
-    set(kVowelMatch, {-0.2, 0.5, 0.2, 0.5});
-    set(kLengthGap, {0, 0, -0.5, -0.6});
-    set(kOrigin, {0.1, -1, -2.1, -2.8, -3.1, 0.7, -0.1, -1});
-    set(kAgreement, {-0.1, 0.4, 0.8, 1.2, -0.7, -0.8, -0.6, -0.5});
-    set(kAgreement + 8, {-1.4, -1.2, -1, -0.8, -1.5, -1.4, -1.3, -1.1});
-    set(kBestWitness, {-0.1, -1.2, 1});
-    set(kWitnessSuffix, {-0.1, -1, -0.3, -0.1, 0.3, 0.8});
-    set(kFirstWord, {0, -1.2, -0.6, -0.3, 0, 0.2, 1});
-    set(kLogExemplars, {-0.1});
-    set(kEdits, {0.1, -0.2, -0.4, -0.7});
-    set(kReplaced, {-2, -1.1});
-    set(kInner, {-3.4, 0.5, 0.3, 0.6, -0.1, 0.5, 0.1, 0.5, 1.5, 0.7});
-    set(kNone, {0.2, -0.3, 0.9});
-    set(kCategories, {0, 1, -4});
-    return weights;
-  }();
-  return prior;
+Analogy::Weights Analogy::Prior(Weights built_in) {
+  // Few tables can teach these, so they start by design: an exemplar that kept nothing of its word,
+  // or whose row is of another category, is weak evidence. Training may move them too.
+  const bool is_given = built_in.size() > kReplaced;
+  built_in.resize(kCategories);
+  if (!is_given) built_in[kReplaced] = -2;
+  built_in.insert(built_in.end(), {0, 1, -4});
+  return built_in;
 }
 
 Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,

@@ -32,8 +32,9 @@ class Analogy {
 
   Analogy(const EditCorpus& corpus, const Aligner& aligner) : corpus_(corpus), aligner_(aligner) {}
 
-  // The weights before any learning: the mean of those learned on many inflection tables.
-  static const Weights& Prior();
+  // The weights before any learning, given the built-in ones in the order of `Feature` in
+  // analogy.cc. Those that it lacks are zero.
+  static Weights Prior(Weights built_in = {});
 
   // Looks at a bounded number of rows, however large the corpus.
   Outcomes Predict(const Task& task, const Setting& setting, const Weights& weights) const;

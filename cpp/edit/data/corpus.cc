@@ -121,14 +121,6 @@ String EditCorpus::Symbols(int column) const {
   return {symbols.begin(), symbols.end()};
 }
 
-bool EditCorpus::Recurs(int row, int column) const {
-  const String& word = form(row, column)->symbols;
-  const std::vector<int>& rows = by_prefix_[column];
-  const auto first = std::partition_point(
-      rows.begin(), rows.end(), [&](int other) { return form(other, column)->symbols < word; });
-  return first + 1 < rows.end() && form(first[1], column)->symbols == word;
-}
-
 int EditCorpus::TagDistance(int first, int second) const {
   const Tags &a = tags_[first], &b = tags_[second];
   int shared = 0;

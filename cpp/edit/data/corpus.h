@@ -94,9 +94,6 @@ class EditCorpus {
   // The distinct symbols of a column's forms, in rising order.
   String Symbols(int column) const;
 
-  // Whether another row has the same form in this column.
-  bool Recurs(int row, int column) const;
-
   size_t TagCount(int column) const { return tags_[column].size(); }
   // How many tags one column has and the other lacks, either way.
   int TagDistance(int first, int second) const;

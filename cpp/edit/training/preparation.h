@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "edit/alignment/aligner.h"
-#include "edit/data/reliability.h"
 #include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::edit {
@@ -12,13 +11,9 @@ namespace stringbp::edit {
 // An aligner fitted to the first examples, which should be in random order.
 Aligner FitAligner(const EditCorpus& corpus, const std::vector<CellPair>& examples);
 
-// Whether the examples' strings differ mostly by affixes, rather than sound by sound.
-bool IsAffixal(const Aligner& aligner, const Reliability& reliability,
-               const std::vector<CellPair>& examples);
-
+// Aligns the examples symbol by symbol, and then each pair of columns by whole rewrites.
 // Fills an empty rewrite table of the corpus, and returns each example's path.
 std::vector<RewriteTable::Path> LearnRewrites(const EditCorpus& corpus, const Aligner& aligner,
-                                              const Reliability& reliability,
                                               const std::vector<CellPair>& examples, Folds folds,
                                               int threads, RewriteTable& rewrite_table);
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/huge_pages.h"
 #include "base/parallel.h"
 #include "edit/data/hashing.h"
 #include "edit/training/preparation.h"
@@ -13,27 +14,36 @@
 namespace stringbp::edit {
 namespace {
 
+// The budgets. A long table is worth more than a wide one, whose rows repeat themselves.
 constexpr size_t kLeastExamples = 20'000, kExamplesPerRow = 4;
+constexpr size_t kLeastVisits = 40'000, kVisitsPerRow = 10;  // For each fold model.
 constexpr size_t kPasses = 5;
-// Beside a hidden layer, the table must be slow enough to leave it some work.
+// With a hidden layer, the linear weights' learning rate is lower; otherwise they fit the data
+// first and the layer learns nothing.
 constexpr float kOwnRate = 0.13, kOwnRateWithHidden = 0.07;
 // Shared weights move slowly, or they would outvote what a pair's own few examples say.
 constexpr float kSharedRate = 0.035;
 constexpr double kNegligible = 0.003;
 constexpr float kTrainingBeam = 5;
-// A hidden layer makes visits dear, so an example that went this well is visited less often.
-// It then counts for as much more, or the commoner of two free variants would be underrated.
+// An example whose loss was this low is visited less often. It then counts for as much more, or the
+// commoner of two free variants would be underrated.
 constexpr double kEasyLoss = 0.1, kEasyShare = 0.33;
-// Pairs with this many examples each, related sound by sound, do better without shared weights.
+// The share of rows that make the same edits as their neighbour, above which a hidden layer was
+// found to change the accuracy by no more than noise, and only to enlarge the model.
+constexpr double kRegularShare = 0.15;
+// Between alphabets, pairs of columns with this many examples each gain nothing by sharing weights.
 constexpr uint64_t kExamplesToStandAlone = 1'000;
-// Without sharing there is one copy of each template, and a small table stays in the cache.
-constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140;
+// Places in the table of weights, for each example. Without sharing there is one copy of each
+// template. A table outgrows the processor's cache only once too many weights would collide.
+constexpr size_t kPlacesPerExample = 500, kPlacesPerPairExample = 140, kLeastPlacesPerExample = 64;
+constexpr size_t kCachedPlaces = 1 << 22;
 constexpr double kAnalogyPenalty = 4, kMixingPenalty = 5;
 constexpr double kMixingFloor = 0.05;
 constexpr size_t kAnalogyExamples = 4'000;
 constexpr size_t kMixingExamples = 1'500;
-// Analogy is left out unless a quarter of the mass for it gains this many nats an example.
-constexpr double kLeastAnalogyGain = 0.002;
+// Analogy is kept if a quarter of the mass for it gains this many nats a held-out example, or if it
+// proposes this share of their outputs: then it may serve pairs of columns that have no examples.
+constexpr double kLeastAnalogyGain = 0.002, kLeastAnalogyRecall = 0.5;
 constexpr size_t kProbeExamples = 200;
 constexpr size_t kSteps = 10;  // Of the transducer's training, as progress shows it.
 
@@ -125,18 +135,22 @@ class FoldTrainer {
   // that all fold models settle on the same ones and their mean makes sense.
   void TrainUntil(size_t visits, bool anchored) {
     // Made here, on the fold model's own thread.
-    const size_t places = basis_.features.shares() ? kPlacesPerExample : kPlacesPerPairExample;
-    weights_->table.resize(TableSize(places * examples_.size()));
-    squares_.resize(weights_->table.size(), 0.1);
+    if (squares_.empty()) {
+      const size_t each = basis_.features.shares() ? kPlacesPerExample : kPlacesPerPairExample;
+      const size_t places = std::max(std::min(each * examples_.size(), kCachedPlaces),
+                                     kLeastPlacesPerExample * examples_.size());
+      weights_->table = InHugePages(TableSize(places), 0.0f);
+      squares_ = InHugePages(weights_->table.size(), 0.1f);
+    }
     for (; visits_ < visits && !order_.empty(); ++visits_) {
       CheckInterrupt();
       if (visits_ % order_.size() == 0) random_.Shuffle(order_);
       const int index = order_[visits_ % order_.size()];
       const float share = easy_[index] ? kEasyShare : 1;
       const double probability = sampling_weights_[examples_[index].target] * share;
-      if (visits_ >= order_.size() && random_.Uniform() >= probability) continue;
+      if (random_.Uniform() >= probability) continue;
       const double loss = Visit(examples_[index], paths_[index], anchored, 1 / share);
-      easy_[index] = loss < kEasyLoss && !weights_->hidden.empty();
+      easy_[index] = loss < kEasyLoss;
     }
   }
 
@@ -190,12 +204,13 @@ Analogy::Weights FitAnalogy(const Basis& basis, const Reliability& reliability,
     analogy.Loss(TaskOf(corpus, example), setting, OutputOf(corpus, example), weights, gradient);
     for (double& derivative : gradient) derivative *= row.weight;
   };
-  return FitNear(Analogy::Prior(), kAnalogyPenalty * copies, examples.size(), loss);
+  return FitNear(basis.analogy_weights, kAnalogyPenalty * copies, examples.size(), loss);
 }
 
 // An output's probability if the transducer has all the mass, and only what analogy leaves.
 struct Likelihoods {
   double all, rest;
+  bool is_proposed;  // By analogy.
 
   double Mixed(double share) const { return share * all + (1 - share) * rest + kMixingFloor; }
 };
@@ -221,6 +236,9 @@ std::vector<Likelihoods> TestMixture(const Basis& basis, const Reliability& reli
     const double in_lattice =
         ScoreOutput(prediction.lattice, corpus.vocabulary(), corpus.vocabulary().Decode(output));
     probabilities[i].all = std::exp(prediction.LogProbability(output, in_lattice));
+    const auto& proposed = prediction.analogies.outputs;
+    probabilities[i].is_proposed =
+        std::count(proposed.begin(), proposed.end(), OutputOf(corpus, example));
     prediction.lattice_share = 0;
     probabilities[i].rest = std::exp(prediction.LogProbability(output, in_lattice));
   });
@@ -228,9 +246,12 @@ std::vector<Likelihoods> TestMixture(const Basis& basis, const Reliability& reli
 }
 
 bool AnalogyHelps(const std::vector<Likelihoods>& probabilities) {
-  double gain = 0;
-  for (const Likelihoods& each : probabilities) gain += std::log(each.Mixed(0.75) / each.Mixed(1));
-  return gain >= kLeastAnalogyGain * probabilities.size();
+  double gain = 0, recall = 0;
+  for (const Likelihoods& each : probabilities) {
+    gain += std::log(each.Mixed(0.75) / each.Mixed(1)) / probabilities.size();
+    recall += double(each.is_proposed) / probabilities.size();
+  }
+  return gain >= kLeastAnalogyGain || recall >= kLeastAnalogyRecall;
 }
 
 // Fits the transducer's share of the mixture.
@@ -242,7 +263,7 @@ Basis::MixingVector FitMixing(const Basis& basis, const Reliability& reliability
     const auto features = basis.MixingFeatures(examples[i].source, examples[i].target, reliability);
     const double logit = std::inner_product(features.begin(), features.end(), mixing.begin(), 0.0);
     const double share = 1 / (1 + std::exp(-logit));
-    const auto [all, rest] = probabilities[i];
+    const double all = probabilities[i].all, rest = probabilities[i].rest;
     const double probability = probabilities[i].Mixed(share);
     gradient.assign(features.begin(), features.end());
     for (double& derivative : gradient)
@@ -252,6 +273,18 @@ Basis::MixingVector FitMixing(const Basis& basis, const Reliability& reliability
   const auto found = FitNear({fitted.begin(), fitted.end()}, kMixingPenalty, examples.size(), loss);
   std::copy(found.begin(), found.end(), fitted.begin());
   return fitted;
+}
+
+// Whether the examples mostly make edits that other rows make too, as inflections do. Pairs of
+// columns with few rows have no say, since their edits have had little chance to repeat.
+bool AreRegular(const Aligner& aligner, const Reliability& reliability,
+                const std::vector<CellPair>& examples) {
+  double margin = 0;
+  for (const auto& [row, source, target] : examples) {
+    if (reliability.rows(source, target) >= 20)
+      margin += reliability(source, target) - kRegularShare;
+  }
+  return aligner.copies_often() && margin >= 0;
 }
 
 // What every fold model starts from. The same arguments give the same training set in any process.
@@ -264,7 +297,7 @@ struct TrainingSet {
   std::vector<CellPair> examples;
   std::vector<RewriteTable::Path> paths;
   size_t visits;
-  bool affixes, hidden;
+  bool hidden;
 };
 
 TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
@@ -272,8 +305,8 @@ TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
   const EditCorpus& corpus = basis.corpus;
   if (options.sampling_weights.size() != size_t(corpus.columns()))
     throw InputError("a column has no sampling weight");
-  // A long table is worth more examples than a wide one, whose rows repeat themselves.
-  const size_t budget = std::max(kLeastExamples, kExamplesPerRow * corpus.rows().size());
+  const size_t rows = corpus.rows().size();
+  const size_t budget = options.work * std::max(kLeastExamples, kExamplesPerRow * rows);
   examples = SampleExamples(corpus, reliability, options.edges, budget, random);
   for (const CellPair& example : examples) {
     ++basis.trained_pairs[Basis::PairKey(example.source, example.target)];
@@ -284,20 +317,19 @@ TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
 
   // Small data get more passes and more fold models. A fold is left out only of enough items to
   // spare.
-  affixes = IsAffixal(*basis.aligner, reliability, examples);
-  const size_t allowance = (affixes ? 2 : 3) * budget;
+  const size_t allowance = options.work * std::max(kLeastVisits, kVisitsPerRow * rows);
   visits = std::clamp<size_t>(kPasses * examples.size(), 100, allowance);
   const int fold_models = 2 * std::min<size_t>(allowance / visits, Folds::kMaxCount / 2);
   std::set<int> items;
   for (const CellPair& example : examples) items.insert(corpus.rows()[example.row].item);
   basis.folds.count = items.size() >= Folds::kMaxCount ? fold_models : 0;
-  paths = LearnRewrites(corpus, *basis.aligner, reliability, examples, basis.folds, options.threads,
+  paths = LearnRewrites(corpus, *basis.aligner, examples, basis.folds, options.threads,
                         basis.rewrite_table);
 
-  // Affixes are learned no better with a hidden layer.
-  hidden = !affixes && basis.features.HasHidden();
+  hidden = basis.features.HasHidden() && !AreRegular(*basis.aligner, reliability, examples);
   const auto is_rich = [](const auto& pair) { return pair.second >= kExamplesToStandAlone; };
-  if (!affixes && std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {
+  if (!basis.aligner->copies_often() &&
+      std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {
     basis.features.StopSharing();
   }
 }
@@ -340,6 +372,8 @@ Training::Training(const Specification& specification, const TrainingOptions& op
   const int fold_models = std::max(basis.folds.count, 1);
   weights_ = options.train_elsewhere ? options.train_elsewhere(fold_models)
                                      : TrainEnsemble(basis, training_set, options, 0, fold_models);
+  basis.mixing_weights = options.mixing_prior;
+  basis.analogy_weights = Analogy::Prior(options.analogy_prior);
   if (!basis.uses_analogy) return;
 
   const Reliability& reliability = training_set.reliability;
@@ -350,8 +384,7 @@ Training::Training(const Specification& specification, const TrainingOptions& op
     return basis.folds.Of(corpus.rows()[example.row].item) != Folds::kNone;
   };
   const auto tests = Subsample(examples, kMixingExamples, options, random, held_out);
-  // Given many examples of strings related sound by sound, analogy may only cost time.
-  if (!training_set.affixes && tests.size() > kProbeExamples) {
+  if (tests.size() > kProbeExamples) {
     const std::vector<CellPair> probes(tests.begin(), tests.begin() + kProbeExamples);
     basis.uses_analogy = AnalogyHelps(TestMixture(basis, reliability, weights_, probes, options));
     if (!basis.uses_analogy) return;
@@ -365,7 +398,7 @@ Training::Training(const Specification& specification, const TrainingOptions& op
 Model Training::FoldModel(int fold) const {
   if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
   auto mean = std::make_shared<Weights>();
-  mean->table.resize(weights_[0]->table.size());
+  mean->table = InHugePages(weights_[0]->table.size(), 0.0f);
   const float share = 1.0f / weights_.size();
   for (const auto& weights : weights_) {
     for (size_t i = 0; i < mean->table.size(); ++i) mean->table[i] += share * weights->table[i];

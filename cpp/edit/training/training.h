@@ -11,13 +11,18 @@
 namespace stringbp::edit {
 
 struct TrainingOptions {
-  // For each column, the share of its examples to revisit after the first pass, in (0, 1].
+  // For each column, the share of its examples to visit in each pass, in (0, 1].
   std::vector<double> sampling_weights;
   Edges edges;
   uint64_t seed = 0;
+  // Multiplies the budgets of examples and of visits to them.
+  double work = 1;
+  // Where the weights of analogy and of the mixture start, and are held near.
+  Analogy::Weights analogy_prior = {};
+  Basis::MixingVector mixing_prior = {};
   int threads = 1;
   // Told the work done and the work in all, on the caller's thread.
-  std::function<void(size_t, size_t)> progress;
+  std::function<void(size_t, size_t)> progress = {};
   // If set, it is given the number of fold models, and returns what TrainFoldModel does for each.
   std::function<std::vector<std::shared_ptr<Weights>>(int)> train_elsewhere = {};
 };

@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/random.h"
 #include "base/simd.h"
+#include "base/vectors.h"
 #include "edit/data/hashing.h"
 #include "edit/data/vocabulary.h"
 
@@ -22,33 +23,11 @@ constexpr size_t kMaxWritten = 4;
 // Calls visit(key) for the length and the first symbols of a written string. Saved weights depend
 // on the keys.
 template <typename Visit>
-[[gnu::always_inline]] inline void ForEachOutput(int target, StringView written, Visit visit) {
+STRINGBP_INLINE inline void ForEachOutput(int target, StringView written, Visit visit) {
   const size_t length = std::min(written.size(), kMaxWritten);
   const uint64_t column = uint64_t(target + 1) << 33;
   visit(column | uint64_t{1} << 32 | length);
   for (size_t i = 0; i < length; ++i) visit(column | Vocabulary::Known(written[i]));
-}
-
-[[gnu::always_inline]] inline float Dot(const HiddenLayer::Vector& a,
-                                        const HiddenLayer::Vector& b) {
-  // Sums by halves, since a compiler may not reorder one long sum.
-  static_assert(kUnits == 64);
-  float sixteen[16], four[4];
-#pragma omp simd
-  for (int i = 0; i < 16; ++i) {
-    const float *x = a.units + i, *y = b.units + i;
-    sixteen[i] = (x[0] * y[0] + x[16] * y[16]) + (x[32] * y[32] + x[48] * y[48]);
-  }
-#pragma omp simd
-  for (int i = 0; i < 4; ++i)
-    four[i] = (sixteen[i] + sixteen[i + 4]) + (sixteen[i + 8] + sixteen[i + 12]);
-  return (four[0] + four[2]) + (four[1] + four[3]);
-}
-
-[[gnu::always_inline]] inline void AddTimes(float scale, const HiddenLayer::Vector& term,
-                                            HiddenLayer::Vector& sum) {
-#pragma omp simd
-  for (int i = 0; i < kUnits; ++i) sum.units[i] += scale * term.units[i];
 }
 
 }  // namespace
@@ -68,7 +47,8 @@ STRINGBP_VECTORIZED void HiddenLayer::Activate(const uint32_t* features, size_t 
                                                uint64_t noise, Vector& active) const {
   Vector sum{};
   for (size_t i = 0; i < count; ++i) {
-    if (const uint32_t* place = places_.Get(features[i])) AddTimes(1, vectors_[*place], sum);
+    if (const uint32_t* place = places_.Get(features[i]))
+      AddTimes(1, vectors_[*place].units, sum.units);
   }
   const uint32_t seed = noise ? Scramble(noise) : 0, least = noise ? kDroppedOf256 : 0;
   const float scale = 256.0f / (256 - least);
@@ -83,8 +63,9 @@ STRINGBP_VECTORIZED void HiddenLayer::Activate(const uint32_t* features, size_t 
 STRINGBP_VECTORIZED float HiddenLayer::Score(const Vector& active, int target,
                                              StringView written) const {
   float score = 0;
-  ForEachOutput(target, written, [&](uint64_t key) __attribute__((always_inline)) {
-    if (const uint32_t* place = places_.Get(key)) score += Dot(vectors_[*place], active);
+  ForEachOutput(target, written, [&](uint64_t key) STRINGBP_INLINE {
+    if (const uint32_t* place = places_.Get(key))
+      score += Dot(vectors_[*place].units, active.units);
   });
   return score;
 }
@@ -92,23 +73,25 @@ STRINGBP_VECTORIZED float HiddenLayer::Score(const Vector& active, int target,
 STRINGBP_VECTORIZED void HiddenLayer::DescendOutput(const Vector& active, int target,
                                                     StringView written, float derivative,
                                                     Vector& by_unit) {
-  const float square = derivative * derivative * Dot(active, active) / kUnits;
-  ForEachOutput(target, written, [&](uint64_t key) __attribute__((always_inline)) {
+  const float square = derivative * derivative * Dot(active.units, active.units) / kUnits;
+  ForEachOutput(target, written, [&](uint64_t key) STRINGBP_INLINE {
     const uint32_t place = Require(key, kOutputRange);
-    Vector& vector = vectors_[place];
-    AddTimes(derivative, vector, by_unit);
-    AddTimes(-kOutputRate * derivative / std::sqrt(squares_[place] += square), active, vector);
+    auto& vector = vectors_[place].units;
+    AddTimes(derivative, vector, by_unit.units);
+    AddTimes(-kOutputRate * derivative / std::sqrt(squares_[place] += square), active.units,
+             vector);
   });
 }
 
 STRINGBP_VECTORIZED void HiddenLayer::DescendInput(const uint32_t* features, size_t count,
-                                                   const Vector& active, Vector by_unit) {
+                                                   const Vector& active, Vector& by_unit) {
 #pragma omp simd
   for (int i = 0; i < kUnits; ++i) by_unit.units[i] *= active.units[i] > 0;
-  const float square = Dot(by_unit, by_unit) / kUnits;
+  const float square = Dot(by_unit.units, by_unit.units) / kUnits;
   for (size_t i = 0; i < count; ++i) {
     const uint32_t place = Require(features[i], kInputRange);
-    AddTimes(-kInputRate / std::sqrt(squares_[place] += square), by_unit, vectors_[place]);
+    AddTimes(-kInputRate / std::sqrt(squares_[place] += square), by_unit.units,
+             vectors_[place].units);
   }
 }
 

@@ -32,7 +32,7 @@ class HiddenLayer {
   // to its derivatives `by_unit`. The second takes their sum over the position's scores.
   void DescendOutput(const Vector& active, int target, StringView written, float derivative,
                      Vector& by_unit);
-  void DescendInput(const uint32_t* features, size_t count, const Vector& active, Vector by_unit);
+  void DescendInput(const uint32_t* features, size_t count, const Vector& active, Vector& by_unit);
 
   // For each layer, the number of its vectors and then their keys; and the vectors end to end.
   static void Store(const std::vector<HiddenLayer>& layers, std::vector<uint64_t>& keys,

@@ -14,7 +14,7 @@ namespace {
 // and then one for each rewrite. The kinds are insertion and substitution.
 constexpr int kKinds = 2;
 constexpr size_t kSlack = 1 << 16;
-constexpr size_t kMinPlaces = 1 << 16, kMaxPlaces = 1 << 22;
+constexpr size_t kMinPlaces = 1 << 16, kMaxPlaces = 1 << 24;
 constexpr float kOptionBeam = 6, kArcBeam = 7;
 constexpr uint32_t kLastRegion = 4;
 constexpr uint64_t kDroppedOf256 = 77;

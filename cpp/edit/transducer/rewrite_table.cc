@@ -128,20 +128,13 @@ std::vector<RewriteTable::Path> RewriteTable::Learn(const std::vector<CellPair>&
 }
 
 void RewriteTable::Index(const Lists& lists) {
-  size_t size = 1;
-  while (size <= 3 * lists.size()) size *= 2;
-  slots_.resize(size);
   for (const auto& [context, entries] : lists) {
-    const uint32_t begin = entries_.size();
+    contexts_.push_back(context);
+    first_entry_.Insert(context, entries_.size());
     entries_.insert(entries_.end(), entries.begin(), entries.end());
-    slots_[SlotOf(context)] = {context, begin, uint32_t(entries_.size())};
+    entries_.push_back({kCopy, 0, Folds::kNone});
   }
-}
-
-size_t RewriteTable::SlotOf(uint64_t context) const {
-  size_t i = (context >> 32) & (slots_.size() - 1);
-  while (slots_[i].context != context && slots_[i].end > 0) i = (i + 1) & (slots_.size() - 1);
-  return i;
+  std::sort(contexts_.begin(), contexts_.end());
 }
 
 // The number of rewrites; for each, whether it keeps, its length and its symbols; then pairs of a
@@ -152,11 +145,10 @@ std::vector<uint64_t> RewriteTable::Store() const {
     stored.insert(stored.end(), {keeps, inserted.size()});
     stored.insert(stored.end(), inserted.begin(), inserted.end());
   }
-  std::vector<Slot> slots = slots_;
-  std::sort(slots.begin(), slots.end(), [](Slot a, Slot b) { return a.context < b.context; });
-  for (const auto& [context, begin, end] : slots) {
-    for (uint32_t i = begin; i < end; ++i)
+  for (const uint64_t context : contexts_) {
+    for (uint32_t i = *first_entry_.Get(context); entries_[i].rewrite != kCopy; ++i) {
       stored.insert(stored.end(), {context, uint64_t(entries_[i].rewrite)});
+    }
   }
   return stored;
 }
@@ -187,8 +179,9 @@ void RewriteTable::Options(StringView padded, int position, int source, int targ
                            std::vector<int>& options) const {
   options.assign(1, kCopy);
   ForEachContext(padded, position, source, target, [&](uint64_t context, Offers, int wanted) {
-    const Slot& slot = slots_[SlotOf(context)];
-    for (uint32_t i = slot.begin; i < slot.end; ++i) {
+    const uint32_t* first = first_entry_.Get(context);
+    if (!first) return;
+    for (uint32_t i = *first; entries_[i].rewrite != kCopy; ++i) {
       const Entry& entry = entries_[i];
       if (fold != Folds::kNone && entry.only_fold == fold) continue;
       if (wanted-- == 0) break;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/index_map.h"
 #include "edit/data/corpus.h"
 #include "edit/data/folds.h"
 
@@ -61,14 +62,9 @@ class RewriteTable {
     int only_fold;  // The fold that holds all its uses, or Folds::kNone.
   };
 
-  struct Slot {
-    uint64_t context = 0;
-    uint32_t begin = 0, end = 0;  // In entries_; equal if the slot is free.
-  };
   using Lists = std::unordered_map<uint64_t, std::vector<Entry>>;
 
   void Index(const Lists& lists);
-  size_t SlotOf(uint64_t context) const;
 
   template <typename Visit>
   void ForEachContext(StringView padded, int position, int source, int target, Visit visit) const;
@@ -79,9 +75,10 @@ class RewriteTable {
   const EditCorpus& corpus_;
   bool local_;
   std::vector<Rewrite> rewrites_;
-  // An open-addressed table, since looking contexts up is much of the cost of a lattice.
-  std::vector<Slot> slots_;
-  std::vector<Entry> entries_;
+  std::vector<uint64_t> contexts_;
+  IndexMap first_entry_;  // Of each context.
+  std::vector<Entry>
+      entries_;  // Each context's, most frequent first, and then kCopy as an end mark.
 };
 
 }  // namespace stringbp::edit

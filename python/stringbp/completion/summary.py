@@ -7,15 +7,15 @@ from stringbp.completion.fitted import Fitted
 
 def describe_fit(fitted: Fitted) -> Iterator[str]:
     """Yields a line for each subject."""
-    columns, learned = fitted.columns, fitted.edit.core.arrays()
+    columns, edit = fitted.columns, fitted.model
     rows = len({row.item for row in fitted.data.rows})
     root = columns.names[columns.root]
     yield f"rows learned from: {rows:,}; columns: {len(columns.names):,}; root: {root}"
     yield f"on each edge: {', '.join(fitted.factors)}"
     parts = {
-        "analogy": len(learned["analogy_weights"]),
-        "a hidden layer": len(learned["hidden_weights"]),
-        "weights shared between edges": learned["shares"][0],
+        "analogy": edit.uses_analogy,
+        "a hidden layer": edit.has_hidden_layer,
+        "weights shared between edges": edit.shares_weights,
     }
     yield "edit model: " + ", ".join(
         f"{'with' if has else 'without'} {p}" for p, has in parts.items()

@@ -34,6 +34,7 @@ Progress = Callable[[str, int, int], None]
 
 _MASKED_CELLS = 1500
 _EM_ROUNDS = 2
+_EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 
 
 class Fold(NamedTuple):
@@ -124,7 +125,12 @@ class Trainer:
         star = [(columns.root, column) for column in range(len(columns.names))]
         is_given = self.family == "given"
         trainer = EditTrainer(
-            data, masking.sampling_weights, set(self.edges or star), is_given, self.seed
+            data,
+            masking.sampling_weights,
+            set(self.edges or star),
+            is_given,
+            self.seed,
+            _EDIT_WORK[self.effort],
         )
         edit = EditModel.of(trainer, self.threads, partial(self.progress, "learning"), self.client)
         edges = self.edges

@@ -17,7 +17,7 @@ from stringbp.factors.templates import DEFAULT_TEMPLATES, parse_template
 
 Arrays = dict[str, NDArray[Any]]
 
-_MAX_WEIGHTS = 1 << 23
+_MAX_WEIGHTS = 1 << 25
 _LATER_ARRAYS: Arrays = {
     "hidden_keys": np.zeros(0, np.uint64),
     "hidden_weights": np.zeros(0, np.float32),

@@ -55,7 +55,7 @@ class EditModel(EdgeModel):
         Args:
             tags: The grammatical features of each column. Like columns share weights.
             sampling_weights: For each column, the share of its examples as a target that training
-                revisits after the first pass, in (0, 1].
+                visits in each pass, in (0, 1].
             templates, classes, analogy: As for `EditFactor`.
         """
         require_count("seed", seed, least=0)

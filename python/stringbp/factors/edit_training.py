@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stringbp import _core
 from stringbp.cluster import Client, gather
+from stringbp.coefficients import section
 from stringbp.factors.edit_data import EditData
 
 
@@ -14,6 +15,7 @@ class EditTrainer:
 
     Attributes:
         only_those: Whether pairs of columns other than the `edges` are left untrained.
+        work: Multiplies the budgets of examples and of visits to them.
     """
 
     data: EditData
@@ -21,6 +23,7 @@ class EditTrainer:
     edges: set[tuple[int, int]]
     only_those: bool
     seed: int
+    work: float = 1.0
 
     def train(
         self,
@@ -37,13 +40,14 @@ class EditTrainer:
     def _train_fold_model(self, fold: int) -> _core.EditWeights:
         return _core.train_edit_fold_model(*self._arguments(), fold)
 
-    def _arguments(
-        self,
-    ) -> tuple[_core.EditSpecification, Sequence[float], set[tuple[int, int]], bool, int]:
-        return (
-            self.data.specification(),
+    def _arguments(self) -> tuple[_core.EditSpecification, _core.EditTrainingOptions]:
+        built_in = section("edit")
+        return self.data.specification(), _core.EditTrainingOptions(
             self.sampling_weights,
             self.edges,
             self.only_those,
             self.seed,
+            self.work,
+            built_in["analogy"],
+            built_in["mixing"],
         )
