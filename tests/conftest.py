@@ -30,3 +30,17 @@ def run(capsys):
         return captured
 
     return run_line
+
+
+@pytest.fixture
+def complete(make_file, run, tmp_path, monkeypatch):
+    """Completes the first of some files, named by keywords such as `new_tsv`, at low effort."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_on(options="", status=0, **files):
+        paths = [make_file(text, name.replace("_", ".")).name for name, text in files.items()]
+        effort = "" if "--model" in options else "--effort low"
+        tables = " --train ".join(paths)
+        return run(f"complete {tables} {options} {effort} --jobs 1", status)
+
+    return run_on

@@ -93,3 +93,20 @@ def test_holding_out_hides_every_alternative(table):
         hold_out(given, 0.5)
     with pytest.raises(InputError, match=r"share such as 0\.1"):
         hold_out(given, 10)
+
+
+def test_the_lines_of_one_input_are_its_variants(table):
+    gold = table("mop\tM AA P", "mop\tM AO P", "bid\tB IH D", name="gold")
+    result = evaluate(gold, table("mop\tM AO P", "bid\tB IY D Z", name="guess"))
+    assert (result.cells, result.accuracy, result.symbol_error_rate) == (2, 0.5, 2 / 6)
+
+
+@pytest.mark.parametrize("header", [[], ["a\tb\tn"]], ids=["pairs", "with ids"])
+def test_repeats_of_a_word_are_held_out_together(table, header):
+    rows = [
+        f"w{'abcdefghij'[n % 10]}\tw{'abcdefghij'[n % 10]}s" + f"\t{n}" * len(header)
+        for n in range(30)
+    ]
+    given = hold_out(table(*header, *rows, name="t.tsv"), 0.3, "b" if header else None)
+    assert given.hole_count == 9
+    assert all(row.holes == given.rows[n % 10].holes for n, row in enumerate(given.rows))

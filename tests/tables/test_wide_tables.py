@@ -255,3 +255,21 @@ def test_a_title_above_pairs_is_kept_but_not_read(make_file, title):
     table = Table.read(make_file(title + "sing\tsang\nring\t\n"))
     assert [row.key for row in table.rows] == ["sing", "ring"]
     assert "kept but not read" in table.warnings()[0]
+
+
+def test_a_second_header_line_is_kept_but_not_read(make_file):
+    table = Table.read(make_file("lemma,SG,PL\n,NOM,NOM\nrosa,rosa,rosae\nvia,,\n", "t.csv"))
+    assert [row.key for row in table.rows] == ["rosa", "via"]
+    assert "line 2: looks like a second line of the header" in table.warnings()[0]
+
+
+@pytest.mark.parametrize("line", ["Strong verbs,,", "3D print,,", "\nFrench fry,,"])
+def test_a_line_that_may_be_a_heading_is_a_row_and_is_named(make_file, line):
+    table = Table.read(make_file(f"{CLEAN}{line}\nspin,span,\n", "t.csv"))
+    assert len(table.rows) == 4
+    assert f"line {table.rows[2].line}: is read as a row with holes" in table.warnings()[0]
+
+
+def test_a_carriage_return_in_an_answer_is_quoted(make_file):
+    table = Table.read(make_file("a,b\nx,\n", "t.csv"))
+    assert table.filled({(0, "b"): "y\rz"}).to_bytes() == b'a,b\nx,"y\rz"\n'

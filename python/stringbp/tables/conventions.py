@@ -17,6 +17,7 @@ PARALEX_UNKNOWN = "#MISSING#"
 _SEPARATORS = ",;~/"
 _PUNCTUATION = re.compile(f"[{_SEPARATORS}(]")
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_SPACE_IN_FORM = re.compile(f"[^{_SEPARATORS}] [^{_SEPARATORS}]")
 _ALIKE = 0.7
 _MAX_OPTIONAL_FORMS = 8
 
@@ -66,7 +67,7 @@ def _split(text: str, sign: str, segmented: bool, may_be_phrase: bool) -> list[s
     if segmented:  # Tokens such as "a/b" and "O~" are symbols.
         return parts if ends_a_word else [text]
     are_alike = all(Indel.normalized_similarity(parts[0], part) >= _ALIKE for part in parts)
-    are_words = all(len(part) > 1 and " " not in part for part in parts)
+    are_words = all(len(part) > 1 and not _SPACE_IN_FORM.search(part) for part in parts)
     is_list = are_words and not may_be_phrase and (ends_a_word or sign == "/")
     return parts if are_alike or is_list else [text]
 

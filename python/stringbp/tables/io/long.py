@@ -273,7 +273,7 @@ class WordList(Long):
             parts = [changes.get((record, -1 - n), part) for n, part in enumerate(before)]
             if set(parts) <= {"", UNKNOWN}:
                 whole[record, self._form_field] = parts[0]
-            elif all(parts) or any(before):  # An empty cell stays so until it can be filled whole.
+            else:
                 joined = f" {_BOUNDARY} " if self._has_tokens else _BOUNDARY
                 whole[record, self._form_field] = joined.join(part or UNKNOWN for part in parts)
         for (record, field), text in list(whole.items()):
