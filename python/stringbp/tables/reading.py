@@ -119,7 +119,9 @@ def interpret(
     names = list(dict.fromkeys(name for each, _ in wide for name in each.layout.fields))
     given = _given_roles(laid, chosen, like)
     samples = [_sample(each, own, chosen.mark, given) for each, own in wide if {*names} - {*given}]
-    roles, is_guess = find_roles([each.layout.fields for each, _ in wide], samples, given)
+    roles, is_guess = find_roles(
+        [each.layout.fields for each, _ in wide], samples, given, chosen.segmented == ALL
+    )
     if is_guess:
         wide[0][0].layout.notes.append(
             f"{wide[0][0].sheet.name}: no two columns look related, so all are taken for forms; "

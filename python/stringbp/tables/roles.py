@@ -29,19 +29,23 @@ _NO_WORD = re.compile(
 
 
 def find_roles(
-    headers: Sequence[Collection[str]], samples: Sequence[Sample], given: Mapping[str, str]
+    headers: Sequence[Collection[str]],
+    samples: Sequence[Sample],
+    given: Mapping[str, str],
+    are_segmented: bool,
 ) -> tuple[dict[str, str], bool]:
     """Returns each column's role, and whether the forms were taken for such without evidence.
 
     Args:
         headers, samples: One for each table of a run.
         given: The roles that are settled already.
+        are_segmented: Whether the user said that all forms are, so that longer tokens count too.
     """
     names = list(dict.fromkeys(name for header in headers for name in header))
     roles = {name: given[name] for name in names if name in given}
     if len(roles) == len(names):
         return roles, False
-    columns = _Columns(samples)
+    columns = _Columns(samples, are_segmented)
     for name in names:
         if name not in roles and (role := columns.evident_role(name)):
             roles[name] = role
@@ -66,8 +70,8 @@ def find_roles(
 
 
 class _Columns:
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        self._samples = samples
+    def __init__(self, samples: Sequence[Sample], are_segmented: bool) -> None:
+        self._samples, self._are_segmented = samples, are_segmented
         self._rows = list({tuple(row.items()): row for rows in samples for row in rows}.values())
         self._having: dict[str, list[Mapping[str, str]]] = defaultdict(list)
         for row in self._rows:
@@ -88,7 +92,8 @@ class _Columns:
             others = self._having.keys() - {name}
             if self._letters_agree(name, others)[1] < SHARES_A_STEM and not look_segmented(cells):
                 return CATEGORY
-        if look_segmented(cells) and any(map(str.isalpha, "".join(cells))):
+        is_spaced = look_segmented(cells, 3.5) if self._are_segmented else look_segmented(cells)
+        if is_spaced and any(map(str.isalpha, "".join(cells))):
             return FORMS
         is_no_word = sum(bool(_NO_WORD.fullmatch(cell[:200])) for cell in cells) > len(cells) / 2
         return CARRIED if is_no_word or _are_sentences(cells) else None
@@ -174,7 +179,8 @@ class _Columns:
         if not shared or looks_like_features(name):
             return True
         if len(self._rows) < _LEAST_ROWS:
-            return not any(" " in cell for cell in self._cells(name))
+            spaced = {each for row in self._rows for each, cell in row.items() if " " in cell}
+            return name not in spaced or not spaced.isdisjoint(forms)
         words = {word for other in forms for word in words_of(other)}
         is_named_so = vocabulary.names_forms(name) or not words.isdisjoint(words_of(name))
         return shared < _FEW_ROWS and is_named_so
