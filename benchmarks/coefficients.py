@@ -14,15 +14,18 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from scipy.optimize import minimize
 
 from benchmarks.__main__ import DEFAULT_DATA
-from benchmarks.training_problems import FOR_ANALOGY, PROBLEMS, Problem
+from benchmarks.mistakes import plant
+from benchmarks.training_problems import FOR_ANALOGY, FOR_SUSPECTS, PROBLEMS, Problem
 from stringbp import Table, TableModel, _core, coefficients
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.items import Columns
 from stringbp.completion.outcomes import Outcome, Outcomes
 from stringbp.factors.edit_data import EditData
 from stringbp.factors.edit_training import EditTrainer
+from stringbp.queries import suspects
 from stringbp.threads import thread_count
 
 Section = Mapping[str, Any]
@@ -30,6 +33,7 @@ Section = Mapping[str, Any]
 _HOLES = 400
 """How many holes each problem counts as, and the most that are used."""
 _ROUNDS, _EDIT_ROUNDS = 4, 4
+_DOUBT_PENALTY = 0.02
 _EDIT_WORK = 0.2
 """Its tables are small, so a fifth of the usual budget is enough."""
 _NEUTRAL_ANALOGY = tuple(min(shared, 5.0) for shared in range(9))
@@ -131,9 +135,45 @@ def _edit_model(table: Table, seed: int, jobs: int | None) -> _core.EditModel:
     return trainer.train(thread_count(jobs)).fold_model()
 
 
+def fit_suspects(data: Path, jobs: int | None) -> Section:
+    """Logistic regression: which of the contradicted cells are planted mistakes."""
+    cells = [cell for problem in FOR_SUSPECTS for cell in _contradicted_cells(problem, data, jobs)]
+    features, is_wrong = (np.array(each, dtype=float) for each in zip(*cells, strict=True))
+    print(f"suspects: {len(cells)} contradicted cells, {is_wrong.sum():.0f} of them planted")
+
+    def loss(weights: np.ndarray) -> float:
+        logits = features @ weights
+        losses = np.logaddexp(0, logits) - is_wrong * logits
+        return losses.sum() + _DOUBT_PENALTY * weights @ weights
+
+    fitted = minimize(loss, np.zeros(features.shape[1])).x
+    return dict(zip(suspects.DoubtFeatures._fields, fitted.tolist(), strict=True))
+
+
+def _contradicted_cells(
+    problem: Problem, data: Path, jobs: int | None
+) -> list[tuple[suspects.DoubtFeatures, bool]]:
+    """Those of `check`'s first round, without a mistake's neighbours, which later rounds clear."""
+    table, planted = plant(problem.tables(data)[0])
+    spoiled_rows, cells, ask = {row for row, _ in planted}, [], suspects._Judge._ask
+
+    def record(judge: Any, questions: Any) -> dict[Any, Any]:
+        for (row, _), verdicts in ask(judge, questions).items():
+            for column, verdict in verdicts.items():
+                is_wrong = (row, judge._columns.names[column]) in planted
+                if is_wrong or row not in spoiled_rows:
+                    cells.append((verdict.features, is_wrong))
+        return {}
+
+    with patch.object(suspects._Judge, "_ask", record):
+        suspects.check(table, TableModel(jobs=jobs), threshold=0)
+    return cells
+
+
 SECTIONS: dict[str, Callable[[Path, int | None], Section]] = {
     "edit": fit_edit,
     "factor_weights": fit_factor_weights,
+    "suspects": fit_suspects,
 }
 
 

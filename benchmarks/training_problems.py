@@ -147,3 +147,16 @@ FOR_ANALOGY = (
     Problem("conll2017/ukrainian-train-high", 0, 150, 0.15),
     Problem("inflection2022/kor_large.train", 300, 0),
 )
+
+FOR_SUSPECTS = (
+    # The benchmark of mistakes scores none of these languages.
+    Problem("conll2017/dutch-train-high", 80, 0),
+    Problem("conll2017/russian-train-high", 80, 0),
+    Problem("conll2017/latvian-train-high", 60, 0),
+    Problem("conll2017/hungarian-train-high", 40, 0),
+    Problem("conll2017/norwegian-nynorsk-train-high", 200, 0),
+    Problem("lemmas/irish/0-train.tsv", 400, 0),
+    Problem("conll2017/slovak-train-high", 200, 0),
+    Problem("conll2017/ukrainian-train-high", 200, 0),
+    Problem("conll2017/german-train-high", 200, 0),
+)

@@ -25,6 +25,9 @@ _MAX_LINKS = 2
 _FEW_COLUMNS, _NO_SCRIPTS = 5, 0.15
 """Where edit scripts seldom repeat, reliability cannot tell a good edge from a bad one. With few
 columns there is time to use them all: between holes, and from a hole back to the filled cells."""
+_LEAST_PROPOSALS, _PROPOSALS_IN_ALL, _PROPOSALS_FOR_WORDS = 5, 48, 100
+_MAX_COLUMNS_WITH_NGRAMS = 12
+"""In a wider table, other cells say more of a string than its own column's n-grams do."""
 _LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
 _UNSUPPORTED = 0.015
 """The most reliability that a pair of columns has without rows or parallels."""
@@ -69,7 +72,15 @@ class Planner:
         self._likeness = model.reliability if columns.paradigmatic else self._reliability
         self.trained_columns = int(np.count_nonzero(self._rows.diagonal()))
         self.follows_evidence = family == "auto"
+        self.has_backward_edges = self.follows_evidence and self.trained_columns <= _FEW_COLUMNS
+        self.has_ngram_priors = self.trained_columns <= _MAX_COLUMNS_WITH_NGRAMS
         self._family, self._edges, self._hidden = family, edges, columns.hidden
+
+    def proposals(self, with_word_list: bool) -> int:
+        """How many strings each edge proposes: more if edges are few, or if a word list chooses."""
+        if with_word_list:
+            return _PROPOSALS_FOR_WORDS
+        return max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(self.trained_columns, 1))
 
     def examples(self, column: int) -> int:
         return int(self._rows[column, column])
@@ -96,7 +107,7 @@ class Planner:
     def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
         reliabilities = self._reliability[filled[:, None], holes]
         direct = reliabilities.max(axis=0)
-        uses_all = (direct < _NO_SCRIPTS) & (self.trained_columns <= _FEW_COLUMNS)
+        uses_all = (direct < _NO_SCRIPTS) & self.has_backward_edges
         reliabilities = np.where(direct > 0, reliabilities, self._likeness[filled[:, None], holes])
         edges = self._best_sources(filled, holes, reliabilities)
         both_ways = set(holes[uses_all].tolist())

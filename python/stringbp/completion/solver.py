@@ -28,14 +28,9 @@ from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.batches import in_groups
 
 HOLES_IN_BATCH = 1_000
-_LEAST_PROPOSALS = 5
-_PROPOSALS_IN_ALL = 48
-_PROPOSALS_FOR_WORDS = 100
 _MAX_PROPOSALS = 200
 _PROPOSAL_BEAM = 3e-3
 _MESSAGE_BEAM = 0.05
-_MAX_COLUMNS_WITH_SEQUENCES = 12
-"""In a wider table, other cells say more of a string than its own column's n-grams do."""
 _MIN_FORMS_FOR_SEQUENCES = 100
 """The few known forms of a column tend to be the irregular ones."""
 _SWEEPS = 2
@@ -92,13 +87,10 @@ class Solver:
         self._added = added or AddedFactors()
         self._factors, self._annealing_seed = factors, annealing_seed
         self._edit, self._planner, self._weights = edit, planner, factor_weights
-        self._has_ngrams = planner.trained_columns <= _MAX_COLUMNS_WITH_SEQUENCES
+        self._has_ngrams = planner.has_ngram_priors
         self._string_priors = _core.StringPriors(edit.core, self._has_ngrams)
         self._words, self._threads = words, threads
-        # Few columns mean few factors, so each proposes more. A word list chooses among many.
-        self._k = max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(planner.trained_columns, 1))
-        if words:
-            self._k = _PROPOSALS_FOR_WORDS
+        self._k = planner.proposals(with_word_list=bool(words))
 
     @property
     def inference_options(self) -> dict[str, Any]:

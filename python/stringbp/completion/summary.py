@@ -1,8 +1,12 @@
 """What training decided, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from stringbp.completion.fitted import Fitted
+
+
+def _with_or_without(parts: Mapping[str, bool]) -> str:
+    return ", ".join(f"{'with' if has else 'without'} {part}" for part, has in parts.items())
 
 
 def describe_fit(fitted: Fitted) -> Iterator[str]:
@@ -17,9 +21,14 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
         "a hidden layer": edit.has_hidden_layer,
         "weights shared between edges": edit.shares_weights,
     }
-    yield "edit model: " + ", ".join(
-        f"{'with' if has else 'without'} {p}" for p, has in parts.items()
-    )
+    yield f"edit model: {_with_or_without(parts)}"
+    planner = fitted.planner()
+    parts = {
+        "n-gram priors": planner.has_ngram_priors,
+        "backward edges where edits seldom repeat": planner.has_backward_edges,
+    }
+    proposals = planner.proposals(bool(fitted.words))
+    yield f"graphs: {proposals} proposals an edge, {_with_or_without(parts)}"
     if columns.categories:
         yield f"conditioned on: {', '.join(columns.categories)}"
     for each in fitted.added.given:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from stringbp.coefficients import section
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.outcomes import Outcomes
@@ -36,18 +37,6 @@ _CULPRITS_TRIED, _ROUNDS = 3, 3
 _WORTH_A_LOOK = 0.02
 """A cell with this much doubt may be what makes its neighbour look wrong."""
 
-# The log odds that a cell is wrong. These are from one fit to mistakes planted in 2% of the cells
-# of eight tables, none of which the benchmark scores.
-_BIAS = -8.0
-_SURENESS = 0.8
-"""For the log odds that the suggestion is right."""
-_LOG_BELIEF, _LOG_EDGE = -0.1, -0.15
-"""For the given form's log probability: in the belief, and by the mean edge without its floor.
-The second tells an unheard-of change from a rare one, such as ablaut."""
-_TYPO, _COPIED = 1.8, 2.1
-"""If one edit makes it the suggestion; if it stands elsewhere in its row or its column."""
-_SHARED = -3.0
-"""If another cell has the same form and is contradicted too, as when both are irregular."""
 _LEAST = 1e-12
 _SAME_MISTAKES, _SAME_MISTAKE_RATE = 3, 0.002
 """How often a column may have one and the same mistake: so many times, plus this share of it."""
@@ -177,8 +166,35 @@ class _Question(NamedTuple):
     barred: tuple[int, ...] = ()
 
 
+class DoubtFeatures(NamedTuple):
+    """What the log odds that a contradicted cell is wrong are linear in.
+
+    Attributes:
+        suggestion: The log odds that the suggestion is right.
+        belief: The given form's log probability in the belief.
+        edges: The same by the mean edge without its floor, which tells an unheard-of change from a
+            rare one, such as ablaut.
+        typo: Whether one edit makes it the suggestion.
+        copied: Whether it stands elsewhere in its row or its column.
+        shared: Whether another cell has it and is contradicted too, as when both are irregular.
+    """
+
+    suggestion: float
+    belief: float
+    edges: float
+    typo: bool
+    copied: bool
+    shared: bool = False
+    bias: float = 1.0
+
+    def log_odds(self) -> float:
+        coefficients = section("suspects")
+        return float(sum(coefficients[name] * value for name, value in self._asdict().items()))
+
+
 class _Verdict(NamedTuple):
     log_odds: float
+    features: DoubtFeatures
     form: str
     suggestion: str
     probability: float
@@ -220,7 +236,7 @@ class _Judge:
             for turn in range(min(len(groups), _TURNS))
         ]
         accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
-        # A cell that was hidden along with others gets a hearing of its own.
+        # A cell that was hidden along with others is judged again by itself.
         crowded = {row: accused.pop(row) for row in [*accused] if len(twins[row]) > _TURNS}
         alone = [q for row in crowded for q in _retrials(row, twins[row], crowded[row], ())]
         accused |= {row: verdicts for (row, _), verdicts in self._ask(alone).items()}
@@ -269,7 +285,8 @@ class _Judge:
                 doubted = [given[c] for c in (*barred, *filter(verdicts.get, verdicts))]
                 for column, verdict in verdicts.items():
                     if verdict and doubted.count(given[column]) > 1:
-                        verdict = verdict._replace(log_odds=verdict.log_odds + _SHARED)
+                        shared = verdict.features._replace(shared=True)
+                        verdict = verdict._replace(log_odds=shared.log_odds(), features=shared)
                     if verdict and verdict.doubt >= self._threshold:
                         found[row, barred][column] = verdict
         return found
@@ -298,20 +315,19 @@ class _Judge:
         name, cells = self._columns.names[column], self._table.rows[row].forms
         form = cells[name][texts.index(messages_in.texts[given])]
         neighbours = [each for other, forms in cells.items() if other != name for each in forms]
-        log_odds = (
-            _BIAS
-            + _SURENESS * math.log(probabilities[best] / max(1 - probabilities[best], _LEAST))
-            + _LOG_BELIEF * math.log(max(probabilities[given], _LEAST))
-            + _LOG_EDGE * float(np.average(np.log(by_edge), weights=edge_weights + 1e-300))
-            + _TYPO * (OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1)
-            + _COPIED * (form in neighbours or self._in_columns[name, cells[name]] > 1)
+        evidence = DoubtFeatures(
+            suggestion=math.log(probabilities[best] / max(1 - probabilities[best], _LEAST)),
+            belief=math.log(max(probabilities[given], _LEAST)),
+            edges=float(np.average(np.log(by_edge), weights=edge_weights + 1e-300)),
+            typo=OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1,
+            copied=form in neighbours or self._in_columns[name, cells[name]] > 1,
         )
         suggestion = self._columns.spell(name, messages_in.texts[best], neighbours)
         self.differences.setdefault((row, column), _difference(name, form, suggestion))
-        return _Verdict(log_odds, form, suggestion, float(probabilities[best]))
+        return _Verdict(evidence.log_odds(), evidence, form, suggestion, float(probabilities[best]))
 
     def _suspect(self, row: int, column: int, verdict: _Verdict, cleared: Iterable[int]) -> Suspect:
-        _, form, suggestion, probability = verdict
+        *_, form, suggestion, probability = verdict
         name, *clashes = (self._columns.names[each] for each in (column, *sorted(cleared)))
         return Suspect(row, name, form, suggestion, probability, verdict.doubt, tuple(clashes))
 
