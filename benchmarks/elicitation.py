@@ -10,9 +10,9 @@ from stringbp import Table, TableModel, ask
 from stringbp.tables.side_files import Predictions
 from stringbp.tables.table import Cell
 
-LANGUAGES = ("la-N", "de-V", "fi-N")
+SEEDS = {"la-N": (2, 3, 4), "de-V": (2,)}
+"""The samples of each language. Those with lower seeds were looked at in designing `ask`."""
 ROWS, EXTRA_CELLS, QUESTIONS, ROUNDS = 150, 100, 60, 6
-SEEDS = (0, 1, 2)
 
 Strategy = Callable[[Table, TableModel, Predictions], list[Cell]]
 Curves = Mapping[str, Sequence[float]]
@@ -38,15 +38,13 @@ STRATEGIES = {"random": at_random, "least sure": least_sure, "ask": by_gain}
 
 
 def run(settings: Settings) -> None:
-    print(
-        f'effort "low"; percent of all cells wrong after each round, mean of {len(SEEDS)} samples'
-    )
+    print(f'effort "low"; percent of all cells wrong after each round of {QUESTIONS} questions')
     curves = {}
-    for language in settings.languages or LANGUAGES:
+    for language in settings.languages or SEEDS:
         gold = Table.read(settings.data / "cell-filling" / f"{language}-gold.tsv", id="table")
         curves[language] = {}
         for name, strategy in STRATEGIES.items():
-            runs = [simulate(*sample(gold, seed), strategy, ROUNDS) for seed in SEEDS]
+            runs = [simulate(*sample(gold, seed), strategy, ROUNDS) for seed in SEEDS.get(language, [2])]
             curve = curves[language][name] = [*map(fmean, zip(*runs, strict=True))]
             print(f"{language:8}{name:12}" + "".join(f"{x:7.1f}" for x in curve), flush=True)
     with settings.folder("ask") as folder:
@@ -71,7 +69,7 @@ def simulate(
 ) -> list[float]:
     errors = []
     while True:
-        model = TableModel(effort="low").fit(table)
+        model = TableModel(effort="low", jobs=1).fit(table)
         guesses = model.predict(table)
         wrong = sum(guesses.get(cell, [("", 0)])[0][0] != answers[cell] for cell in holes(table))
         errors.append(100 * wrong / len(answers))

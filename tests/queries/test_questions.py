@@ -53,6 +53,13 @@ def test_with_nothing_to_learn_from_whole_rows_of_common_endings_come_first(run,
     ]
 
 
+def test_what_another_table_gives_is_not_asked():
+    table = sbp.Table.from_records([noun("pal", "e") | {"of": None}, {"one": "bud"}])
+    other = sbp.Table.from_records([noun(stem, "e") for stem in STEMS])
+    questions = sbp.ask(table, 10, sbp.TableModel(effort="low"), train=[other])
+    assert [question.row for question in questions] == [1] * 4
+
+
 def test_a_full_table_has_no_questions():
     assert ask([noun("pal", "e")], 5) == []
     with pytest.raises(sbp.InputError, match="n must"):

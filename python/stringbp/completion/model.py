@@ -353,6 +353,11 @@ class TableModel(Drawable):
         return self._root
 
     @property
+    def hidden(self) -> Sequence[str]:
+        """The option of that name."""
+        return self._hidden
+
+    @property
     def threads(self) -> int:
         return self._threads
 

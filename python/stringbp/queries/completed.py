@@ -27,21 +27,25 @@ class Word(NamedTuple):
     given: Mapping[str, Text]
 
 
-def fitted_model(
-    table: Table, model: TableModel | None, train: Sequence[Table], progress: Progress | None
-) -> TableModel:
-    """The model, which first learns from all the tables unless it is fitted already."""
-    model = model or TableModel()
-    return model.fit(table, *train, progress=progress) if model.must_learn(train) else model
+def root_column(table: Table, model: TableModel) -> str:
+    """The model's root, or the one that it would take; but the first column if the table lacks it."""
+    if model.must_learn():
+        columns = Columns.of([table], model.root, model.hidden)
+    else:
+        columns = model.fitted.columns
+    root = columns.names[columns.root]
+    return root if root in table.columns else table.columns[0]
 
 
 def predict_holes(
-    table: Table, model: TableModel | None, train: Sequence[Table], progress: Progress | None
+    table: Table, model: TableModel, train: Sequence[Table], progress: Progress | None
 ) -> Predictions:
-    """Each hole's best form. Nothing is learned for a table without holes."""
+    """Each hole's best form. An unfitted model first learns from all the tables, if it is needed."""
     if not table.hole_count:
         return {}
-    return fitted_model(table, model, train, progress).predict(table, progress=progress)
+    if model.must_learn(train):
+        model.fit(table, *train, progress=progress)
+    return model.predict(table, progress=progress)
 
 
 def completed_words(table: Table, columns: Columns, predictions: Predictions) -> list[Word]:

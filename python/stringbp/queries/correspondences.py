@@ -26,6 +26,7 @@ _SLOTS = (("before", "after"), ("after", "before"), ("next_vowel", None), ("prev
 _CLASS_COST = 2.0
 """The nats that it takes to name the vowels, the consonants or the edge of the word."""
 _MAX_OUTCOMES, _MAX_CONDITIONS = 8, 40
+_SHORT_LIST = 3
 _EXAMPLES = 3
 
 
@@ -160,6 +161,7 @@ class _Learner:
         outcomes = _commonest(sites.outcomes)[:_MAX_OUTCOMES]
         if len(np.unique(sites.outcomes)) < 2:
             return
+        default = symbol if symbol in outcomes[:2] else next(iter(outcomes), None)
         for slot, other in _SLOTS:
             values, value_of = np.unique(sites.slots[slot], return_inverse=True)
             conditions, costs = self._conditions(sites.slots[other] if other else None)
@@ -178,8 +180,9 @@ class _Learner:
                     int(np.count_nonzero(sites.outcomes == outcome)),
                     len(sites.outcomes),
                 )
-                # A symbol stays the same elsewhere, unless that is much longer to say.
-                worth = gains - (self._symbol_cost + costs + set_costs) * (1 + (outcome == symbol))
+                worth = gains - (self._symbol_cost + costs + set_costs) * (1 + (outcome == default))
+                if outcome == default:  # It belongs elsewhere, unless its context is short to say.
+                    worth[set_costs > _SHORT_LIST * self._symbol_cost] = 0
                 choice, condition = np.unravel_index(worth.argmax(), worth.shape)
                 if worth[choice, condition] > 0:
                     kinds = list(self._classes.values())

@@ -8,11 +8,10 @@ from typing import Any
 
 from stringbp import _core
 from stringbp.automata import Transducer
-from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
-from stringbp.queries.completed import predict_holes
+from stringbp.queries.completed import predict_holes, root_column
 from stringbp.storage import StrPath, atomic_write
 from stringbp.tables.options import DEFAULT_EXPORT_THRESHOLD, EXPORT_FORMATS
 from stringbp.tables.side_files import Predictions, row_label
@@ -49,7 +48,7 @@ def export(
         raise InputError(f"format must be one of {', '.join(EXPORT_FORMATS)}, not {format!r}")
     model = model or TableModel()
     predictions = predict_holes(table, model, train, progress)
-    entries = list(_entries(table, _root(table, model), predictions, threshold))
+    entries = list(_entries(table, root_column(table, model), predictions, threshold))
     if not entries:
         raise InputError(f"{table.name}: has no forms to export; fill some cells")
     transducer = Transducer(_core.lexicon_transducer(entries), "char", "char")
@@ -60,12 +59,6 @@ def export(
         with atomic_write(path) as file:
             file.writelines(line.encode() for line in _att_lines(entries, names))
     return transducer
-
-
-def _root(table: Table, model: TableModel) -> str:
-    """The column of the lemmas: the model's root, or else the one that a model would take."""
-    columns = Columns.of([table], model.root, ()) if model.must_learn() else model.fitted.columns
-    return columns.names[columns.root]
 
 
 def _entries(

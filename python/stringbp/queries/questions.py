@@ -8,6 +8,7 @@ ones leave, so that a batch does not ask the same thing twice.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -74,6 +75,11 @@ def ask(
         return list(islice(_first_questions(table), n))
     if predictions is None:
         predictions = predict_holes(table, model, train, progress)
+    # What another row or table says of the same word needs no asking.
+    columns, known = set(table.columns), map(model.fitted.known.extend, table.rows)
+    joined = [replace(r, forms={c: f for c, f in r.forms.items() if c in columns}) for r in known]
+    if not (table := replace(table, rows=joined)).hole_count:
+        return []
     return list(islice(_Doubts(table, model, predictions).questions(), n))
 
 

@@ -15,7 +15,7 @@ from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
 from stringbp.queries.alignment import align
-from stringbp.queries.completed import Word, completed_words, fitted_model, predict_holes
+from stringbp.queries.completed import Word, completed_words, predict_holes, root_column
 from stringbp.queries.correspondences import Correspondence, Pair, find_correspondences
 from stringbp.queries.inflection_classes import InflectionClass, Irregular, find_classes
 from stringbp.queries.predictability import (
@@ -105,8 +105,8 @@ def rules(
     """Finds a table's inflection classes, or else its sound correspondences.
 
     Args:
-        model: It fills the holes of paradigms and aligns sounds. If it is needed and unfitted, it
-            first learns from the table and from `train`.
+        model: It fills the holes of paradigms, after learning from the table and from `train` if it
+            is unfitted. Sound laws come from the given forms, which a fitted model helps to align.
         kind: "paradigms", "sounds", or "auto" to tell from the table.
         predictions: What `model.predict` gave for the table, to save predicting again.
     """
@@ -114,7 +114,7 @@ def rules(
         raise InputError(f"kind must be one of {', '.join(RULE_KINDS)}, not {kind!r}")
     model, columns = model or TableModel(), Columns.of([table], None, ())
     if kind == "sounds" or (kind == "auto" and not _holds_paradigms(table, columns)):
-        return Rules([], list(_sound_laws(table, fitted_model(table, model, train, progress))))
+        return Rules([], list(_sound_laws(table, model)))
     if predictions is None:
         predictions = predict_holes(table, model, train, progress)
     part_of = {column: part_of_speech(table.features(column)) for column in table.columns}
@@ -149,7 +149,7 @@ def _holds_paradigms(table: Table, columns: Columns) -> bool:
             recurs = counts[alternation] >= min(2, len(forms))
             affixal += int(np.count_nonzero(differs & recurs & (at_edges > 0)))
             judged += len(forms)
-    return 3 * affixal > judged
+    return 4 * affixal > judged
 
 
 def _inflection(table: Table, part: str, words: Sequence[Word], threads: int) -> Inflection:
@@ -164,11 +164,11 @@ def _inflection(table: Table, part: str, words: Sequence[Word], threads: int) ->
 
 
 def _sound_laws(table: Table, model: TableModel) -> Iterator[SoundLaws]:
-    """From the model's root to each other column, or from the first column if that is hidden."""
-    root = model.fitted.columns.names[model.fitted.columns.root]
-    source = root if root in table.columns else table.columns[0]
+    """From the model's root to each other column."""
+    source = root_column(table, model)
+    alignments = align(table, None if model.must_learn() else model, model.threads)
     pairs = defaultdict(list)
-    for row, aligned in zip(table.rows, align(table, model, model.threads), strict=True):
+    for row, aligned in zip(table.rows, alignments, strict=True):
         symbols = {form.column: form.symbols for form in reversed(aligned)}  # The first variants.
         for target in symbols.keys() - {source} if source in symbols else ():
             forms = row.forms[source][0], row.forms[target][0]
