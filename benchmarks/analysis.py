@@ -21,13 +21,16 @@ def run(settings: Settings) -> None:
     print('effort "low", one thread, processor time; "error" is the calibration error')
     print(f"{'':12}" + "".join(f"{name:>9}" for name in (*FIGURES, "set-up s")))
     results = []
-    for language in settings.languages or LANGUAGES:
+    trained = (path.name for path in (settings.data / "conll2017").glob("*-train-high"))
+    available = [name.removesuffix("-train-high") for name in trained]
+    for language in settings.chosen(available if settings.languages else LANGUAGES):
         train = Table.read(settings.data / "conll2017" / f"{language}-train-high")
         dev = settings.data / "conll2017" / f"{language}-uncovered-dev"
         gold = analyses_in(Table.read(dev, like=train.reading))
         results.append(measure(TableModel(effort="low", jobs=1).fit(train), train, gold))
         print_row(language, results[-1])
-    print_row("mean", [*map(fmean, zip(*results, strict=True))])
+    if results:
+        print_row("mean", [*map(fmean, zip(*results, strict=True))])
 
 
 def print_row(label: str, figures: Sequence[float]) -> None:

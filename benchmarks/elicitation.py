@@ -40,13 +40,15 @@ STRATEGIES = {"random": at_random, "least sure": least_sure, "ask": by_gain}
 def run(settings: Settings) -> None:
     print(f'effort "low"; percent of all cells wrong after each round of {QUESTIONS} questions')
     curves = {}
-    for language in settings.languages or SEEDS:
+    for language in reversed(settings.chosen(SEEDS)):
         gold = Table.read(settings.data / "cell-filling" / f"{language}-gold.tsv", id="table")
         curves[language] = {}
         for name, strategy in STRATEGIES.items():
-            runs = [simulate(*sample(gold, seed), strategy, ROUNDS) for seed in SEEDS.get(language, [2])]
+            runs = [simulate(*sample(gold, seed), strategy, ROUNDS) for seed in SEEDS[language]]
             curve = curves[language][name] = [*map(fmean, zip(*runs, strict=True))]
             print(f"{language:8}{name:12}" + "".join(f"{x:7.1f}" for x in curve), flush=True)
+    if not curves:
+        return
     with settings.folder("ask") as folder:
         plot(curves, folder / "ask.png")
     print("the plot is ask/ask.png in the folder that --keep names")

@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = (
     "library",
+    "queries",
     "grammars",
     "model",
     "edit-factor",

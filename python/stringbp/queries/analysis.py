@@ -116,7 +116,7 @@ class _Analyzer:
         if asked:
             # `predict` reads only the rows, once the table has shown that its columns are known.
             shown = [name for n, name in enumerate(columns.names) if n not in columns.hidden]
-            header = Table.from_records([dict.fromkeys(shown, "?")], layout="wide")
+            header = Table.from_records([dict.fromkeys(shown, "?")], layout="wide", forms=shown)
             found = model.predict(replace(header, rows=asked), _FORMS_FOR_HOLE, progress=progress)
             for (index, column), guesses in found.items():
                 forms = {columns.encode(column, form): p for form, p in guesses if form and p}

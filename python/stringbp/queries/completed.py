@@ -7,6 +7,7 @@ from stringbp.automata import Text
 from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
+from stringbp.tables.coercion import TableLike, as_tables
 from stringbp.tables.names import nfc
 from stringbp.tables.side_files import Predictions
 from stringbp.tables.table import Table
@@ -27,8 +28,13 @@ class Word(NamedTuple):
     given: Mapping[str, Text]
 
 
+def tables_for(model: TableModel, *tables: TableLike) -> list[Table]:
+    """The tables, with their columns in the roles that the model has or would give them."""
+    return as_tables(tables, None if model.must_learn() else model.reading)
+
+
 def root_column(table: Table, model: TableModel) -> str:
-    """The model's root, or the one that it would take; but the first column if the table lacks it."""
+    """The model's root, or the one that it would take. If the table lacks it, the first column."""
     if model.must_learn():
         columns = Columns.of([table], model.root, model.hidden)
     else:
@@ -40,7 +46,7 @@ def root_column(table: Table, model: TableModel) -> str:
 def predict_holes(
     table: Table, model: TableModel, train: Sequence[Table], progress: Progress | None
 ) -> Predictions:
-    """Each hole's best form. An unfitted model first learns from all the tables, if it is needed."""
+    """Each hole's best form. If there are holes, an unfitted model first learns from the tables."""
     if not table.hole_count:
         return {}
     if model.must_learn(train):

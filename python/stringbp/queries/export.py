@@ -11,8 +11,9 @@ from stringbp.automata import Transducer
 from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
-from stringbp.queries.completed import predict_holes, root_column
+from stringbp.queries.completed import predict_holes, root_column, tables_for
 from stringbp.storage import StrPath, atomic_write
+from stringbp.tables.coercion import TableLike
 from stringbp.tables.options import DEFAULT_EXPORT_THRESHOLD, EXPORT_FORMATS
 from stringbp.tables.side_files import Predictions, row_label
 from stringbp.tables.table import Table
@@ -22,13 +23,13 @@ _BREAK = re.compile(r"[\t\r\n]")
 
 
 def export(
-    table: Table,
+    table: TableLike,
     path: StrPath,
     model: TableModel | None = None,
     *,
     format: str | None = None,
     threshold: float = DEFAULT_EXPORT_THRESHOLD,
-    train: Sequence[Table] = (),
+    train: Sequence[TableLike] = (),
     progress: Progress | None = None,
 ) -> Transducer:
     """Writes and returns a minimal transducer from each form to `lemma+column`.
@@ -47,7 +48,8 @@ def export(
     if format not in EXPORT_FORMATS:
         raise InputError(f"format must be one of {', '.join(EXPORT_FORMATS)}, not {format!r}")
     model = model or TableModel()
-    predictions = predict_holes(table, model, train, progress)
+    table, *more = tables_for(model, table, *train)
+    predictions = predict_holes(table, model, more, progress)
     entries = list(_entries(table, root_column(table, model), predictions, threshold))
     if not entries:
         raise InputError(f"{table.name}: has no forms to export; fill some cells")

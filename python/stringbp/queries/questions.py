@@ -21,7 +21,8 @@ from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
-from stringbp.queries.completed import completed_words, predict_holes
+from stringbp.queries.completed import completed_words, predict_holes, tables_for
+from stringbp.tables.coercion import TableLike
 from stringbp.tables.names import nfc
 from stringbp.tables.options import DEFAULT_QUESTIONS
 from stringbp.tables.side_files import Predictions, row_label
@@ -54,11 +55,11 @@ class Question(NamedTuple):
 
 
 def ask(
-    table: Table,
+    table: TableLike,
     n: int = DEFAULT_QUESTIONS,
     model: TableModel | None = None,
     *,
-    train: Sequence[Table] = (),
+    train: Sequence[TableLike] = (),
     predictions: Predictions | None = None,
     progress: Progress | None = None,
 ) -> list[Question]:
@@ -70,16 +71,18 @@ def ask(
     """
     require_count("n", n)
     model = model or TableModel()
-    rows = (row for each in (table, *train) for row in each.rows)
-    if not table.hole_count or (model.must_learn(train) and all(len(r.forms) < 2 for r in rows)):
+    table, *more = tables_for(model, table, *train)
+    rows = (row for each in (table, *more) for row in each.rows)
+    if not table.hole_count or (model.must_learn(more) and all(len(r.forms) < 2 for r in rows)):
         return list(islice(_first_questions(table), n))
     if predictions is None:
-        predictions = predict_holes(table, model, train, progress)
+        predictions = predict_holes(table, model, more, progress)
     # What another row or table says of the same word needs no asking.
     columns, known = set(table.columns), map(model.fitted.known.extend, table.rows)
     joined = [replace(r, forms={c: f for c, f in r.forms.items() if c in columns}) for r in known]
-    if not (table := replace(table, rows=joined)).hole_count:
+    if not any(row.holes for row in joined):
         return []
+    table = replace(table, rows=joined)
     return list(islice(_Doubts(table, model, predictions).questions(), n))
 
 

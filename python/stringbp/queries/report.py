@@ -14,6 +14,7 @@ from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import Edge
 from stringbp.completion.model import TableModel
 from stringbp.errors import InputError
+from stringbp.queries.completed import tables_for
 from stringbp.queries.questions import ask
 from stringbp.queries.report_picture import lay_out
 from stringbp.queries.rules import Rules, rules
@@ -69,6 +70,7 @@ def write_report(
         table: The table with its holes.
         predictions: What `model.predict` gave for it, to save predicting again.
     """
+    (table,) = tables_for(model, table)
     if predictions is None:
         predictions = model.predict(table, DEFAULT_NBEST)
     fitted = model.fitted.including(table)

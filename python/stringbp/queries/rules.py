@@ -15,7 +15,7 @@ from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
 from stringbp.queries.alignment import align
-from stringbp.queries.completed import Word, completed_words, predict_holes, root_column
+from stringbp.queries.completed import Word, completed_words, predict_holes, root_column, tables_for
 from stringbp.queries.correspondences import Correspondence, Pair, find_correspondences
 from stringbp.queries.inflection_classes import InflectionClass, Irregular, find_classes
 from stringbp.queries.predictability import (
@@ -24,6 +24,7 @@ from stringbp.queries.predictability import (
     conditional_entropies,
     principal_parts,
 )
+from stringbp.tables.coercion import TableLike
 from stringbp.tables.names import part_of_speech
 from stringbp.tables.options import RULE_KINDS
 from stringbp.tables.side_files import Predictions
@@ -94,11 +95,11 @@ class Rules:
 
 
 def rules(
-    table: Table,
+    table: TableLike,
     model: TableModel | None = None,
     *,
     kind: str = "auto",
-    train: Sequence[Table] = (),
+    train: Sequence[TableLike] = (),
     predictions: Predictions | None = None,
     progress: Progress | None = None,
 ) -> Rules:
@@ -112,11 +113,13 @@ def rules(
     """
     if kind not in RULE_KINDS:
         raise InputError(f"kind must be one of {', '.join(RULE_KINDS)}, not {kind!r}")
-    model, columns = model or TableModel(), Columns.of([table], None, ())
+    model = model or TableModel()
+    table, *more = tables_for(model, table, *train)
+    columns = Columns.of([table], None, ())
     if kind == "sounds" or (kind == "auto" and not _holds_paradigms(table, columns)):
         return Rules([], list(_sound_laws(table, model)))
     if predictions is None:
-        predictions = predict_holes(table, model, train, progress)
+        predictions = predict_holes(table, model, more, progress)
     part_of = {column: part_of_speech(table.features(column)) for column in table.columns}
     by_part = defaultdict(list)
     for word in completed_words(table, columns, predictions):
@@ -129,6 +132,8 @@ def _holds_paradigms(table: Table, columns: Columns) -> bool:
     """Whether the headers are tags, or else many forms differ from their row's first by affixes
     that recur. Sound laws leave many words alone, and change the insides of the others.
     """
+    if table.is_word_list:
+        return False
     if table.root or any(
         ";" in name and part_of_speech(table.features(name)) for name in table.columns
     ):
