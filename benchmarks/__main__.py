@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchmarks import (
     alignments,
     analysis,
+    ancestors,
     combination,
     constraints,
     elicitation,
@@ -76,6 +77,8 @@ SUITES = {
     "morphemes": Suite(morphemes.learning, needs="morphemes"),
     "morpheme-scaling": Suite(morphemes.scaling),
     "approximations": Suite(morphemes.approximations, needs="morphemes"),
+    "wikihan-ancestor": Suite(ancestors.wikihan, needs="wikihan"),
+    "romance-ancestor": Suite(ancestors.romance, needs="romance"),
     "entry-points": Suite(entry_points.run),
     "scaling": Suite(scaling.run, needs="german-8k"),
     "streaming": Suite(streaming.run),

@@ -12,7 +12,7 @@ from benchmarks.languages import LANGUAGES, Word, generate
 from benchmarks.runs import Settings
 
 _STEMS, _SEED = 200, 7
-_WORDS_FOR_APPROXIMATIONS = 40
+_WORDS_FOR_APPROXIMATIONS = 100
 _APPROXIMATIONS: dict[str, dict[str, dict[str, Any]]] = {
     "product search (the default)": {f"k={k}": {"k": k} for k in (1, 20, 1000)},
     "each factor's k best": {
@@ -86,10 +86,8 @@ def _learn(sets: dict[str, list[Word]]) -> None:
         result = sbp.fit_em(word_graph(words, sbp.EditFactor()), progress=False)
         seconds, rounds = process_time() - start, len(result.log_likelihoods) - 1
         held_out, stems = accuracies(words, result[0])
-        print(
-            f"{name:16}{len(words):7}{100 * held_out:10.1f}{100 * stems:7.1f}{rounds:8}{seconds:9.1f}",
-            flush=True,
-        )
+        figures = f"{100 * held_out:10.1f}{100 * stems:7.1f}{rounds:8}{seconds:9.1f}"
+        print(f"{name:16}{len(words):7}{figures}", flush=True)
 
 
 def approximations(settings: Settings) -> None:

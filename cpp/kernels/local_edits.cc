@@ -16,6 +16,9 @@ constexpr double kEditRate = 0.04;  // Of each kind of edit, before training.
 // The pseudo-counts that smooth a symbol towards the untrained model, and a symbol with its
 // neighbour towards the symbol alone.
 constexpr double kSymbolSmoothing = 10, kNeighbourSmoothing = 0.2;
+// The share that ignores the neighbours. Without it an irregular edit is far less likely in a
+// common context than in an unseen one, and EM prefers inputs with strange contexts.
+constexpr double kAloneShare = 0.1;
 constexpr double kMostDeletions = 0.5;  // Summed over the input symbols, in WithoutContext.
 constexpr double kLeastShare = 1e-4;    // Of a pair's alignments, for an edit to be counted.
 constexpr LocalEdit kErase = {false, kEpsilon};
@@ -122,7 +125,8 @@ class LocalEditModel::View {
     }
     const auto probability = [&](LocalEdit edit) {
       const double alone = Probability(here, edit), added = kNeighbourSmoothing * alone;
-      return (Count(left, edit) + added) * (Count(right, edit) + added) / (alone * total);
+      const double weight = (Count(left, edit) + added) * (Count(right, edit) + added) / alone;
+      return (1 - kAloneShare) * weight / total + kAloneShare * alone;
     };
     rows_.push_back(probability(kErase));
     for (const Symbol symbol : output_) {

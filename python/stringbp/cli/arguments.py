@@ -253,7 +253,8 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--graph",
         metavar="|".join([*GRAPHS, "FILE"]),
-        help="which columns inform which (default: auto); a FILE has two column names a line",
+        help="which columns inform which (default: auto); a FILE has two column names a line, "
+        "or a family tree in Newick form",
     )
     add(
         "--factor",
@@ -262,7 +263,11 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--effort", choices=EFFORTS, help="how much work goes into learning (default: normal)")
     add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
-    add("--hidden", metavar="NAME,...", help="variables that no row shows, for --graph or --root")
+    add(
+        "--hidden",
+        metavar="NAME,...",
+        help="ancestors or other columns that no row shows, to reconstruct",
+    )
     add(
         "--words",
         metavar="COLUMN=FILE",

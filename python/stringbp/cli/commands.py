@@ -34,16 +34,18 @@ def complete(args: Namespace) -> None:
     check_outputs(by_products, [args.table])
     lists_all = args.nbest and not by_products
     needs_whole_table = args.report or lists_all or is_lexicon_name(args.candidates or "")
+    model = _saved_model(args) if args.model else None
     if (
-        args.model
+        model
         and can_stream(args.table)
         and can_stream(args.output or "")
         and not needs_whole_table
+        and not model.fitted.columns.hidden
     ):
-        _complete_as_stream(args)
+        _complete_as_stream(args, model)
         return
-    model, tables = _load(args)
-    table = tables[0]
+    tables = _read(args, [args.table, *(args.train or ())], model.reading if model else None)
+    table = (model or _new_model(args)).with_hidden_columns(*tables)
     # These fail now if an output's format cannot hold what it is to get.
     (table.filled_with_all({}) if lists_all else table).to_bytes(args.output or "")
     encode_list(b"", args.candidates or "")
@@ -68,8 +70,7 @@ def complete(args: Namespace) -> None:
     report_holes(table, completed.unfilled(), model.warnings(table, predictions) if model else ())
 
 
-def _complete_as_stream(args: Namespace) -> None:
-    model = _saved_model(args)
+def _complete_as_stream(args: Namespace, model: "sbp.TableModel") -> None:
     reading = {name: vars(args)[name] for name in (*vars(Options()), "encoding", "add_missing")}
     with sbp.TableStream(args.table, **reading, like=model.reading) as table:
         describe([table])
@@ -129,7 +130,10 @@ def evaluate(args: Namespace) -> None:
         (gold,) = _read(args, [args.gold])
         hidden = sbp.hold_out(gold, args.hold_out, args.column, args.seed or 0)
         describe([gold])
-        guess = hidden.filled(best_forms(_predict(args, _fit(args, [hidden]), hidden)))
+        forms = best_forms(_predict(args, _fit(args, [hidden]), hidden))
+        guess = hidden.filled(
+            {cell: f for cell, f in forms.items() if cell[1] in hidden.columns + hidden.categories}
+        )
         scores = sbp.evaluate(gold, guess, hidden)
     else:
         *given, gold, guess = _read(args, [*filter(None, [args.given]), args.gold, args.guess])

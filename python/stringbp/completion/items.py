@@ -68,8 +68,8 @@ class Columns:
     @classmethod
     def of(cls, tables: Sequence[Table], root: str | None, hidden: Sequence[str]) -> "Columns":
         tags = {name: table.features(name) for table in tables for name in table.columns}
-        if shown := tags.keys() & hidden:
-            raise InputError(f"{min(shown)!r} is a column, so it cannot be hidden; rename it")
+        for table in tables:
+            _require_empty(table, hidden)
         tags |= dict.fromkeys(hidden, ())
         names = list(tags)
         root = tables[0].root if root is None else find_column(root, tables, hidden)
@@ -78,6 +78,8 @@ class Columns:
             root = max(names, key=filled.__getitem__)
         rows = [row for table in tables for row in table.rows]
         segmented = {name for table in tables for name in table.segmented}
+        if 2 * len(segmented.difference(hidden)) >= len(tags.keys() - hidden):
+            segmented.update(hidden)
         declared = [name for table in tables for name in table.declared_categories]
         return cls(
             names,
@@ -93,10 +95,7 @@ class Columns:
     def including(self, table: Table) -> "Columns":
         """These columns, and after them any new ones of the table."""
         new = sorted(set(table.columns).difference(self.names))
-        if shown := {self.names[number] for number in self.hidden}.intersection(table.columns):
-            raise InputError(
-                f"{table.name}: column {min(shown)!r} is hidden in the model; rename it"
-            )
+        _require_empty(table, [self.names[number] for number in self.hidden])
         if not new:
             return self
         tags, spelling = [*self.tags, *map(table.features, new)], self.spelling
@@ -140,6 +139,20 @@ class Columns:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
         alphabets = [asdict(alphabet) for alphabet in self.alphabets]
         return plain | {"spelling": self.spelling.to_json(), "alphabets": alphabets}
+
+
+def filled_columns(table: Table, names: Iterable[str]) -> list[str]:
+    """Those of the names that are columns with a form in some row."""
+    columns = (name for name in names if name in table.columns)
+    return [name for name in columns if any(name in row.forms for row in table.rows)]
+
+
+def _require_empty(table: Table, hidden: Iterable[str]) -> None:
+    if shown := filled_columns(table, hidden):
+        raise InputError(
+            f"{table.name}: column {shown[0]!r} has forms, so it cannot be hidden; "
+            "empty it, or use another name"
+        )
 
 
 def find_column(name: str, tables: Sequence[Table], hidden: Sequence[str] = ()) -> str:

@@ -16,7 +16,13 @@ from stringbp.completion.edge_models import chosen_models
 from stringbp.completion.evidence import Answers, Evidence
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
-from stringbp.completion.items import Columns, Item, find_column, require_shared_columns
+from stringbp.completion.items import (
+    Columns,
+    Item,
+    filled_columns,
+    find_column,
+    require_shared_columns,
+)
 from stringbp.completion.known_words import KnownWords
 from stringbp.completion.predicting import Predictor
 from stringbp.completion.shortfalls import Shortfalls
@@ -29,6 +35,7 @@ from stringbp.factors.edit import EditFactor
 from stringbp.inference import FactorGraph
 from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tables.coercion import TableLike, as_tables, is_frame
+from stringbp.tables.family_tree import FamilyTree, read_tree
 from stringbp.tables.names import nfc
 from stringbp.tables.options import EFFORTS
 from stringbp.tables.row import Row
@@ -48,13 +55,14 @@ class TableModel(Drawable):
 
     Args:
         graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
-            list of pairs (source column, target column); or a file with one pair a line.
+            list of pairs (source column, target column); a file with one pair a line; or a family
+            tree in Newick form, as a text or a file, whose inner nodes are hidden.
         factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
             or with commas between them, are multiplied. A configured factor stands for its name,
             and any other factor with `fit(pairs, weights)` is trained once for each edge.
         effort: How much work goes into learning: "low", "normal" or "high".
         root: The column that fixed graphs start from: by default the lemma, or else the fullest.
-        hidden: Names for variables that no row shows, such as the ancestors in a family tree.
+        hidden: Names for variables that no row shows, such as ancestors. They are predicted too.
         words: For some columns, a file of words that they may hold, with optional counts.
         jobs: The number of threads; by default, every core. It does not change the results.
         client: A `distributed.Client`, whose workers then do the work. Nor does this.
@@ -148,15 +156,16 @@ class TableModel(Drawable):
         for other in more:
             if not (table.is_paradigm and other.is_paradigm):  # Their tags relate any two columns.
                 require_shared_columns(other, table.columns, table.name)
-        columns = Columns.of(tables, self._root, self._hidden)
-        family, edges = self._chosen_graph(tables, columns)
+        hidden, tree = self._hidden_names(tables), read_tree(self.graph)
+        columns = Columns.of(tables, self._root or (tree.inner[0] if tree else None), hidden)
+        family, edges = self._chosen_graph(tables, columns, hidden, tree)
         words = {
             find_column(name, tables): each if isinstance(each, Mapping) else read_words(each)
             for name, each in self._words.items()
         }
         items = columns.items(rows)
         added = [
-            a.resolved(partial(find_column, tables=tables, hidden=self._hidden), columns)
+            a.resolved(partial(find_column, tables=tables, hidden=hidden), columns)
             for a in self._added
         ]
         has_grammar = any(len(each.columns) > 1 for each in added)
@@ -190,12 +199,41 @@ class TableModel(Drawable):
         )
         return trainer, items
 
-    def _chosen_graph(self, tables: Sequence[Table], columns: Columns) -> tuple[str, list[Edge]]:
+    def _hidden_names(self, tables: Sequence[Table]) -> list[str]:
+        """Those that the user named, and the inner nodes of a family tree that no table shows."""
+        inner = tree.inner if (tree := read_tree(self.graph)) else []
+        attested = {name for table in tables for name in filled_columns(table, inner)}
+        return [*dict.fromkeys([*self._hidden, *(name for name in inner if name not in attested)])]
+
+    def with_hidden_columns(self, table: Table, *more: Table) -> Table:
+        """A wide table with a column of holes for each hidden variable that it lacks.
+
+        `more` are the other tables that an unfitted model is to learn from.
+        """
+        missing = self._hidden_to_add(table, *more)
+        return table.with_columns(missing) if missing else table
+
+    def _hidden_to_add(self, table: Table, *more: Table) -> list[str]:
+        if fitted := self._fitted:
+            hidden = [fitted.columns.names[number] for number in fitted.columns.hidden]
+        else:
+            hidden = self._hidden_names([table, *more])
+        return [name for name in hidden if name not in table.columns and table.layout == "wide"]
+
+    def _chosen_graph(
+        self,
+        tables: Sequence[Table],
+        columns: Columns,
+        hidden: Sequence[str],
+        tree: FamilyTree | None,
+    ) -> tuple[str, list[Edge]]:
         """The graph's family, with its edges if the user gave them."""
         graph = self.graph
         if isinstance(graph, str) and (graph == "auto" or graph in FAMILIES):
             return graph, []
-        if isinstance(graph, str | os.PathLike):
+        if tree:
+            named = [([*pair], "the family tree") for pair in tree.edges]
+        elif isinstance(graph, str | os.PathLike):
             if not Path(graph).exists():
                 raise InputError(
                     f"{graph}: is no file, nor one of auto, {', '.join(FAMILIES)}; correct it"
@@ -206,9 +244,7 @@ class TableModel(Drawable):
         edges = []
         for pair, where in named:
             try:
-                ends = [
-                    columns.numbers[find_column(str(name), tables, self._hidden)] for name in pair
-                ]
+                ends = [columns.numbers[find_column(str(name), tables, hidden)] for name in pair]
             except InputError as error:
                 raise InputError(f"{where}: {error}, or declare it hidden") from None
             if len(ends) != 2 or ends[0] == ends[1]:
@@ -232,8 +268,11 @@ class TableModel(Drawable):
         They may sum to less than 1. A hole that nothing leads to is left out. `decode` is
         "best" for the likeliest forms first, or "edit-distance" for the least expected distance.
         With `inference` "anneal", each hole's first form is from its row's best joint assignment.
+        The holes are those of `with_hidden_columns(table)`.
         """
         (table,) = as_tables([table], self.reading)
+        if hidden := self._hidden_to_add(table):
+            table = replace(table, rows=[replace(r, holes=(*r.holes, *hidden)) for r in table.rows])
         predictor = Predictor(
             self.fitted.including(table), nbest, decode, inference, self._threads, self.seed
         )
@@ -262,7 +301,7 @@ class TableModel(Drawable):
 
         A data frame comes back as one, with its own columns, index and types.
         """
-        (read,) = as_tables([table], self.reading)
+        read = self.with_hidden_columns(*as_tables([table], self.reading))
         filled = read.filled(best_forms(self.predict(read, decode=decode, inference=inference)))
         return filled.to_frame() if is_frame(table) else filled
 
@@ -272,6 +311,12 @@ class TableModel(Drawable):
         for index, row in enumerate(table.rows):
             if asked := row.asked:
                 shortfalls.add(row, {column for column in asked if (index, column) in predictions})
+        columns = self.fitted.columns
+        unshown = [
+            columns.names[c] for c in columns.hidden if columns.names[c] not in table.columns
+        ]
+        if unshown and table.layout != "wide":
+            return [*shortfalls.warnings(), f"only a wide table gets a column for {unshown[0]}"]
         return [*shortfalls.warnings()]
 
     def row_graph(self, table: Table, row: int) -> FactorGraph:
@@ -281,7 +326,7 @@ class TableModel(Drawable):
         """
         if row not in range(len(table.rows)):
             raise InputError(f"{table.name}: has no row {row!r}; rows are numbered from 0")
-        fitted = self.fitted.including(table)
+        fitted = self.fitted.including(table := self.with_hidden_columns(table))
         (item,) = fitted.columns.items([Evidence(table.rows[row], fitted).row])
         graph, names = (
             fitted.solver(self._threads).graph(item),

@@ -74,7 +74,7 @@ class Planner:
         self.follows_evidence = family == "auto"
         self.has_backward_edges = self.follows_evidence and self.trained_columns <= _FEW_COLUMNS
         self.has_ngram_priors = self.trained_columns <= _MAX_COLUMNS_WITH_NGRAMS
-        self._family, self._edges, self._hidden = family, edges, columns.hidden
+        self._family, self._edges, self.hidden = family, edges, columns.hidden
 
     def proposals(self, with_word_list: bool) -> int:
         """How many strings each edge proposes: more if edges are few, or if a word list chooses."""
@@ -88,7 +88,7 @@ class Planner:
     def plan(self, filled: Sequence[int], holes: Sequence[int]) -> Plan:
         if not (filled and holes):
             return Plan([], np.empty((0, len(EDGE_FEATURES))))
-        holes = sorted({*holes, *self._hidden})
+        holes = sorted({*holes, *self.hidden})
         if self.follows_evidence:
             edges = self._follow_evidence(np.array(filled), np.array(holes))
         else:

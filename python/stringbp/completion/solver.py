@@ -13,6 +13,7 @@ from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.ancestors import AncestorEdge, LocalModels
 from stringbp.completion.constraints import ConstrainedEdge, without_banned
 from stringbp.completion.factor_weights import FEATURES, FactorWeights
 from stringbp.completion.graphs import Edge
@@ -90,6 +91,7 @@ class Solver:
         self._has_ngrams = planner.has_ngram_priors
         self._string_priors = _core.StringPriors(edit.core, self._has_ngrams)
         self._words, self._threads = words, threads
+        self._local_models = LocalModels(edit.data.rows)
         self._k = planner.proposals(with_word_list=bool(words))
 
     @property
@@ -101,7 +103,7 @@ class Solver:
             "max_sweeps": _SWEEPS,
             "max_k": max(self._k, _MAX_PROPOSALS) if self._added else self._k,
             "strict": False,
-            "search_product": False,
+            "search_product": bool(self._planner.hidden),
             "threads": self._threads,
         }
 
@@ -171,11 +173,14 @@ class Solver:
         cells, models = item.edit_row(), {"edit": self._edit, **self._factors}
         rows = {name: model.encode_row(cells) for name, model in models.items()}
         constraints, coupled = self._added.restrictions(blueprint.added, cells.forms)
+        ancestors = self._planner.hidden if set(self._planner.hidden) & {*item.holes} else ()
         for (source, target), name, floor, weight in blueprint.edges:
             beam = _PROPOSAL_BEAM**3 if target in coupled else _PROPOSAL_BEAM
             factor = models[name].edge(source, target, rows[name], floor, beam)
             if source in constraints or target in constraints:
                 factor = ConstrainedEdge(factor.link, [*map(constraints.get, (source, target))])
+            elif name == "edit" and source in ancestors:
+                factor = AncestorEdge(factor.link, self._local_models[source, target])
             graph.add_factor(factor, source, target, weight=weight)
         for name, hole, weight in blueprint.priors:
             prior = (

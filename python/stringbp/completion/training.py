@@ -8,13 +8,11 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
 
-from stringbp.automata import Text
 from stringbp.cluster import Client
 from stringbp.completion.added_exponents import fit_exponents
 from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.ancestors import reconstruct
 from stringbp.completion.edge_models import EdgeTrainer, with_edit_options
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
@@ -33,7 +31,6 @@ Progress = Callable[[str, int, int], None]
 """Told the stage, the work done in it, and its work in all."""
 
 _MASKED_CELLS = 1500
-_EM_ROUNDS = 2
 _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 
 
@@ -68,6 +65,9 @@ class Trainer:
 
     def _train(self, rows: Sequence[Item]) -> tuple[Fitted, list[Item]]:
         random = np.random.default_rng(self.seed)
+        hidden = set(self.columns.hidden)
+        if hidden:  # No row could show them, so they say nothing of which cells go missing.
+            rows = [r._replace(holes=tuple(h for h in r.holes if h not in hidden)) for r in rows]
         items = _numbered(rows, random)
         masking = Masking(items, self.columns)
         fitted = self._fit_with_guesses(items, masking)
@@ -101,9 +101,9 @@ class Trainer:
             fitted = replace(refitted, factor_weights=fitted.factor_weights, added=fitted.added)
 
     def _fit_with_guesses(self, items: Sequence[Item], masking: Masking) -> Fitted:
-        fitted = self._fit_factor([self._with_first_guesses(i) for i in items], masking)
-        for _ in range(_EM_ROUNDS if self.columns.hidden else 0):
-            fitted = self._fit_factor(self._with_best_guesses(items, fitted), masking)
+        edges = self.edges if self.family == "given" else ()
+        items = reconstruct(items, self.columns, edges, self.threads, self.progress)
+        fitted = self._fit_factor(items, masking)
         trainer = EdgeTrainer(
             fitted.edit,
             items,
@@ -148,33 +148,6 @@ class Trainer:
             effort=self.effort,
             added=self.added,
         )
-
-    def _worth_guessing(self, item: Item) -> tuple[int, ...]:
-        """The hidden variables, unless the row shows too little for guesses to teach anything."""
-        return tuple(self.columns.hidden) if len(item.forms) > 1 else ()
-
-    def _with_first_guesses(self, item: Item) -> Item:
-        """Starts each hidden variable as the most central form among its neighbours."""
-        guesses = {}
-        for hidden in self._worth_guessing(item):
-            near = {column for edge in self.edges if hidden in edge for column in edge}
-            forms = [
-                item.forms[column][0] for column in sorted(item.forms.keys() & near or item.forms)
-            ]
-            guesses[hidden] = forms[
-                cdist(forms, forms, scorer=Levenshtein.distance).sum(1).argmin()
-            ]
-        return _with(item, guesses)
-
-    def _with_best_guesses(self, items: Sequence[Item], fitted: Fitted) -> list[Item]:
-        """The E step of hard EM: gives each hidden variable its belief's best string."""
-        asked = [item._replace(holes=self._worth_guessing(item)) for item in items]
-        guesses: dict[int, dict[int, Text]] = defaultdict(dict)
-        for done, solutions in fitted.solver(self.threads).solve(asked):
-            for row, column, candidates, *_ in solutions:
-                guesses[row][column] = candidates.best(1).texts(self.columns.kind)[0]
-            self.progress("guessing", done, len(items))
-        return [_with(item, guesses[row]) for row, item in enumerate(items)]
 
     def _fit_factor_weights(
         self,
@@ -242,10 +215,3 @@ def _leaving_out(
     olds = sorted({item.number for item in items})
     news = {old: next(inside if old in numbers else outside) for old in olds}
     return [item._replace(number=news[item.number]) for item in items]
-
-
-def _with(item: Item, guesses: Mapping[int, Text]) -> Item:
-    if not guesses:
-        return item
-    forms = {**item.forms, **{column: [guess] for column, guess in guesses.items()}}
-    return item._replace(forms=dict(sorted(forms.items())))

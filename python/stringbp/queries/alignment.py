@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from stringbp import _core
 from stringbp.automata import Text
-from stringbp.completion.items import Columns
+from stringbp.completion.items import Columns, filled_columns
 from stringbp.completion.model import TableModel
 from stringbp.errors import InputError
 from stringbp.queries.alignment_weights import fitted_weights, learned_crf, plain_crf
-from stringbp.tables.side_files import row_label, tab_separated
+from stringbp.tables.side_files import best_forms, row_label, tab_separated
 from stringbp.tables.table import Table
 from stringbp.threads import thread_count
 
@@ -28,10 +28,23 @@ def align(
 ) -> list[list[AlignedForm]]:
     """Aligns the forms of each row, by their sounds and the correspondences found in the table.
 
-    A model adds what it knows of each pair of columns. With `plain`, all edits cost alike.
+    A model adds what it knows of each pair of columns, and its reconstruction of each hidden one.
+    With `plain`, all edits cost alike.
     """
     if plain and model:
         raise InputError("plain alignment takes no model")
+    if model and (columns := model.fitted.columns).hidden:
+        hidden, table = [columns.names[c] for c in columns.hidden], model.with_hidden_columns(table)
+        if not filled_columns(table, hidden):
+            forms = best_forms(model.predict(table))
+            table = table.filled({cell: form for cell, form in forms.items() if cell[1] in hidden})
+    return align_forms(table, model, jobs, plain)
+
+
+def align_forms(
+    table: Table, model: TableModel | None, jobs: int | None = None, plain: bool = False
+) -> list[list[AlignedForm]]:
+    """`align` for the filled cells alone."""
     columns = model.fitted.columns if model else Columns.of([table], None, ())
     cells = _encode(table, columns)
     words = [[text for _, text in row] for row in cells]

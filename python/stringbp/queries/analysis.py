@@ -120,7 +120,8 @@ class _Analyzer:
             found = model.predict(replace(header, rows=asked), _FORMS_FOR_HOLE, progress=progress)
             for (index, column), guesses in found.items():
                 forms = {columns.encode(column, form): p for form, p in guesses if form and p}
-                filled[index][columns.numbers[column]] = forms
+                if columns.numbers[column] not in columns.hidden:
+                    filled[index][columns.numbers[column]] = forms
         for cells in words.values():
             self._add(cells)
 

@@ -51,7 +51,8 @@ def predict_holes(
         return {}
     if model.must_learn(train):
         model.fit(table, *train, progress=progress)
-    return model.predict(table, progress=progress)
+    found = model.predict(table, progress=progress)
+    return {cell: each for cell, each in found.items() if cell[1] in table.rows[cell[0]].asked}
 
 
 def completed_words(table: Table, columns: Columns, predictions: Predictions) -> list[Word]:

@@ -24,7 +24,7 @@ from stringbp.completion.solver import Solution
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
 from stringbp.factors.string_priors import StringPrior
-from stringbp.queries.alignment import AlignedForm, align
+from stringbp.queries.alignment import AlignedForm, align_forms
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import Changes, already_learned
 from stringbp.queries.reasons import Candidate, Explanation, Pivot, Precedent, Vote
@@ -62,6 +62,8 @@ def explain(
         forms: More forms to weigh, such as the one that you expected.
     """
     require_count("nbest", nbest)
+    model = model or TableModel()
+    table = model.with_hidden_columns(table, *train)
     index, column = find_cell(table, row, column)
     whole = table.rows[index]
     given = whole.forms.get(column, ())
@@ -69,7 +71,6 @@ def explain(
     if given:
         rest = {name: each for name, each in whole.forms.items() if name != column}
         rows[index] = replace(whole, forms=rest, holes=(*whole.holes, column))
-    model = model or TableModel()
     if is_new := model.must_learn(train):
         model = copy(model).fit(replace(table, rows=rows), *train, progress=progress)
 
@@ -83,7 +84,7 @@ def explain(
         shown = {name: evidence[name] for name in sources}
         shown[column] = tuple(candidate.form for candidate in candidates)
         with suppress(InputError):  # Too long to align.
-            (alignment,) = align(replace(table, rows=[replace(whole, forms=shown)]), model)
+            (alignment,) = align_forms(replace(table, rows=[replace(whole, forms=shown)]), model)
     return Explanation(
         row_label(table, whole),
         column,

@@ -70,7 +70,7 @@ def write_report(
         table: The table with its holes.
         predictions: What `model.predict` gave for it, to save predicting again.
     """
-    (table,) = tables_for(model, table)
+    table = model.with_hidden_columns(*tables_for(model, table))
     if predictions is None:
         predictions = model.predict(table, DEFAULT_NBEST)
     fitted = model.fitted.including(table)

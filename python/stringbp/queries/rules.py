@@ -14,7 +14,7 @@ from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
 from stringbp.completion.training import Progress
 from stringbp.errors import InputError
-from stringbp.queries.alignment import align
+from stringbp.queries.alignment import align_forms
 from stringbp.queries.completed import Word, completed_words, predict_holes, root_column, tables_for
 from stringbp.queries.correspondences import Correspondence, Pair, find_correspondences
 from stringbp.queries.inflection_classes import InflectionClass, Irregular, find_classes
@@ -171,7 +171,7 @@ def _inflection(table: Table, part: str, words: Sequence[Word], threads: int) ->
 def _sound_laws(table: Table, model: TableModel) -> Iterator[SoundLaws]:
     """From the model's root to each other column."""
     source = root_column(table, model)
-    alignments = align(table, None if model.must_learn() else model, model.threads)
+    alignments = align_forms(table, None if model.must_learn() else model, model.threads)
     pairs = defaultdict(list)
     for row, aligned in zip(table.rows, alignments, strict=True):
         symbols = {form.column: form.symbols for form in reversed(aligned)}  # The first variants.
