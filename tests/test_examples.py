@@ -12,6 +12,7 @@ PAGES = (
     "library",
     "queries",
     "grammars",
+    "hidden-strings",
     "model",
     "edit-factor",
     "table-model",

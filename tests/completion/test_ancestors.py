@@ -23,11 +23,13 @@ MOST = {"A": ("be", "pi"), "B": ("bd", "pt"), "C": ("de", "ti")}
 """Only one daughter keeps each of b, d and e."""
 
 
-@pytest.mark.parametrize("mergers", [THREE, TWO, MOST])
-def test_an_ancestor_that_no_daughter_keeps_whole(mergers):
+@pytest.mark.parametrize(
+    ("mergers", "graph"), [(THREE, "star"), (TWO, "star"), (MOST, "star"), (TWO, "auto")]
+)
+def test_an_ancestor_that_no_daughter_keeps_whole(mergers, graph):
     words, rows = family(mergers, 100)
     assert sum(word not in row.values() for word, row in zip(words, rows, strict=True)) > 15
-    model = sbp.TableModel("star", root="proto", hidden=["proto"], effort="low")
+    model = sbp.TableModel(graph, root="proto", hidden=["proto"], effort="low")
     model.fit(sbp.Table.from_records(rows[:80]))
     found = [row["proto"] for row in model.complete(sbp.Table.from_records(rows)).to_records()]
     assert found[:80] == words[:80]

@@ -14,13 +14,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
-
 from stringbp.automata import Acceptor, Alphabet, Kind, Transducer
 from stringbp.automata.weights import Floats
 from stringbp.completion.graphs import Edge, without_absent_leaves
 from stringbp.completion.items import Columns, Item
-from stringbp.factors.base import Factor, Job
+from stringbp.factors.base import Job
 from stringbp.factors.edges import EdgeFactor, Link
 from stringbp.factors.edit_data import EditRow
 from stringbp.factors.local_edits import LocalEditFactor
@@ -109,9 +107,12 @@ class _Family:
                 # As if any form of the row might be the ancestor.
                 pairs = [(forms[0], row[target][0]) for row in rows for forms in row.values()]
                 factor.fit(pairs, [1 / len(row) for row in rows for _ in row])
-        rounds = _REGULAR_ROUNDS if self._is_regular else _IRREGULAR_ROUNDS
+        # Hard EM favours laws without exceptions.
+        rounds, values = (_REGULAR_ROUNDS, 1) if self._is_regular else (_IRREGULAR_ROUNDS, 3)
         graphs = map(self._graph, items)
-        return fit_em(graphs, rounds, values=3, progress=False, threads=self._threads, **_OPTIONS)
+        return fit_em(
+            graphs, rounds, values=values, progress=False, threads=self._threads, **_OPTIONS
+        )
 
     def infer(self, items: Sequence[Item]) -> list[Beliefs]:
         return infer_many(map(self._graph, items), threads=self._threads, **_OPTIONS)
@@ -160,37 +161,43 @@ class LocalModels:
 
 
 class AncestorEdge(EdgeFactor):
-    """An edge out of a hidden column that is asked for.
+    """An edge of a hidden column that is asked for. The small model scores that column's strings.
 
-    Each daughter may have lost something that another keeps, so that none proposes the ancestor.
-    The small model steers a search of their product. Towards the ancestor it also replaces the
-    floor, under which all the strings that a daughter speaks against would be alike.
+    The trained model knows only what the small one told it, and has learned its own rows by heart.
+    The small one also steers a search of the product, since each daughter may have lost something
+    that another keeps.
+
+    Attributes:
+        hidden_ends: The positions of the hidden columns.
+        weight: The edge's exponent, which was fitted for the trained model and so is undone.
     """
 
-    __slots__ = ("local",)
+    __slots__ = ("hidden_ends", "local", "weight")
 
-    def __init__(self, link: Link, local: LocalEditFactor) -> None:
-        self.link, self.local = link, local
+    def __init__(
+        self, link: Link, models: LocalModels, hidden: Sequence[int], weight: float
+    ) -> None:
+        edge = link.source, link.target
+        self.link, self.local, self.weight = link, models[edge], weight
+        self.hidden_ends = [position for position, end in enumerate(edge) if end in hidden]
 
     def surrogate(self, symbols: Mapping[Kind, Alphabet]) -> Transducer | None:
         return self.local.surrogate(symbols)
 
     @classmethod
     def sum_pairs(cls, requests: Sequence[Request], threads: int) -> list[Floats]:
-        def sent_by(factor: Factor, request: Request) -> Request:
-            job = Job(factor, request[0].position, request[0].incoming, request[0].kinds)
-            job.candidates = request[0].candidates
-            return job, request[1]
-
-        trained, local = list(requests), {}
-        for place, request in enumerate(requests):
-            if request[0].position == 0:
-                edge = cast(AncestorEdge, request[0].factor)
-                trained[place] = sent_by(EdgeFactor(edge.link._replace(floor=0.0)), request)
-                local[place] = sent_by(edge.local, request)
-        messages = EdgeFactor.sum_pairs(trained, threads)
-        for place, scores in zip(
-            local, LocalEditFactor.sum_pairs([*local.values()], threads), strict=True
-        ):
-            messages[place] = np.logaddexp(messages[place], scores) - math.log(2)
-        return messages
+        trained, local = [], {}
+        for job, others in requests:
+            if job.position in (edge := cast(AncestorEdge, job.factor)).hidden_ends:
+                local[job] = Job(edge.local, job.position, job.incoming, job.kinds), others
+                local[job][0].candidates = job.candidates
+            else:
+                trained.append((job, others))
+        by_trained = iter(EdgeFactor.sum_pairs(trained, threads))
+        by_local = iter(LocalEditFactor.sum_pairs([*local.values()], threads))
+        return [
+            next(by_local) / cast(AncestorEdge, job.factor).weight
+            if job in local
+            else next(by_trained)
+            for job, _ in requests
+        ]

@@ -156,7 +156,8 @@ class Solver:
         )
 
     def _priors(self, column: int, is_target: bool) -> Iterator[str]:
-        yield from ("sounds", "values")
+        if column not in self._planner.hidden:  # Its known forms are only guesses.
+            yield from ("sounds", "values")
         if self._has_ngrams and not is_target:
             yield "prior"
         elif self._has_ngrams and self._planner.examples(column) >= _MIN_FORMS_FOR_SEQUENCES:
@@ -179,8 +180,8 @@ class Solver:
             factor = models[name].edge(source, target, rows[name], floor, beam)
             if source in constraints or target in constraints:
                 factor = ConstrainedEdge(factor.link, [*map(constraints.get, (source, target))])
-            elif name == "edit" and source in ancestors:
-                factor = AncestorEdge(factor.link, self._local_models[source, target])
+            elif name == "edit" and (source in ancestors or target in ancestors):
+                factor = AncestorEdge(factor.link, self._local_models, ancestors, weight)
             graph.add_factor(factor, source, target, weight=weight)
         for name, hole, weight in blueprint.priors:
             prior = (
