@@ -102,3 +102,10 @@ def test_a_category_decides_the_ending_and_is_predicted_from_it(complete, run, h
 def test_an_empty_category_stays_empty(complete):
     given, _ = nouns(lambda row: [row[0], "", row[2]])
     assert complete(t_csv=given).out == given
+
+
+def test_glosses_in_a_related_language_are_no_forms_of_a_paradigm():
+    unrelated = stems(60, seed=3)
+    glosses = [stem[:3] + "ey" if n % 3 else unrelated[n] for n, stem in enumerate(STEMS)]
+    table = read({"english": glosses, "infinitive": STEMS, "past": [s + "te" for s in STEMS]})
+    assert table.carried == ("english",)

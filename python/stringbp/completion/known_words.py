@@ -126,8 +126,8 @@ class KnownWords:
         is_number = row.key.isdigit() if self.has_variants else any(map(str.isdigit, row.key))
         if self.key_column is None and is_number and not row.meaning:
             return bool(agreements) and all(agreements)
-        if not self.has_variants:
-            return all(agreements)
+        if not (self.has_variants or all(agreements)):
+            return False
         own = _part_of_speech([*row.forms, *row.holes])
         other = _part_of_speech([*word.forms, *(word.holes if isinstance(word, Row) else ())])
         return own == other or not (own and other)

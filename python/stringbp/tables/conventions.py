@@ -1,7 +1,9 @@
 """What the text of a cell means: a hole, a form that does not exist, or one or more forms."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, product
 
 from rapidfuzz.distance import Indel
@@ -15,7 +17,6 @@ UNKNOWN = "?"
 PARALEX_UNKNOWN = "#MISSING#"
 
 _SEPARATORS = ",;~/"
-_PUNCTUATION = re.compile(f"[{_SEPARATORS}(]")
 _BRACKETS = re.compile(r"\(([^()]*)\)")
 _SPACE_IN_FORM = re.compile(f"[^{_SEPARATORS}] [^{_SEPARATORS}]")
 _ALIKE = 0.7
@@ -36,9 +37,11 @@ class Conventions:
     absent: frozenset[str] = ABSENT_MARKS
     variants: str | None = None
 
-    def is_plain(self, text: str) -> bool:
-        """Whether a text surely is one form. This is quicker than `alternatives`."""
-        return not (_PUNCTUATION.search(text) or (self.variants and self.variants in text))
+    @cached_property
+    def may_have_variants(self) -> Callable[[str], object]:
+        """A test that is false of most texts, and far quicker than `alternatives`."""
+        declared = f"|{re.escape(self.variants)}" if self.variants else ""
+        return re.compile(f"[{_SEPARATORS}(]{declared}").search
 
     def alternatives(self, text: str, segmented: bool, may_be_phrase: bool) -> tuple[str, ...]:
         """Returns the forms that a cell lists.

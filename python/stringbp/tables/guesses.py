@@ -49,11 +49,12 @@ def marked(
     sheet: Sheet, layout: Layout, guesses: Guesses, mark: str, formula_signs: Collection[str] = ()
 ) -> Sheet:
     """Puts `mark` before each guess, or a space if it would start with one of `formula_signs`."""
-    texts = {place: mark + guess.text for place, guess in guesses.items()}
     if mark:
-        sheet = layout.edited(sheet, texts)
-    places = {layout.place_in_sheet(*p) for p, text in texts.items() if text[0] in formula_signs}
-    return sheet.edited({place: f" {sheet.text(*place)}" for place in places}) if places else sheet
+        return layout.edited(sheet, {place: mark + guess.text for place, guess in guesses.items()})
+    if not formula_signs:
+        return sheet
+    places = {layout.place_in_sheet(*p) for p, g in guesses.items() if g.text[0] in formula_signs}
+    return sheet.edited({place: f" {sheet.text(*place)}" for place in places})
 
 
 def shaded(layout: Layout, guesses: Guesses) -> dict[Place, list[str]]:

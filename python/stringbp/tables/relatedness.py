@@ -16,16 +16,19 @@ SHARES_A_STEM = 0.55
 _OTHER_SCRIPT = 0.05
 _CONSONANT_CLASSES = str.maketrans("bfvcgqxdzjl", "pppkkkktssr", "aeiouyhw")
 """Roughly those of Dolgopolsky, which survive borrowing."""
-_LEAST_WINS = 0.72
-"""How often a cell must prefer its own row to another. Chance gives 0.5, and the glosses of a
-related language a little more."""
+_LEAST_WINS, _NEARLY_ALWAYS = 0.72, 0.96
+"""How often a cell must prefer its own row to another. Chance gives 0.5. The strict figure tells a
+transcription from glosses in a related language."""
 
 
-def letters_agree(cells: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[bool, float]:
+def letters_agree(
+    cells: Sequence[str], rows: Sequence[Sequence[str]], strictly: bool = False
+) -> tuple[bool, float]:
     """Whether each cell shares more letters with its row than with the others, and how many.
 
     `rows` has the other cells of each one's row, and may go on with rows that lack the column. The
-    number is the mean similarity, from 0 to 1, to the nearest of them.
+    number is the mean similarity, from 0 to 1, to the nearest of them. `strictly`, they must
+    agree in nearly every row, unless their scripts differ.
     """
     partners = [text for row in rows for text in row]
     starts = np.cumsum([0, *map(len, rows)])[:-1]
@@ -39,8 +42,9 @@ def letters_agree(cells: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[
     scores = scores_by(_bare)
     own = float(scores.diagonal().mean())
     if own < _OTHER_SCRIPT:
-        scores = scores_by(_consonants) + scores_by(_romanized)
-    return own >= SHARES_A_STEM or _prefers_own_row(scores, 3), own
+        return _prefers_own_row(scores_by(_consonants) + scores_by(_romanized), 3), own
+    least_wins = _NEARLY_ALWAYS if strictly else _LEAST_WINS
+    return own >= SHARES_A_STEM or _prefers_own_row(scores, 3, least_wins), own
 
 
 def symbols_correspond(cells: Sequence[str], partners: Sequence[str]) -> bool:
@@ -53,14 +57,16 @@ def symbols_correspond(cells: Sequence[str], partners: Sequence[str]) -> bool:
     return _prefers_own_row(_kernel(cells) @ _kernel(partners), 4.5)
 
 
-def _prefers_own_row(scores: NDArray[np.floating], deviations: float) -> bool:
+def _prefers_own_row(
+    scores: NDArray[np.floating], deviations: float, least_wins: float = _LEAST_WINS
+) -> bool:
     """`scores` says how well each cell fits each row. Its diagonal has the cells' own rows."""
     cells, rows = scores.shape
     if rows < 2:
         return False
     wins = 0.5 + np.sign(scores.diagonal()[:, None] - scores).sum() / (2 * cells * (rows - 1))
     deviation = math.sqrt(1 / (12 * cells))  # Of the mean of so many uniform ranks.
-    return bool(wins >= max(_LEAST_WINS, 0.5 + deviations * deviation))
+    return bool(wins >= max(least_wins, 0.5 + deviations * deviation))
 
 
 def _kernel(texts: Sequence[str]) -> NDArray[np.floating]:

@@ -53,6 +53,7 @@ def find_roles(
     settled = [name for name, role in {**given, **roles}.items() if role == FORMS]
     forms = columns.largest_family(open_names, settled)
     has_evidence = len(forms) > 1
+    forms -= columns.translations(forms, open_names)
     for name in open_names:
         is_form = name in forms or not has_evidence or columns.may_be_forms(name, forms)
         roles[name] = FORMS if is_form else CARRIED
@@ -135,6 +136,19 @@ class _Columns:
             left = [name for name in left if name not in families[-1]]
         return max(families, key=len, default=set())
 
+    def translations(self, family: set[str], names: Collection[str]) -> set[str]:
+        """The columns beside a paradigm that resemble it only as a related language would."""
+        paradigm = {
+            name for name in family if looks_like_features(name) or vocabulary.names_forms(name)
+        }
+        others = family.intersection(names) - paradigm if len(paradigm) > 1 else set()
+        return {
+            name
+            for name in others
+            if self._letters_agree(name, paradigm)[0]
+            and not self._letters_agree(name, paradigm, True)[0]
+        }
+
     def _family(self, family: set[str], names: Sequence[str]) -> set[str]:
         """Adds columns for as long as one is related to those so far, by the cheaper test first."""
         while left := [name for name in names if name not in family]:
@@ -152,7 +166,9 @@ class _Columns:
         rows = (row for row in self._having[name] if any(other in others for other in row))
         return list(islice(rows, most))
 
-    def _letters_agree(self, name: str, others: Collection[str]) -> tuple[bool, float]:
+    def _letters_agree(
+        self, name: str, others: Collection[str], strictly: bool = False
+    ) -> tuple[bool, float]:
         if not (rows := self._shared_rows(name, others, _ROWS_FOR_LETTERS)):
             return False, 0.0
         decoys = (row for row in self._rows[: 2 * _ROWS_FOR_LETTERS] if name not in row)
@@ -160,7 +176,7 @@ class _Columns:
             [*islice((text for other, text in row.items() if other in others), _PARTNERS)]
             for row in (*rows, *islice(decoys, _ROWS_FOR_LETTERS - len(rows)))
         )
-        return letters_agree([row[name] for row in rows], [*filter(None, partners)])
+        return letters_agree([row[name] for row in rows], [*filter(None, partners)], strictly)
 
     def _symbols_correspond(self, name: str, others: Collection[str]) -> bool:
         rows = self._shared_rows(name, others, _ROWS_FOR_SYMBOLS)

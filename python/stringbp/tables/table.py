@@ -1,6 +1,6 @@
 """A table of related strings, with holes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, islice
@@ -19,7 +19,7 @@ from stringbp.tables.io.cldf import CldfFormat
 from stringbp.tables.io.frames import InMemory, read_frame, read_values
 from stringbp.tables.io.layout import Layout
 from stringbp.tables.io.lexicons import with_alternatives
-from stringbp.tables.io.long import Long, WordList
+from stringbp.tables.io.long import WordList
 from stringbp.tables.io.sheet import Line, Sheet
 from stringbp.tables.io.text_files import TAB
 from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
@@ -148,8 +148,9 @@ class Table:
             cells = shaded(self._layout, self._guesses) if self._reading.options.mark else None
             return formats.encode_sheet(self._sheet, format, path, cells)
         signs: Collection[str] = ()
-        if self._guesses and formats.text_format_for(self.name, format, path).separator != TAB:
-            given = self._layout.edited(self._sheet, dict.fromkeys(self._guesses, ""))
+        risky = [p for p, guess in self._guesses.items() if guess.text[0] in formats.FORMULA_SIGNS]
+        if risky and formats.text_format_for(self.name, format, path).separator != TAB:
+            given = self._layout.edited(self._sheet, dict.fromkeys(risky, ""))
             signs = formats.unused_formula_signs(given.records)
         return formats.encode_sheet(self._marked_sheet(signs), format, path)
 
@@ -280,20 +281,22 @@ class Table:
             index, column = min(strays)
             raise InputError(f"{self.name}: row {index} has no hole in column {column!r}")
         layout, sheet, marks = self._layout, self._sheet, self._reading.conventions.hole_marks
-        changes, guesses = {}, dict(self._guesses)
+        text = layout.text
+        changes, guesses, touched = {}, dict(self._guesses), set()
         for index, row in enumerate(self.rows):
-            cells = [cell for cell in layout.cells(index) if layout.text(sheet, *cell[1:]) in marks]
+            if not (row.holes or row.unknown_categories or layout.is_scattered):
+                continue
+            cells = [(c, r, f) for c, r, f in layout.cells(index) if text(sheet, r, f) in marks]
             cells += [c for c in layout.category_cells(index) if sheet.text(*c[1:]) == UNKNOWN]
             for column, record, place in cells:
-                # A file may mark a cell on one line and give its form on another.
-                if known := row.forms.get(column, ("",))[0] or row.categories.get(column):
-                    changes[record, place] = known
-                elif answer := answers.get((index, column)):
+                if answer := answers.get((index, column)):
                     changes[record, place] = answer
                     guesses[record, place] = Guess(column, answer)
-        sheet = layout.edited(sheet, changes)
-        written = {p: guess for p, guess in guesses.items() if layout.text(sheet, *p) not in marks}
-        return replace(self, _guesses=written)._with_sheet(sheet)
+                # A file may mark a cell on one line and give its form on another.
+                elif known := row.forms.get(column, ("",))[0] or row.categories.get(column):
+                    changes[record, place] = known
+                touched.add(index)
+        return replace(self, _guesses=guesses)._with_sheet(layout.edited(sheet, changes), touched)
 
     def filled_with_all(self, candidates: Mapping[Cell, Sequence[tuple[str, float]]]) -> "Table":
         """Like `filled`, for a lexicon or pairs: each further candidate gets a line of its own."""
@@ -344,15 +347,6 @@ class Table:
         table = replace(self, segmented=reading.segmented, _reading=reading)
         return table._with_sheet(self._sheet.edited(changes))
 
-    def with_field(self, name: str, texts: Mapping[tuple[int, str, str], str]) -> "Table":
-        """Returns a long table with a field added or replaced, such as EDICTOR's ALIGNMENT.
-
-        `texts` are keyed by row, column and form. Those of a word's morphemes are joined by `+`.
-        """
-        if not isinstance(self._layout, Long):
-            raise InputError(f"{self.name}: only a long table has a line for each form")
-        return replace(self, _sheet=self._layout.with_field(self._sheet, name, texts))
-
     @property
     def is_word_list(self) -> bool:
         """Whether this is a word list of LingPy or EDICTOR, which can hold alignments."""
@@ -368,10 +362,15 @@ class Table:
         sheet, layout = with_alignment_field(self._sheet, self._layout, alignments, self.segmented)
         return replace(self, _sheet=sheet, _reading=replace(self._reading, layout=layout))
 
-    def _with_sheet(self, sheet: Sheet) -> "Table":
-        layout, conventions = self._layout, self._reading.conventions
-        rows = range(len(layout.records))
-        read = tuple(layout.read_row(sheet, row, conventions, self.segmented) for row in rows)
+    def _with_sheet(self, sheet: Sheet, changed: Container[int] | None = None) -> "Table":
+        """Reads the `changed` rows again; by default, all."""
+        read_row, conventions = self._layout.read_row, self._reading.conventions
+        read = tuple(
+            read_row(sheet, row, conventions, self.segmented)
+            if changed is None or row in changed
+            else self.rows[row]
+            for row in range(len(self._layout.records))
+        )
         return replace(self, rows=read, _sheet=sheet)
 
     def _with_more_records(self, sheet: Sheet) -> "Table":

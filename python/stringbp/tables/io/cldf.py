@@ -1,5 +1,6 @@
 """CLDF datasets, named by their metadata file. The table that is completed is the FormTable."""
 
+import json
 import re
 import warnings
 from collections import defaultdict
@@ -68,7 +69,9 @@ def _describe(metadata: Path) -> tuple[tuple[str, ...], str, tuple[str, ...] | N
     from pycldf import Dataset
 
     # The CSVW reader fetches a schema or a dialect that is given as a link.
-    if re.search(rb'"(tableSchema|dialect)"\s*:\s*"|"@base"', read_bytes(metadata)):
+    if re.search(
+        r'"(tableSchema|dialect)": "|"@base"', json.dumps(json.loads(read_bytes(metadata)))
+    ):
         raise InputError(f"{metadata}: links to a schema elsewhere; put the schema in the file")
     dataset = Dataset.from_metadata(metadata)
     forms = dataset["FormTable"]

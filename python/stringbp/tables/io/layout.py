@@ -14,6 +14,7 @@ from stringbp.tables.names import nfc
 from stringbp.tables.row import Row
 
 _QUESTION_MARK_AS_SYMBOL = re.compile(r"\?.|\s\?")
+_NONE: tuple[Mapping[str, str], tuple[str, ...]] = {}, ()
 
 
 class Layout(ABC):
@@ -105,7 +106,8 @@ class Layout(ABC):
 
     def text(self, sheet: Sheet, record: int, field: int) -> str:
         """The text of one of `cells`."""
-        return sheet.text(record, field)
+        cells = sheet.records[record]
+        return cells[field].strip() if field < len(cells) else ""
 
     def edited(self, sheet: Sheet, changes: Mapping[Place, str]) -> Sheet:
         """The sheet with other texts in some of `cells`."""
@@ -136,41 +138,44 @@ class Layout(ABC):
         """A row's `key` and `meaning`."""
         return sheet.text(self.records[row][0], self.key_field), ""
 
+    def _texts(self, sheet: Sheet, row: int) -> Iterable[tuple[str, str]]:
+        """The column and text of each of a row's cells that can be a form or a hole."""
+        cells, text = self.cells(row), self.text
+        if sheet.non_text:
+            if self.root:
+                sheet.is_text(self.records[row][0], self.key_field)
+            cells = [cell for cell in cells if sheet.is_text(*cell[1:])]
+        return [(column, text(sheet, record, field)) for column, record, field in cells]
+
     def read_row(
         self, sheet: Sheet, row: int, conventions: Conventions, segmented: Collection[str]
     ) -> Row:
         key, meaning = self._key(sheet, row)
         forms: dict[str, tuple[str, ...]] = {self.root: (key,)} if self.root else {}
-        if self.root and sheet.non_text:
-            sheet.is_text(self.records[row][0], self.key_field)
         hole_marks, absent, marked = conventions.hole_marks, conventions.absent, {}
-        for column, record, field in self.cells(row):
-            text = self.text(sheet, record, field)
-            if sheet.non_text and not sheet.is_text(record, field):
-                continue
+        has_variants = conventions.may_have_variants
+        for column, text in self._texts(sheet, row):
             if text in hole_marks:
                 marked[column] = True
             elif not text or text in absent:
                 continue
-            elif conventions.is_plain(text) and column not in forms:
+            elif not has_variants(text) and column not in forms:
                 forms[column] = (text,)
             else:
                 # Punctuation in a row's first form is spelling, which its other forms keep.
                 first = forms.get(self.columns[0], ("",))[0]
-                may_be_phrase = column == self.columns[0] or not conventions.is_plain(first)
+                may_be_phrase = column == self.columns[0] or bool(has_variants(first))
                 for form in conventions.alternatives(text, column in segmented, may_be_phrase):
                     if nfc(form) not in map(nfc, forms.get(column, ())):
                         forms[column] = (*forms.get(column, ()), form)
-        holes = tuple(column for column in marked if column not in forms)
-        values, unknown = self._read_categories(sheet, row, absent)
+        holes = tuple([column for column in marked if column not in forms]) if marked else ()
+        values, unknown = self._read_categories(sheet, row, absent) if self.categories else _NONE
         line = sheet.lines[self.records[row][0]]
         return Row(forms, holes, nfc(key), line, values, unknown, meaning)
 
     def _read_categories(
         self, sheet: Sheet, row: int, absent: Collection[str]
-    ) -> tuple[dict[str, str], tuple[str, ...]]:
-        if not self.categories:
-            return {}, ()
+    ) -> tuple[Mapping[str, str], tuple[str, ...]]:
         cells = [(name, sheet.text(record, f)) for name, record, f in self.category_cells(row)]
         values = {name: nfc(t) for name, t in cells if t and t != UNKNOWN and t not in absent}
         asked = dict.fromkeys(name for name, text in cells if text == UNKNOWN)

@@ -42,9 +42,13 @@ class Fields(NamedTuple):
         return _find(self.names, usual)
 
 
+def _plain(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
 def _find(names: Iterable[str], usual: Iterable[str]) -> list[str]:
-    by_case = {name.casefold(): name for name in names}
-    return [by_case[name] for name in usual if name in by_case]
+    by_plain_name = {_plain(name): name for name in names}
+    return [by_plain_name[name] for name in usual if name in by_plain_name]
 
 
 def find_fields(sheet: Sheet) -> Fields | None:
@@ -96,8 +100,9 @@ class Long(Layout):
 
     def __init__(self, sheet: Sheet, fields: Fields, known: Names) -> None:
         self.chosen, self.fields, self._known = fields, fields.names, known
+        self._first_spellings: dict[str, str] = {}
         self.id, self.key_field = fields.row, fields.names[fields.row]
-        self.is_paradigm = fields.column.casefold() in _CELLS
+        self.is_paradigm = _plain(fields.column) in _CELLS
         tiers = fields.find(_PARALEX_FORMS)
         self._tiers = tiers if tiers[:1] == [fields.form] else [fields.form]
         start = 0 if fields.header is None else fields.header + 1
@@ -106,7 +111,7 @@ class Long(Layout):
         self._spaced = {
             tier
             for tier in self._tiers
-            if tier.casefold() in (*_TOKENS, _PARALEX_FORMS[0])
+            if _plain(tier) in (*_TOKENS, _PARALEX_FORMS[0])
             or look_segmented([*filter(None, (sheet.text(r, self.fields[tier]) for r in sample))])
         }
         used = {fields.row, fields.column, *self._tiers}
@@ -128,25 +133,6 @@ class Long(Layout):
         layout.carried = tuple(name for name in self.carried if name not in names)
         return layout
 
-    def with_field(
-        self, sheet: Sheet, name: str, texts: Mapping[tuple[int, str, str], str]
-    ) -> Sheet:
-        """See `Table.with_field`. A form without a text is written as it is."""
-        own = self.chosen.find([name.casefold()])
-        place = self.fields[own[0]] if own else max(map(len, sheet.records))
-        parts = defaultdict(list)
-        for row, cells in enumerate(self._cells):
-            for column, record, field in cells:
-                form = self.text(sheet, record, field)
-                parts[record].append((-field, texts.get((row, column, form), form)))
-        changes = {
-            (record, place): f" {_BOUNDARY} ".join(text for _, text in sorted(each) if text)
-            for record, each in parts.items()
-        }
-        if self.chosen.header is not None and not own:
-            changes[self.chosen.header, place] = name
-        return sheet.edited(changes)
-
     def _entries(self, sheet: Sheet, record: int) -> Sequence[tuple[str, str, int]]:
         """The row's key, the tier and the field of each cell on a line."""
         if not (key := nfc(sheet.text(record, self.key_field))):
@@ -161,7 +147,7 @@ class Long(Layout):
         def column_of(name: str, tier: str) -> str:
             name = " ".join(nfc(name).split())
             name = name if tier == self._tiers[0] else f"{name} ({tier})"
-            return self._known.find(name) or name
+            return self._known.find(name) or self._first_spellings.setdefault(_plain(name), name)
 
         self._tier_of: dict[str, str] = {}
         rows: dict[str | int, list[tuple[str, int, int]]] = defaultdict(list)
@@ -213,15 +199,15 @@ class WordList(Long):
         self, sheet: Sheet, fields: Fields, known: Names, cognates: Cognates | None = None
     ) -> None:
         self._cognates, self._form_field = cognates, fields.names[fields.form]
-        self._has_tokens = fields.form.casefold() in _TOKENS
+        self._has_tokens = _plain(fields.form) in _TOKENS
         self._meanings = [fields.names[name] for name in fields.find(_MEANINGS)]
-        self._spellings = [fields.names[name] for name in fields.find(_UNSEGMENTED)]
+        self._unsegmented = [fields.names[name] for name in fields.find(_UNSEGMENTED)]
         self._morphemes: dict[int, int] = {}
         super().__init__(sheet, fields, known)
 
     @staticmethod
     def fits(fields: Fields) -> bool:
-        return fields.column.casefold() in _LANGUAGES
+        return _plain(fields.column) in _LANGUAGES
 
     def _judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
         return (False, False) if self._is_comment(sheet, record) else super()._judge(sheet, record)
@@ -233,7 +219,7 @@ class WordList(Long):
         tier, keys = self.chosen.form, [nfc(sheet.text(record, self.key_field))]
         if self._cognates:
             keys = list(self._cognates.get(sheet.text(record, self.fields.get("ID", 0)), [""]))
-        elif self.chosen.row.casefold() in _COGNATE_SETS:
+        elif _plain(self.chosen.row) in _COGNATE_SETS:
             keys = ["" if key == "0" else key for key in keys[0].split()] or [""]
         text = sheet.text(record, self._form_field)
         parts = len(keys) if text in ("", UNKNOWN) else len(_morphemes(text))
@@ -279,7 +265,7 @@ class WordList(Long):
         for (record, field), text in list(whole.items()):
             if self._has_tokens and field == self._form_field:
                 unknown = ("", UNKNOWN, _joined(sheet.text(record, field)))
-                empty = (f for f in self._spellings if sheet.text(record, f) in unknown)
+                empty = (f for f in self._unsegmented if sheet.text(record, f) in unknown)
                 whole |= {(record, other): _joined(text) for other in empty}
         return sheet.edited(whole)
 

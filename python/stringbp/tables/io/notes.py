@@ -13,7 +13,7 @@ from stringbp.tables.io.sheet import SAMPLE_SIZE, Sheet
 
 _COMMENT = re.compile(r"(#+|//|[*©])(\s|$)|```")
 _PROSE = re.compile(r"\(.*\s.*\)$|.*\w{3}:\s|[A-Z].*:$|\S+\s\S+\s.*\w\.$")
-_TOTAL = re.compile(r"(totals?|sum):?", re.IGNORECASE)
+_TOTALS = frozenset(word + end for word in ("total", "totals", "sum") for end in ("", ":"))
 _VARIANTS = re.compile(r"[,;~/] ")
 _NOTE = "note"
 _FEATURES: dict[str, Callable[[str], object]] = {
@@ -50,7 +50,10 @@ class UsualCells:
     def judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
         """Whether a record with some text is a note, and whether it is unlike the rows."""
         if (field := _lone_field(sheet, record)) is None:
-            return (_is_total(sheet, record),) * 2
+            is_total = _is_total(sheet, record)
+            return is_total, is_total
+        if (text := sheet.text(record, field)).isalpha() and text.islower():
+            return False, False
         unusual = self.unusual(sheet, record, field)
         return _NOTE in unusual, bool(unusual)
 
@@ -65,8 +68,8 @@ def _lone_field(sheet: Sheet, record: int) -> int | None:
 
 
 def _is_total(sheet: Sheet, record: int) -> bool:
-    first, *rest = sheet.records[record]
-    return bool(_TOTAL.fullmatch(first)) and "".join(map(str.strip, rest)).isdigit()
+    cells = sheet.records[record]
+    return cells[0].lower() in _TOTALS and "".join(map(str.strip, cells[1:])).isdigit()
 
 
 def _features(sheet: Sheet, record: int) -> Iterator[tuple[int, str]]:

@@ -27,6 +27,12 @@ class _LinePerRow(Layout):
         record = self.records[row][0]
         return [(column, record, field) for column, field in self._variables]
 
+    def _texts(self, sheet: Sheet, row: int) -> Iterable[tuple[str, str]]:
+        cells = sheet.records[self.records[row][0]]
+        if sheet.non_text or len(cells) <= self._variables[-1][1]:
+            return super()._texts(sheet, row)
+        return [(column, cells[field].strip()) for column, field in self._variables]
+
 
 class Pairs(_LinePerRow):
     """An input and an output a line.

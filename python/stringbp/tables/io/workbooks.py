@@ -74,12 +74,14 @@ def read_workbook_sheet(path: StrPath, title: str | None) -> tuple[Sheet, Workbo
     try:
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             book = load_workbook(io.BytesIO(content), read_only=True, keep_links=False)
+            narrow = []
             for page in _pages(path, book, title):
                 name = f"{path}, sheet {page.title!r}" if len(book.worksheets) > 1 else str(path)
                 sheet, format = _read_page(name, content, book, page)
-                if sheet.records:
-                    break
-            return sheet, format
+                if any(len(sheet.filled_fields(record)) > 1 for record in sheet.sample()):
+                    return sheet, format
+                narrow.append((sheet, format))
+            return narrow[0]
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
@@ -92,7 +94,7 @@ def _require_libraries() -> None:
 
 
 def _pages(path: StrPath, book: Any, title: str | None) -> list[Any]:
-    """The worksheets to try in turn, until one is not empty."""
+    """The worksheets to try in turn, until one is more than a column wide."""
     pages = book.worksheets
     if title is not None and len(pages) > 1:
         if named := [page for page in pages if page.title.casefold() == title.casefold()]:
