@@ -134,9 +134,9 @@ def row_label(table: Table, row: Row) -> str:
     return row.key if has_key else f"line {row.line}"
 
 
-def percent(chance: float) -> str:
+def percent(probability: float) -> str:
     """Rounds down, so that nothing looks certain."""
-    return f"{int(100 * chance)}%" if chance >= 0.01 else "<1%"
+    return f"{int(100 * probability)}%" if probability >= 0.01 else "<1%"
 
 
 def tab_separated(lines: Iterable[Iterable[str]]) -> bytes:

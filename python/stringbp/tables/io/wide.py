@@ -116,7 +116,7 @@ class Wide(_LinePerRow):
         def having(role: str) -> list[str]:
             return [name for name in self.fields if roles[name] == role]
 
-        if not having(FORMS) or (len(having(FORMS)) < 2 and not having(CATEGORY)):
+        if len(having(FORMS)) < 2:
             raise sheet.error(
                 self.header, "fewer than two columns hold forms; name them with --forms"
             )
