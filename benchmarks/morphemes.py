@@ -14,13 +14,13 @@ from benchmarks.runs import Settings
 _STEMS, _SEED = 200, 7
 _WORDS_FOR_APPROXIMATIONS = 100
 _APPROXIMATIONS: dict[str, dict[str, dict[str, Any]]] = {
-    "product search (the default)": {f"k={k}": {"k": k} for k in (1, 20, 1000)},
+    "product search (the default)": {"k=1000": {}},
     "each factor's k best": {
         f"k={k}": {"k": k, "search_product": False, "max_k": k} for k in (20, 100, 1000)
     },
-    "KBest": {f"k={k}": {"approximation": sbp.KBest(k), "k": k, "max_k": k} for k in (20,)},
+    "KBest": {"k=20": {"approximation": sbp.KBest(20), "k": 20, "max_k": 20}},
     "Ngram": {f"order {n}": {"approximation": sbp.Ngram(n)} for n in (1, 2)},
-    "Mixture": {f"k={k}": {"approximation": sbp.Mixture(k)} for k in (20,)},
+    "Mixture": {"k=20": {"approximation": sbp.Mixture(20)}},
 }
 
 

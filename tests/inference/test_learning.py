@@ -104,7 +104,7 @@ def test_a_frozen_factor_and_one_with_another_kind_of_fit_are_left_alone():
 
 
 def test_an_untrained_factor_learns_stems_suffixes_and_rules():
-    words = generate(LANGUAGES["devoicing"], stems=100, seed=1)
+    words = generate(LANGUAGES["devoicing"], stems=200, seed=1)
     heard = []
     result = sbp.fit_em(
         word_graph(words, sbp.EditFactor()), progress=lambda *call: heard.append(call)

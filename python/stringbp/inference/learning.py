@@ -181,8 +181,8 @@ class _Run:
         if searches:
             self.result[:] = infer_many(graphs, starts=self.result or None, **self._options)
         else:
-            starts = [beliefs.network for beliefs in self.result]
-            self.result[:] = map(Beliefs, rescore(graphs, starts, _LEAST_KEPT))
+            rescore(networks := [beliefs.network for beliefs in self.result], _LEAST_KEPT)
+            self.result[:] = map(Beliefs, networks)
         log_zs = [log_z for beliefs in self.result if (log_z := _log_z(beliefs)) is not None]
         likelihoods = self.result.log_likelihoods
         likelihoods.append(math.fsum(log_zs) if log_zs else math.nan)

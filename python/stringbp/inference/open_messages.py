@@ -27,7 +27,7 @@ _MOST_INPUTS = 16
 """An open message through a transducer starts from this many of a neighbour's best strings."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class OpenMessage:
     """A factor's message, or something like it.
 
@@ -40,10 +40,12 @@ class OpenMessage:
     build: Callable[[], Acceptor]
     is_exact: bool
     log_discount: float = 0.0
+    _built: Acceptor | None = None
 
-    @cached_property
+    @property
     def acceptor(self) -> Acceptor:
-        return self.build()
+        self._built = self._built or self.build()
+        return self._built
 
     @classmethod
     def of(cls, acceptor: Acceptor, is_exact: bool) -> "OpenMessage":

@@ -13,7 +13,7 @@ from stringbp.factors.base import Factor
 from stringbp.graph import Graph
 from stringbp.inference import acceptors, pruned
 from stringbp.inference.failures import diagnose
-from stringbp.inference.network import Network
+from stringbp.inference.network import Junction, Network
 from stringbp.inference.options import Options
 from stringbp.inference.product_search import ProductSearch
 from stringbp.inference.schedule import Update, propagate
@@ -86,19 +86,23 @@ def widened(network: Network) -> Network:
     return again
 
 
-def rescore(graphs: Sequence[Graph], starts: Sequence[Network], least: float) -> list[Network]:
-    """Solves graphs with no search, over the strings that had at least this probability before."""
-    networks = [Network(graph, start.options) for graph, start in zip(graphs, starts, strict=True)]
-    for network, start in zip(networks, starts, strict=True):
-        network.start_from(start)
+def rescore(networks: Sequence[Network], least: float) -> None:
+    """Solves finished runs again, in place, after their factors have changed.
+
+    There is no search: the candidates are the strings that had at least this probability.
+    """
+    for network in networks:
+        network.failures, network.sweeps = {}, 0
         for variable in network.hidden.values():
             if isinstance(belief := variable.belief, StringList):
                 count = np.count_nonzero(belief.log_weights >= math.log(least))
                 variable.candidates, variable.belief = belief.best(max(int(count), 1)), None
+            variable.fresh = variable.unsettled = True
+            for _, edge in variable.links:
+                cast(Junction, edge.junction).stale.add(edge.position)
     propagate(networks, pruned.rescore, networks[0].options)
     for network in networks:
         diagnose(network)
-    return networks
 
 
 def _propagate(networks: Sequence[Network], options: Options) -> None:
