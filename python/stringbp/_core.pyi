@@ -18,6 +18,8 @@ def symbols(labels: ArrayLike, /) -> list[str | int | None]: ...
 def singleton(text: _Text, kind: _Kind | None, /) -> StringList: ...
 
 class StringList:
+    """Strings with log weights, held in the core, so that none needs a Python object."""
+
     def __init__(
         self,
         texts: Iterable[_Text] = (),

@@ -36,7 +36,7 @@ class Graph(Drawable):
         """Joins the named variables, which are made on first use, and returns the factor's number.
 
         A transducer takes its input variable, then its output variable. `weight` is an exponent
-        on each message that the factor sends.
+        on each message that the factor sends. A name is anything hashable.
         """
         if not isinstance(factor, Factor):
             factor = _as_factor(factor)

@@ -73,6 +73,7 @@ class Acceptor(Automaton):
 
     @property
     def kind(self) -> Kind:
+        """What its strings are made of: `"char"`, `"byte"` or `"token"`."""
         return self._given.kind
 
     @cached_property
@@ -97,9 +98,11 @@ class Acceptor(Automaton):
         return best[0], float(from_log(best[1]))
 
     def weight(self, string: Text) -> float:
+        """The string's weight, summed over its paths."""
         return float(from_log(self.log_weight(string)))
 
     def log_weight(self, string: Text) -> float:
+        """The natural logarithm of `weight`."""
         return float(self.score(_core.singleton(string, self.kind))[0])
 
     def prob(self, string: Text) -> float:
@@ -131,6 +134,7 @@ class Acceptor(Automaton):
     # New acceptors
 
     def normalized(self) -> "Acceptor":
+        """With every weight divided by the total."""
         return self.log_scaled(-self._log_normalizer())
 
     def log_scaled(self, log_factor: float) -> "Acceptor":
@@ -160,6 +164,7 @@ class Acceptor(Automaton):
         )
 
     def concatenate(self, other: "Acceptor") -> "Acceptor":
+        """Each of its strings followed by each of the other's, with their weights multiplied."""
         return self._derived(Machine.concatenate, other)
 
     def __add__(self, other: "Acceptor") -> "Acceptor":

@@ -40,6 +40,7 @@ class Alphabet:
         return iter(self.symbols)
 
     def __or__(self, other: "Alphabet") -> "Alphabet":
+        """The symbols of both."""
         require_kind(other.kind, self.kind)
         return Alphabet(self.symbols + other.symbols, self.kind)
 

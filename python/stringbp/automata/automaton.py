@@ -27,7 +27,10 @@ _Tables = tuple[SymbolTable | None, SymbolTable | None]
 
 
 class Automaton(Drawable):
-    """An immutable weighted machine. The weights of its paths add up, whatever its source was."""
+    """An immutable weighted machine. The weights of its paths add up, whatever its source was.
+
+    It pickles by content, and can be shared between threads.
+    """
 
     _TAPES: ClassVar[int]
     _open: Machine | None = None
@@ -114,6 +117,7 @@ class Automaton(Drawable):
         return cls._build(machine, *alphabets)
 
     def arcs(self) -> Arcs:
+        """The arcs as `from_arcs` takes them, in the order in which they were given."""
         sources, targets, inputs, outputs, log_weights, log_finals, start = self.machine.arrays()
         tapes = _core.symbols(inputs), _core.symbols(outputs)
         return Arcs(sources, targets, *tapes, log_weights, log_finals, start)

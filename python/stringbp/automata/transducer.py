@@ -21,7 +21,10 @@ _MAX_LISTED_PATHS = 200_000
 
 
 class Transducer(Automaton):
-    """A weighted relation. A pair of strings weighs the sum over its paths."""
+    """A weighted relation. A pair of strings weighs the sum over its paths.
+
+    It indexes itself as messages pass through, so keep one object for many calls.
+    """
 
     _TAPES = 2
 
@@ -47,6 +50,7 @@ class Transducer(Automaton):
 
     @property
     def kinds(self) -> tuple[Kind, Kind]:
+        """The kinds of its inputs and of its outputs."""
         return self._given[0].kind, self._given[1].kind
 
     @cached_property
@@ -64,6 +68,9 @@ class Transducer(Automaton):
 
         The result is not normalized. With `k`, it holds only the k heaviest strings, and is found
         without composing. `backward` sends from the output side to the input side.
+
+        Args:
+            message: A string, an acceptor, or what `Acceptor.from_strings` takes.
         """
         return self.send_many([message], k, backward=backward)[0]
 
@@ -96,9 +103,11 @@ class Transducer(Automaton):
         return [Acceptor(result, alphabet) for result in results if result is not None]
 
     def weight(self, source: Text, target: Text) -> float:
+        """The weight of one pair, summed over its paths."""
         return self.send(source).weight(target)
 
     def log_weight(self, source: Text, target: Text) -> float:
+        """The natural logarithm of `weight`."""
         return self.send(source).log_weight(target)
 
     def arc_posteriors(self, inputs: Strings | None, outputs: Strings | None) -> Floats:
@@ -128,6 +137,7 @@ class Transducer(Automaton):
         return result
 
     def inverted(self) -> "Transducer":
+        """With its inputs and outputs swapped."""
         return self._like_this(self._derive(Machine.invert, [self], *self._given[::-1]))
 
     def projected(self, output: bool) -> Acceptor:

@@ -1,10 +1,10 @@
 """The commands' arguments. Importing this module must stay cheap."""
 
 import argparse
-import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
+from stringbp.cli.model_arguments import ADDED_FACTORS, TRAINING_OPTIONS, add_model_options
 from stringbp.cli.reading_arguments import StoreOnce, add_reading_options, use_standard_streams
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
@@ -14,18 +14,12 @@ from stringbp.tables.options import (
     DEFAULT_NBEST,
     DEFAULT_QUESTIONS,
     DEFAULT_THRESHOLD,
-    EFFORTS,
     EXPORT_FORMATS,
-    FACTORS,
     INFERENCES,
     LEXICON_SUFFIXES,
     RULE_KINDS,
     WORD_FILE_KINDS,
 )
-
-GRAPHS = ("auto", "star", "chain", "tree", "loopy")
-TRAINING_OPTIONS = ("graph", "factor", "effort", "root", "hidden", "words", "seed")
-ADDED_FACTORS = ("require", "forbid", "grammar")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,7 +40,21 @@ class _ShowVersion(argparse.Action):
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(prog="stringbp", description="Fill the holes in a table of related strings.")
+    parser, commands = build_parsers()
+    args = parser.parse_args(argv)
+    vars(args).pop(StoreOnce.GIVEN, None)
+    if conflict := args.find_conflict(args):
+        commands[args.command].error(conflict)
+    return args
+
+
+def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    """The parser of the whole command line, and that of each command."""
+    parser = _Parser(
+        prog="stringbp",
+        description="Fill the holes in a table of related strings.",
+        epilog="'stringbp COMMAND --help' lists a command's options.",
+    )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, add_arguments, summary in (
@@ -64,7 +72,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_arguments(command)
         add_reading_options(command)
-        _add_model_options(command)
+        add_model_options(command, _whole_number)
         command.set_defaults(find_conflict=_find_conflict)
     for name, add_own_arguments, summary in (
         ("tagger", add_tagger, "label each token of a sequence"),
@@ -73,34 +81,61 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_own_arguments(command, _whole_number)
-    args = parser.parse_args(argv)
-    vars(args).pop(StoreOnce.GIVEN, None)
-    if conflict := args.find_conflict(args):
-        commands.choices[args.command].error(conflict)
-    return args
+    return parser, commands.choices
 
 
 def _add_complete(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Learn from the filled cells of TABLE and of any --train files, and write TABLE with its "
+        "holes filled, in the same layout and order."
+    )
     parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [-o OUT] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table to complete; its filled cells are learned from")
     _add_sources(parser)
-    add("-o", "--output", metavar="OUT", help="where to write the table (default: stdout)")
-    add("--candidates", metavar="FILE", help="write each hole's best forms and probabilities")
-    add("--report", metavar="FILE", help="write an HTML page: the table, its graph and accuracy")
+    add(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="where to write the table, which may be TABLE itself (default: stdout)",
+    )
+    add(
+        "--candidates",
+        metavar="FILE",
+        help="write each hole's best forms with their probabilities, which also records which "
+        "cells were guessed",
+    )
+    add(
+        "--report",
+        metavar="FILE",
+        help="write an HTML page: the table shaded by confidence, what to ask next, the rules, "
+        "the accuracy of each column, and the graph",
+    )
     add(
         "--nbest",
         metavar="N",
         type=_whole_number(least=1),
-        help=f"how many candidates to write for a hole (default: {DEFAULT_NBEST})",
+        help=f"how many candidates to write for a hole, in either file (default: {DEFAULT_NBEST}); "
+        "with neither, a lexicon gets an entry for each",
     )
     _add_decode(parser)
 
 
 def _add_sources(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--train", metavar="FILE", action="append", help="also learn from this table (repeatable)")
-    add("--model", metavar="FILE", help="use a model from 'stringbp train', and learn nothing")
+    add(
+        "--train",
+        metavar="FILE",
+        action="append",
+        help="also learn from this table (repeatable); it must share two columns with TABLE, "
+        "unless both hold paradigms with a form a line",
+    )
+    add(
+        "--model",
+        metavar="FILE",
+        help="use a model from 'stringbp train' and learn nothing, so that rows do not affect "
+        "each other; tables are read as the model's were, unless options say otherwise",
+    )
 
 
 def _add_decode(parser: argparse.ArgumentParser) -> None:
@@ -108,13 +143,16 @@ def _add_decode(parser: argparse.ArgumentParser) -> None:
         "--decode",
         choices=DECODINGS,
         default="best",
-        help="answer with the likeliest form (default), or the least expected edit distance",
+        help="answer with the likeliest form (default), or with the least expected edit distance, "
+        "which is better when few answers will be exactly right",
     )
     parser.add_argument(
         "--inference",
         choices=INFERENCES,
         default="bp",
-        help="answer each hole from its belief (default), or from its row's best joint assignment",
+        help="answer each hole on its own, by belief propagation (default), or from the best "
+        "joint assignment of its row that annealing finds; the probabilities are the same "
+        "either way",
     )
 
 
@@ -126,6 +164,10 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Score GUESS against GOLD. With no gold table, --hold-out hides a random share of the "
+        "filled cells, learns from the rest, and scores the hidden ones."
+    )
     parser.usage = (
         "%(prog)s GOLD GUESS [--given TABLE] [options]\n"
         "       %(prog)s TABLE --hold-out FRACTION [--column NAME] [options]"
@@ -133,9 +175,25 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("gold", metavar="GOLD", help="the table with the right answers")
     add("guess", metavar="GUESS", nargs="?", help="the completed table")
-    add("--given", metavar="TABLE", help="the table before completion: score only its holes")
-    add("--hold-out", metavar="FRACTION", type=float, help="hide and predict this share of cells")
-    add("--column", metavar="NAME", help="hold out cells of this column only")
+    add(
+        "--given",
+        metavar="TABLE",
+        help="the table before completion: score only its holes (default: all cells, except in "
+        "the column that rows are matched by)",
+    )
+    add(
+        "--hold-out",
+        metavar="FRACTION",
+        type=float,
+        help="hide and predict this share of the filled cells; each row keeps a form, and a word "
+        "with several rows is hidden in all of them",
+    )
+    add(
+        "--column",
+        metavar="NAME",
+        help="hold out cells of this column only (default: all but the one that rows are matched "
+        "by)",
+    )
     add("--json", action="store_true", help="print the scores as JSON")
     _add_decode(parser)
 
@@ -144,7 +202,11 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s TABLE ROW COLUMN [--train FILE]... [--model FILE] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table; its other filled cells are learned from")
-    add("row", metavar="ROW", help="the row's lemma, id or first cell, or the number of its line")
+    add(
+        "row",
+        metavar="ROW",
+        help="the row's lemma, id or first cell; or its line, as 7 or 'line 7'",
+    )
     add("column", metavar="COLUMN", help="the cell's column; a filled cell is treated as a hole")
     _add_sources(parser)
     add(
@@ -155,10 +217,15 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
         help="how many candidates to explain (default: %(default)s)",
     )
     add("--form", action="append", default=[], help="also weigh this form (repeatable)")
-    add("--json", action="store_true", help="print the explanation as JSON")
+    add("--json", action="store_true", help="print every vote, as JSON")
 
 
 def _add_check(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "List the filled cells that the rest of their row contradicts, worst first, each with a "
+        "suggestion. The --train tables are not checked, and rows that a --model learned from are "
+        "passed over, with a warning."
+    )
     parser.usage = "%(prog)s TABLE [--train FILE]... [--model FILE] [-o OUT] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table to check; its rows are judged by each other")
@@ -174,20 +241,36 @@ def _add_check(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_align(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Lay each row's forms out in columns, by their sounds and by the correspondences in "
+        "TABLE. Each form gets a tab-separated line: its row, its column, and a field for each "
+        "symbol, empty for a gap. A word list of LingPy or EDICTOR is written back instead, with "
+        "an ALIGNMENT column."
+    )
     parser.usage = "%(prog)s TABLE [--model FILE | --plain] [-o OUT] [options]"
     add = parser.add_argument
     add(
         "table",
         metavar="TABLE",
-        help="the table to align; any model option trains on it first",
+        help="the table to align; with a model option, such as --effort low, a model is trained "
+        "on it first",
     )
     add("-o", "--output", metavar="OUT", help="where to write the alignments (default: stdout)")
     add_either = parser.add_mutually_exclusive_group().add_argument
-    add_either("--model", metavar="FILE", help="also use a model from 'stringbp train'")
-    add_either("--plain", action="store_true", help="use plain edit distance")
+    add_either(
+        "--model",
+        metavar="FILE",
+        help="add what a model from 'stringbp train' knows of each pair of columns, such as which "
+        "end an affix is on",
+    )
+    add_either("--plain", action="store_true", help="let all edits cost alike")
 
 
 def _add_ask(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "List the holes to elicit next, best first: row, column, guess, probability and gain, "
+        "which is the number of wrong guesses that the answer should put right."
+    )
     parser.usage = "%(prog)s TABLE [-n N] [--train FILE]... [--model FILE] [-o OUT] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table with the holes")
@@ -207,12 +290,22 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("table", metavar="TABLE", help="the table to describe")
     _add_sources(parser)
-    add("--kind", choices=RULE_KINDS, default="auto", help="default: told from the table")
-    add("--json", action="store_true", help="print the rules as JSON, with every class's rows")
+    add(
+        "--kind",
+        choices=RULE_KINDS,
+        default="auto",
+        help="describe inflection classes, or sound correspondences (default: told from the table)",
+    )
+    add("--json", action="store_true", help="print every field and all the exceptions, as JSON")
     add("-o", "--output", metavar="OUT", help="where to write the rules (default: stdout)")
 
 
 def _add_analyze(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "List each word's analyses, best first: form, lemma, column and probability. A word with "
+        "none has empty fields. Here --words names the lemmas to expect in the root column, and "
+        "goes with --model too."
+    )
     parser.usage = "%(prog)s WORDS (--model FILE | --train FILE...) [--nbest N] [-o OUT] [options]"
     add = parser.add_argument
     add("text", metavar="WORDS", help="a file with a word on each line, or running text")
@@ -223,12 +316,20 @@ def _add_analyze(parser: argparse.ArgumentParser) -> None:
         type=_whole_number(least=1),
         help="the most analyses for a word (default: all that are not negligible)",
     )
-    add("--kind", choices=WORD_FILE_KINDS, default="auto", help="default: told from the file")
+    add(
+        "--kind",
+        choices=WORD_FILE_KINDS,
+        default="auto",
+        help="whether WORDS is a list or running text (default: told from the file)",
+    )
     add("--separately", action="store_true", help="let no word's analyses affect another's")
     add("-o", "--output", metavar="OUT", help="where to write the analyses (default: stdout)")
 
 
 def _add_export(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Write the completed paradigms as a transducer from each form to lemma+column."
+    )
     parser.usage = "%(prog)s TABLE -o FILE [--train FILE]... [--model FILE] [options]"
     add = parser.add_argument
     add("table", metavar="TABLE", help="the paradigms, whose holes are filled first")
@@ -248,53 +349,6 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_model_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the model").add_argument
-    add(
-        "--graph",
-        metavar="|".join([*GRAPHS, "FILE"]),
-        help="which columns inform which (default: auto); a FILE has two column names a line, "
-        "or a family tree in Newick form",
-    )
-    add(
-        "--factor",
-        metavar="|".join(FACTORS),
-        help="what each edge is (default: edit); the others need PyTorch; a,b multiplies two",
-    )
-    add("--effort", choices=EFFORTS, help="how much work goes into learning (default: normal)")
-    add("--root", metavar="COLUMN", help="the graph's root (default: lemma, or the fullest column)")
-    add(
-        "--hidden",
-        metavar="NAME,...",
-        help="ancestors or other columns that no row shows, to reconstruct",
-    )
-    add(
-        "--words",
-        metavar="COLUMN=FILE",
-        action="append",
-        type=_column_and_file,
-        help="known words for a column, one a line with an optional tab and count (repeatable)",
-    )
-    for name, verb in (("require", "must"), ("forbid", "must not")):
-        add(
-            f"--{name}",
-            metavar="COLUMN=REGEX",
-            action="append",
-            type=_column_and_pattern,
-            help=f"answers in the column {verb} match the pattern somewhere (repeatable)",
-        )
-    add(
-        "--grammar",
-        metavar="SOURCE,TARGET=FILE",
-        action="append",
-        type=_columns_and_file,
-        help="a transducer between two columns, or with one column an acceptor (repeatable)",
-    )
-    add("--jobs", metavar="N", type=_whole_number(least=1), help="threads (default: every core)")
-    add("--scheduler", metavar="ADDRESS", help="hand the work to this Dask scheduler's workers")
-    add("--seed", metavar="N", type=_whole_number(least=0), help="for random choices (default: 0)")
-
-
 def _whole_number(least: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) < 2**31:
@@ -302,28 +356,6 @@ def _whole_number(least: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
-
-
-def _column_and_file(text: str) -> tuple[str, str]:
-    column, _, path = text.partition("=")
-    if not (column and path):
-        raise argparse.ArgumentTypeError(f"expected COLUMN=FILE, not {text!r}")
-    return column, path
-
-
-def _column_and_pattern(text: str) -> tuple[str, str]:
-    column, _, pattern = text.partition("=")
-    if not (column and pattern):
-        raise argparse.ArgumentTypeError(f"expected COLUMN=REGEX, not {text!r}")
-    return column, pattern
-
-
-def _columns_and_file(text: str) -> tuple[list[str], str]:
-    names, _, path = text.partition("=")
-    columns = next(csv.reader([names]), [])
-    if not (path and len(columns) in (1, 2) and all(columns)):
-        raise argparse.ArgumentTypeError(f"expected SOURCE,TARGET=FILE, not {text!r}")
-    return columns, path
 
 
 def _has_room_for_candidates(args: argparse.Namespace) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import stringbp as sbp
-from stringbp.cli.arguments import GRAPHS, TRAINING_OPTIONS
+from stringbp.cli.model_arguments import GRAPHS, TRAINING_OPTIONS
 from stringbp.cli.terminal import (
     describe,
     progress_bar,

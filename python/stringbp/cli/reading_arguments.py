@@ -44,15 +44,41 @@ class _AddNames(argparse.Action):
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading tables").add_argument
-    add("--layout", choices=LAYOUTS, help="default: recognized from the file")
-    add("--long", metavar="ROW,COLUMN,FORM", help="the three fields of a table with a form a line")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook (default: the active one)")
-    add("--encoding", metavar="NAME", default="utf-8", help="of text tables (default: utf-8)")
+    add = parser.add_argument_group(
+        "reading tables", "These apply to all the tables of a run."
+    ).add_argument
     add(
-        "--holes", choices=HOLE_MARKS, help="default: the cells with '?' if any, or else empty ones"
+        "--layout",
+        choices=LAYOUTS,
+        help="how rows and columns are laid out (default: recognized in each file)",
     )
-    add("--add-missing", action="store_true", help="make holes of a UniMorph file's absent lines")
+    add(
+        "--long",
+        metavar="ROW,COLUMN,FORM",
+        help="the three fields of a table with a form a line, by name or number",
+    )
+    add(
+        "--sheet",
+        metavar="NAME",
+        help="the sheet to read in each workbook that has several (default: the active one)",
+    )
+    add(
+        "--encoding",
+        metavar="NAME",
+        default="utf-8",
+        help="that of text tables, such as cp1252 or utf-16 (default: utf-8)",
+    )
+    add(
+        "--holes",
+        choices=HOLE_MARKS,
+        help="which cells are holes (default: those with ? if there are any, or else the empty "
+        "ones)",
+    )
+    add(
+        "--add-missing",
+        action="store_true",
+        help="make holes of the lines that a UniMorph TABLE lacks",
+    )
     add("--id", metavar="COLUMN", help="a column that labels rows and is not predicted")
     for name, help in (
         (
@@ -67,12 +93,12 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         "--segmented",
         metavar="all|COLUMN,...",
         action=_AddNames,
-        help="columns with spaces between their symbols",
+        help="columns with spaces between their symbols, such as phonemes",
     )
     add(
         "--variants",
         metavar="SEPARATOR|none",
-        help="between a cell's alternatives (default: / , ; ~)",
+        help="what stands between a cell's alternatives (default: / , ; and ~ may)",
     )
     add(
         "--absent",
@@ -81,7 +107,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         help="stands for a form that does not exist, as - and NA do (repeatable)",
     )
     add(
-        "--mark", metavar="TEXT", help="put before each guess; a cell that starts with it is a hole"
+        "--mark",
+        metavar="TEXT",
+        help="put this before each guess, or shade it in a workbook; marked cells are holes",
     )
 
 

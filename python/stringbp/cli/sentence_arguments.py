@@ -19,36 +19,74 @@ def add_patterns(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> 
     add("-o", "--output", metavar="OUT", help="where to write the patterns (default: stdout)")
 
     add = parser.add_argument_group("reading the corpus").add_argument
-    add("--classes", metavar="FILE", help="replace words by their classes: word TAB class")
+    add(
+        "--classes",
+        metavar="FILE",
+        help="replace words by their classes, from lines of 'word TAB class' or Brown "
+        "clustering's 'bits word count'; a word with no class stays itself",
+    )
     add("--source-classes", metavar="FILE", help="the same for the source")
     add("--lowercase", action="store_true", help="ignore case")
     add("--unescape", action="store_true", help="read &quot; and the like as what they stand for")
-    add("--max-length", metavar="N", type=count, help="leave out longer lines (default: 250)")
+    add(
+        "--max-length",
+        metavar="N",
+        type=count,
+        help="leave out longer lines (default: 250 words; at most 1,000)",
+    )
 
     add = parser.add_argument_group("sampling").add_argument
     add("--sweeps", metavar="N", type=count, help="passes over the corpus (default: 100)")
     add("--burn-in", metavar="N", type=whole_number(0), help="sweeps not counted (default: half)")
-    add("--checkpoint", metavar="FILE", help="save the run here, and resume it if this exists")
-    add("--concentration", metavar="X", type=float, help="default: a tenth of the corpus's words")
-    add("--mean-words", metavar="X", type=float, help="of a new pattern (default: 1)")
+    add(
+        "--checkpoint",
+        metavar="FILE",
+        help="save the run twice a minute, at the end and on Ctrl-C; resume it if FILE exists",
+    )
+    add(
+        "--concentration",
+        metavar="X",
+        type=float,
+        help="that of the Dirichlet process (default: a tenth of the corpus's words)",
+    )
+    add(
+        "--mean-words",
+        metavar="X",
+        type=float,
+        help="the mean of the Poisson distribution over a new pattern's length (default: 1)",
+    )
     add("--seed", metavar="N", type=whole_number(0), help="for random choices (default: 0)")
 
     add = parser.add_argument_group("what to list").add_argument
     add(
         "--rank",
         choices=("product", "probability", "conditional", "pmi"),
-        help="default: product, of the next two; pmi ranks word pairs and samples nothing",
+        help="probability is a pattern's share of all uses, conditional is its uses over its "
+        "matches, and product, the default, multiplies them; pmi, the baseline, samples "
+        "nothing and ranks pairs 'x __ y' by pointwise mutual information",
     )
     add("--gappy", action="store_true", default=None, help="only patterns with a gap")
     add("--min-words", metavar="N", type=count, help="only patterns this long (default: 2)")
-    add("--min-count", metavar="N", type=count, help="only patterns used this often (default: 3)")
+    add(
+        "--min-count",
+        metavar="N",
+        type=count,
+        help="count a pattern from the first sample in which it has N uses, and list it if its "
+        "mean is N or more (default: 3); with 1 the means are exact, but memory grows with "
+        "every sweep",
+    )
     add("--top", metavar="N", type=count, help="only the N best")
-    add("--examples", metavar="N", type=count, help="show N sentences under each pattern")
+    add(
+        "--examples",
+        metavar="N",
+        type=count,
+        help="show the first N sentences that match each pattern, on lines that start with a tab",
+    )
     add(
         "--show",
         metavar="PATTERN",
         action="append",
-        help="sample nothing, but count this pattern's matches and show examples (repeatable)",
+        help="sample nothing, but count this pattern's matches and show five examples (repeatable)",
     )
 
 
@@ -58,8 +96,21 @@ def add_combine(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> N
     add = parser.add_argument
     add("files", metavar="FILE", nargs="+", help="one system's output, a sentence a line")
     add("-o", "--output", metavar="OUT", help="where to write the sentences (default: stdout)")
-    add("--level", choices=("word", "char"), default="word", help="what to vote on (default: word)")
-    add("--weights", metavar="W,...", type=_numbers, help="one for each FILE (default: equal)")
+    add(
+        "--level",
+        choices=("word", "char"),
+        default="word",
+        help="word, the default, splits punctuation from the ends of words, and spaces it again "
+        "as most outputs do; char is for single words, recognized text and scripts without "
+        "spaces",
+    )
+    add(
+        "--weights",
+        metavar="W,...",
+        type=_numbers,
+        help="one for each FILE (default: equal); only their ratios matter, and 0 leaves a file "
+        "out",
+    )
     add("--patterns", metavar="FILE", help="also score by trained patterns: pattern TAB log weight")
     add("--classes", metavar="FILE", help="the word classes that those patterns name")
     add("--jobs", metavar="N", type=whole_number(1), help="threads (default: every core)")

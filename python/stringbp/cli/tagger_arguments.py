@@ -32,23 +32,26 @@ def add_tagger(
         metavar="FIELD",
         help="CoNLL-U's label, such as xpos or upos+feats (default: upos)",
     )
-    add("--model", choices=_MODEL_OPTIONS, default="crf", help="default: crf")
+    add("--model", choices=_MODEL_OPTIONS, default="crf", help="the kind of tagger (default: crf)")
     add("--templates", metavar="FILE", help="feature templates, such as %%x[-1,0]/%%x[0,0]")
     add(
-        "--dictionary", metavar="FILE", action="append", help="known names, one a line (repeatable)"
+        "--dictionary",
+        metavar="FILE",
+        action="append",
+        help="known names, one a line, for features to compare the text with (repeatable)",
     )
     add(
         "--training-dictionary",
         action="store_true",
         default=None,
-        help="compare with the training data's own chunks",
+        help="also make dictionaries of the training data's own chunks",
     )
     add("--order", metavar="N", type=whole_number(1), help="earlier labels that count (default: 1)")
     add(
         "--max-length",
         metavar="N",
         type=whole_number(1),
-        help="of a semi-Markov segment (default: the longest seen)",
+        help="the most tokens in a semi-Markov segment (default: the longest seen)",
     )
     add(
         "--plain-labels",
@@ -56,7 +59,11 @@ def add_tagger(
         default=None,
         help="do not learn the ends of B-I-O chunks",
     )
-    add("--algorithm", choices=("lbfgs", "sgd", "iis"), help="default: lbfgs")
+    add(
+        "--algorithm",
+        choices=("lbfgs", "sgd", "iis"),
+        help="L-BFGS (default), averaged stochastic gradient, or improved iterative scaling",
+    )
     add("--c1", metavar="X", type=float, help="L1 penalty, for a small model (default: 0)")
     add("--c2", metavar="X", type=float, help=f"L2 penalty (default: {DEFAULT_C2})")
     add("--min-freq", metavar="N", type=whole_number(0), help="leave out rarer features")
@@ -77,7 +84,7 @@ def add_tagger(
     add("-o", "--output", metavar="OUT", help="where to write the labelled file (default: stdout)")
 
     for add in (train.add_argument, apply.add_argument):
-        add("--encoding", metavar="NAME", default="utf-8", help="of FILE (default: utf-8)")
+        add("--encoding", metavar="NAME", default="utf-8", help="that of FILE (default: utf-8)")
         add("--jobs", metavar="N", type=whole_number(1), help="threads (default: every core)")
 
 

@@ -57,15 +57,19 @@ class TableModel(Drawable):
         graph: "auto", which follows each row's evidence; "star", "chain", "tree" or "loopy"; a
             list of pairs (source column, target column); a file with one pair a line; or a family
             tree in Newick form, as a text or a file, whose inner nodes are hidden.
-        factor: What each edge is: "edit", or with PyTorch "bilstm" or "seq2seq". Several, in a list
-            or with commas between them, are multiplied. A configured factor stands for its name,
-            and any other factor with `fit(pairs, weights)` is trained once for each edge.
-        effort: How much work goes into learning: "low", "normal" or "high".
+        factor: What each edge is: "edit", "decoder", or with PyTorch "bilstm" or "seq2seq".
+            "auto" is the edit model, joined by the decoder if it makes enough errors on held-out
+            cells. Several, in a list or with commas between them, are multiplied. A configured
+            factor stands for its name, and any other factor with `fit(pairs, weights)` is trained
+            once for each edge.
+        effort: How much work goes into learning: "low", "normal" or "high". At "low", the factor
+            "auto" is the edit model alone.
         root: The column that fixed graphs start from: by default the lemma, or else the fullest.
         hidden: Names for variables that no row shows, such as ancestors. They are predicted too.
         words: For some columns, a file of words that they may hold, with optional counts.
         jobs: The number of threads; by default, every core. It does not change the results.
-        client: A `distributed.Client`, whose workers then do the work. Nor does this.
+        seed: For all random choices.
+        client: A `distributed.Client`, whose workers then do the work, with the same results.
     """
 
     def __init__(
@@ -343,6 +347,7 @@ class TableModel(Drawable):
         return self.fitted.solver(self._threads).inference_options
 
     def __repr__(self) -> str:
+        """Says what training decided, and how many held-out cells it got right."""
         graph = self.graph if isinstance(self.graph, str | os.PathLike) else "given"
         title = f"TableModel: graph {graph}, effort {self.effort}, seed {self.seed}"
         if self._fitted is None:
@@ -365,7 +370,7 @@ class TableModel(Drawable):
         return self.fitted.reading
 
     def save(self, path: StrPath) -> None:
-        """Writes the model, which includes the filled cells that it learned from."""
+        """Writes the model, with its options and the filled cells that it learned from."""
         save_model(path, _KIND, *self.fitted.state())
 
     @classmethod

@@ -85,6 +85,9 @@ def wrap(strings: StringList, kind: Kind | None) -> Acceptor:
 class Factor:
     """The base of all factors. Override `score` or `log_score`; the rest is optional.
 
+    Each method is asked for the message to the variable at `position`. It gets `incoming`, which
+    has an acceptor for each other position, or `None` for the constant 1.
+
     Attributes:
         arity: How many variables the factor joins, if that is fixed.
         kinds: The kind of each position's strings; `None`, or no entry, if any will do.
@@ -107,24 +110,35 @@ class Factor:
         return to_log(self.score(position, incoming, candidates))
 
     def propose(self, position: int, incoming: Incoming, k: int) -> Iterable[Text] | None:
-        """The message's k best strings, fewer only if there are no more; `None` to abstain."""
+        """The message's k best strings, fewer only if there are no more; `None` to abstain.
+
+        They become candidates of the variable.
+        """
         return None
 
     def send(self, position: int, incoming: Incoming) -> Acceptor | float:
-        """The exact message; or, if it is constant, the log weight that it gives every string."""
+        """The exact message; or, if it is constant, the log weight that it gives every string.
+
+        Inference needs it for `k=None`, for an `approximation`, and to recover exactly from pruning
+        that has left a variable no string.
+        """
         raise UnsupportedError(
             f"{type(self).__name__} has no send method, so it cannot give a message as an acceptor"
         )
 
     def log_total(self, position: int, incoming: Incoming) -> float:
-        """The log of the message's sum over all strings, which may be infinite."""
+        """The log of the message's sum over all strings, which may be infinite.
+
+        By default it comes from `send`. `kept_mass` needs it.
+        """
         message = self.send(position, incoming)
         return message.log_total() if isinstance(message, Acceptor) else np.inf
 
     def sampler(self, position: int, incoming: Incoming) -> Sampler | None:
         """What annealing draws proposals from: by default the exact message, if its mass is finite.
 
-        With `None`, it draws from the k best strings.
+        Any object with `sample(n, seed)` and `log_weight(string)` will do. With `None`, annealing
+        draws from the k best strings.
         """
         try:
             message = self.send(position, incoming)
@@ -142,7 +156,10 @@ class Factor:
         return None
 
     def alphabets(self) -> Sequence[Alphabet] | None:
-        """The symbols that the factor can bring into a graph; `None` if they are unknown."""
+        """The symbols that the factor can bring into a graph; `None` if they are unknown.
+
+        `Concat` and `LengthLimit` need those of the whole graph for `k=None`.
+        """
         return None
 
     def over(self, alphabet: Alphabet) -> "Factor":

@@ -26,7 +26,10 @@ class Conditional(PairScorer):
     MODEL_KIND: ClassVar[str]
 
     def fit(self, pairs: Iterable[Sequence[Text]], weights: Iterable[float] | None = None) -> Self:
-        """Learns afresh from `(input, output)` pairs, which count as much as their `weights`."""
+        """Learns afresh from `(input, output)` pairs, which count as much as their `weights`.
+
+        Each side is all `str`, all `bytes` or all tuples of tokens.
+        """
         raise NotImplementedError
 
     def _machine(self, inputs: StringList) -> Machine:
@@ -61,10 +64,11 @@ class Conditional(PairScorer):
         return sorted(zip(texts, probabilities, strict=True), key=lambda pair: -pair[1])[:n]
 
     def prob(self, source: Text, target: Text) -> float:
-        """p(target | source)."""
+        """p(target | source), summed over alignments."""
         return math.exp(self.log_prob(source, target))
 
     def log_prob(self, source: Text, target: Text) -> float:
+        """The natural logarithm of `prob`."""
         return float(np.asarray(self.log_score(1, self._given(source), [target]))[0])
 
     def send(self, position: int, incoming: Incoming) -> Acceptor | float:
@@ -82,12 +86,13 @@ class Conditional(PairScorer):
         return Acceptor(self._machine(strings), self._kind(1))
 
     def save(self, path: StrPath) -> None:
-        """Writes the factor, which includes the pairs that it learned from."""
+        """Writes the factor as plain arrays, with its training pairs. It also pickles."""
         self._kind(0)
         save_model(path, self.MODEL_KIND, *self.__getstate__())
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Reads what `save` wrote. No code from the file is run."""
         state, factor = load_model(path, cls.MODEL_KIND), cls()
         with reading_model(path):
             factor.__setstate__(state)

@@ -56,7 +56,7 @@ class EditModel(EdgeModel):
             tags: The grammatical features of each column. Like columns share weights.
             sampling_weights: For each column, the share of its examples as a target that training
                 visits in each pass, in (0, 1].
-            templates, classes, analogy: As for `EditFactor`.
+            templates: As for `EditFactor`, like `classes` and `analogy`.
         """
         require_count("seed", seed, least=0)
         data = EditData.untrained(templates, classes, analogy).with_rows([*rows], seed)

@@ -82,7 +82,7 @@ class Lexicon(Acceptor):
 
 
 class NgramModel(Acceptor):
-    """A distribution over strings in which each symbol depends on the `order - 1` before it.
+    """An interpolated n-gram model: each symbol depends on the `order - 1` before it.
 
     Args:
         examples: A list of strings, or `{string: count}`.

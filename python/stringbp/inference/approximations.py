@@ -45,7 +45,10 @@ class Ngram(Approximation):
 
 @dataclass(frozen=True)
 class Mixture(Approximation):
-    """`ngram_share` times the n-gram model, plus the rest times the k heaviest strings."""
+    """`ngram_share` times the n-gram model, plus the rest times the k heaviest strings.
+
+    The defaults are the method of Dreyer and Eisner (2009).
+    """
 
     k: int = 1000
     order: int = 0

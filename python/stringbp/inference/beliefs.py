@@ -32,7 +32,7 @@ class Belief:
 
     @cached_property
     def acceptor(self) -> Acceptor:
-        """The distribution, with total weight 1."""
+        """The distribution, with total weight 1, to write to a file or use as a factor."""
         acceptor = as_acceptor(self._variable.belief, self._variable.kind)
         assert acceptor is not None
         return acceptor
@@ -44,12 +44,15 @@ class Belief:
         return ranking
 
     def prob(self, string: Text) -> float:
+        """The string's probability."""
         return self.acceptor.weight(string)
 
     def log_prob(self, string: Text) -> float:
+        """The natural logarithm of `prob`."""
         return self.acceptor.log_weight(string)
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[Text]:
+        """Independent draws."""
         return self.acceptor.sample(n, seed)
 
     @property
@@ -140,6 +143,7 @@ class Beliefs(Mapping[Name, Belief]):
 
     @property
     def sweeps(self) -> int:
+        """How many passes over the variables were made."""
         return self.network.sweeps
 
     @property
@@ -149,6 +153,7 @@ class Beliefs(Mapping[Name, Belief]):
 
     @property
     def converged(self) -> bool:
+        """Whether the messages have settled. For what pruning has lost, see `kept_mass`."""
         return self.residual <= self.network.options.tolerance
 
     @cached_property
@@ -173,7 +178,8 @@ class Beliefs(Mapping[Name, Belief]):
     def arc_posteriors(self, factor: int) -> Floats:
         """The expected count of each arc of the machine for which `add_factor` gave this number.
 
-        It is the gradient of `log_z` with respect to the arcs' log weights.
+        It is the gradient of `log_z` with respect to the arcs' log weights. It composes the machine
+        with its messages explicitly.
         """
         return totals.arc_posteriors(self.network, factor)
 

@@ -25,11 +25,14 @@ class NeuralFactor(EdgeFactor, Conditional):
     """Learns p(output | input) from pairs of strings.
 
     Args:
-        members: How many networks to train and average; by default four, or two on large data.
-            Each leaves out a different eighth of the inputs, and stops early on it.
-        layers: How many BiLSTMs the encoder stacks.
-        width: The size of each LSTM's state.
-        dropout: The share of units that training drops.
+        members: How many networks to train and average; by default four, or two past about 1,200
+            pairs. Each leaves out a different eighth of the inputs, and stops early on it.
+        layers: How many BiLSTMs the encoder stacks: by default 2 in `BiLSTMFactor`, and 1 in
+            `Seq2SeqFactor`.
+        width: The size of each LSTM's state: by default 64 and 96 respectively.
+        dropout: The share of units that training drops: by default 0.4 (0.2 from 2,000 pairs) and
+            0.3 respectively.
+        threads: By default, every core. On a CPU, results do not depend on it.
     """
 
     DESIGN: ClassVar[type[Ensemble]]
@@ -100,7 +103,10 @@ class NeuralFactor(EdgeFactor, Conditional):
 
 
 class BiLSTMFactor(NeuralFactor):
-    """BiLSTMs score the arcs of the input's edit lattice (Rastogi, Cotterell and Eisner 2016)."""
+    """BiLSTMs score the arcs of the input's edit lattice (Rastogi, Cotterell and Eisner 2016).
+
+    `outputs` gives its whole distribution as an acceptor, so `k=None` works from input to output.
+    """
 
     DESIGN, MODEL_KIND = BiLSTM, "bilstm-factor"
 

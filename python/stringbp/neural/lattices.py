@@ -103,6 +103,7 @@ class Rewrites:
         return self._vocabulary.symbols(texts)
 
     def lattices(self, inputs: Iterable[Text], device: torch.device | str = "cpu") -> EditLattices:
+        """The edit lattices of a batch of inputs, as tensors on that device."""
         queries = [Query(0, 1, text) for text in _of_kind(inputs, self._kinds[0])]
         return EditLattices(self._vocabulary, queries, device=device, kind=self._kinds[1])
 

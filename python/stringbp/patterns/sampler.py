@@ -91,6 +91,7 @@ class Sampler:
         return {name: state[name] for name in ("colours", "source_colours", "links")}
 
     def save(self, path: StrPath) -> None:
+        """Writes a checkpoint, for `load`."""
         meta = {
             "options": asdict(self.options),
             "corpus": self.corpus.fingerprint,

@@ -45,6 +45,7 @@ class Evaluation(Score):
         row_accuracy: The share of those in which every scored cell is right.
         column_accuracy: The mean over columns, each counting the same.
         column_edit_distance: Likewise.
+        columns: The score of each column.
     """
 
     unanswered: int
@@ -55,6 +56,7 @@ class Evaluation(Score):
     columns: Mapping[str, Score]
 
     def to_json(self) -> dict[str, Any]:
+        """What `stringbp evaluate --json` prints."""
         return vars(self) | {"columns": {name: vars(s) for name, s in self.columns.items()}}
 
     def __str__(self) -> str:

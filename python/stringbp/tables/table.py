@@ -87,8 +87,10 @@ class Table:
             holes: Which cells to predict: "empty", "question" (exactly `?`) or "both". By default,
                 `?` if any cell holds it, or else the empty ones.
             id: A column that labels rows and is no variable.
-            forms, category, ignore: The columns that hold forms, that hold categories, and that
-                are only carried along. By default each column's role is found from its cells.
+            forms: The columns that hold forms. By default each column's role is found from its
+                cells.
+            category: The columns, such as gender, that condition the forms.
+            ignore: The columns that are only carried along.
             segmented: "all", or the columns whose symbols are separated by spaces.
             variants: What separates a cell's alternatives, or "none".
             absent: More marks for a form that does not exist.
@@ -187,6 +189,7 @@ class Table:
 
     @property
     def categories(self) -> tuple[str, ...]:
+        """The columns, such as gender, that condition the forms."""
         return tuple(self._layout.categories)
 
     @property
@@ -205,6 +208,7 @@ class Table:
 
     @property
     def id(self) -> str | None:
+        """The column that labels the rows, if there is one."""
         return self._layout.id
 
     @property

@@ -22,8 +22,12 @@ class LogLinearTagger(Tagger):
     """Minimizes `-log p(labels | tokens) + c1 * sum(|w|) + c2 * sum(w**2)`, as CRFsuite does.
 
     Attributes:
-        algorithm: L-BFGS, averaged stochastic gradient, or improved iterative scaling.
-        c1: Above 0 it sets many weights to 0, and the model leaves them out. Needs L-BFGS.
+        algorithm: `"lbfgs"`, L-BFGS from libLBFGS; `"sgd"`, averaged stochastic gradient on 32
+            batches a pass; or `"iis"`, improved iterative scaling, which is slow and needs feature
+            values that are not negative.
+        c1: The L1 penalty. Above 0 it sets many weights to 0, and the model leaves them out. Needs
+            L-BFGS.
+        c2: The L2 penalty.
         max_iterations: By default 1,000 steps, 20 passes and 200 passes respectively.
         tolerance: Stop once ten iterations have changed the loss by less than this share of it.
         min_freq: Leave out the features that occur fewer times than this.

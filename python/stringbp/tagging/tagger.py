@@ -81,7 +81,11 @@ class Tagger(ABC):
     # Training
 
     def fit(self, x: Inputs, y: Labels, progress: Progress | None = None) -> Self:
-        """Learns from sequences and their labels. `progress` gets each entry of `history_`."""
+        """Learns from sequences and their labels.
+
+        `history_` then lists an `Iteration` for each iteration. `progress` is called with each as
+        it ends; under L-BFGS, from another thread.
+        """
         self._check_options()
         labelling = Labelling.of(y)
         if not len(labelling.ids):
@@ -171,6 +175,7 @@ class Tagger(ABC):
         return self.labelling(x).to_lists()
 
     def predict_single(self, tokens: Iterable[Any]) -> list[str]:
+        """`predict` for one sequence."""
         return self.predict([tokens])[0]
 
     def labelling(self, x: Inputs) -> Labelling:
@@ -208,6 +213,7 @@ class Tagger(ABC):
         ]
 
     def predict_marginals_single(self, tokens: Iterable[Any]) -> list[dict[str, float]]:
+        """`predict_marginals` for one sequence."""
         return self.predict_marginals([tokens])[0]
 
     def log_probability(self, x: Inputs, y: Labels) -> Floats:
@@ -222,6 +228,7 @@ class Tagger(ABC):
         return results
 
     def probability(self, x: Inputs, y: Labels) -> Floats:
+        """For each sequence, p(labels | tokens)."""
         return np.exp(self.log_probability(x, y))
 
     def score(self, x: Inputs, y: Labels) -> float:
@@ -253,6 +260,7 @@ class Tagger(ABC):
 
     @property
     def classes_(self) -> list[str]:
+        """The labels that training showed."""
         return list(self.trained.coding.labels)
 
     @property
@@ -266,9 +274,11 @@ class Tagger(ABC):
         return self.trained.transition_features()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, as scikit-learn expects."""
         return {option.name: getattr(self, option.name) for option in fields(self)}
 
     def set_params(self, **options: Any) -> Self:
+        """Changes arguments of the constructor, as scikit-learn expects."""
         if unknown := options.keys() - self.get_params().keys():
             raise InputError(f"{type(self).__name__} has no option {min(unknown)!r}")
         vars(self).update(options)
@@ -282,6 +292,7 @@ class Tagger(ABC):
     # Files
 
     def save(self, path: StrPath) -> None:
+        """Writes the tagger, for `load`. It also pickles."""
         meta, arrays = self.trained.contents()
         options = {
             name: np.asarray(value).tolist()  # JSON has no place for NumPy's numbers.
