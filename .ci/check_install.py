@@ -32,7 +32,7 @@ def check(is_bundled: bool) -> None:
     assert package.is_relative_to(sys.prefix), f"{package} is outside this environment"
     names = {file.name for file in files("stringbp")}
     assert names >= {"py.typed", "_core.pyi", "LICENSE"}
-    assert names >= {f"LICENSE.{name}" for name in ("OpenFst", "libLBFGS", "pybind11")}
+    assert names >= {f"LICENSE.{name}" for name in ("Eigen", "OpenFst", "libLBFGS", "pybind11")}
 
     command = Path(sys.executable).with_name("stringbp")
     assert output_of(command, "complete", "verbs.csv") == KNOWN + "talk,talked\n"
