@@ -1,6 +1,6 @@
 """Completing a text file of any size in bounded memory."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from itertools import tee
 from os import PathLike
@@ -14,12 +14,12 @@ from stringbp.completion.training import Progress
 from stringbp.storage import StrPath, atomic_write, check_outputs
 from stringbp.tables import limits
 from stringbp.tables.counts import Counts, Unfilled
-from stringbp.tables.io.sheet import Line
-from stringbp.tables.io.spool import Spool
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.parts import Parts
 from stringbp.tables.row import Row
 from stringbp.tables.side_files import best_forms, candidate_lines, write_candidate_lines
+from stringbp.tables.spool import Spool
+from stringbp.tables.table import Cell
 
 
 class TableStream:
@@ -102,7 +102,7 @@ class TableStream:
         check_outputs(filter(None, [name, candidates]))
 
         with ExitStack() as files:
-            answers, listed, edits = (files.enter_context(closing(Spool[Any]())) for _ in range(3))
+            answers, listed = (files.enter_context(closing(Spool[Any]())) for _ in range(2))
             if self.hole_count:
                 fitted, count = model.fitted.including(self._outline), nbest if candidates else 1
                 predictor = Predictor(fitted, count, decode, inference, model.threads, model.seed)
@@ -114,8 +114,8 @@ class TableStream:
                     if candidates:
                         rows = ((row, found) for (_, _, row), found in batch)
                         listed.extend([(0, candidate_lines(self._outline, rows))])
-            unfilled = self._fill(answers, edits, output_file.formula_signs)
-            content = self._parts.encoded(output_file, iter(edits))
+            forms = (_best_in_part(answers[part]) for part in range(self._parts.count))
+            content, unfilled = files.enter_context(self._parts.filled(forms, output_file))
             if isinstance(output, str | PathLike):
                 with atomic_write(output) as out:
                     out.writelines(content)
@@ -138,21 +138,6 @@ class TableStream:
             if progress:
                 progress("filling", done, self.hole_count)
 
-    def _fill(
-        self,
-        answers: Spool[tuple[int, Answers]],
-        edits: Spool[Line],
-        formula_signs: Collection[str],
-    ) -> Unfilled:
-        """Puts each part's answers in its holes, and the resulting records in `edits`."""
-        unfilled = Unfilled(0, [])
-        for number, part in enumerate(self._parts):
-            predictions = {
-                (index, column): found[column]
-                for index, found in answers[number]
-                for column in found
-            }
-            completed = part.filled(best_forms(predictions))
-            edits.extend((line[0], line) for line in completed.lines(formula_signs))
-            unfilled = unfilled.joined(completed.unfilled())
-        return unfilled
+
+def _best_in_part(rows: Iterable[tuple[int, Answers]]) -> dict[Cell, str]:
+    return best_forms({(index, name): found[name] for index, found in rows for name in found})

@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain, groupby
-from statistics import fmean
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,14 @@ from stringbp.completion.training import Progress
 from stringbp.errors import InputError
 from stringbp.queries.alignment import align_forms
 from stringbp.queries.completed import Word, completed_words, predict_holes, root_column, tables_for
-from stringbp.queries.correspondences import Correspondence, Pair, find_correspondences
-from stringbp.queries.inflection_classes import InflectionClass, Irregular, find_classes
+from stringbp.queries.correspondences import Pair, find_correspondences
+from stringbp.queries.inflection_classes import find_classes
 from stringbp.queries.predictability import (
-    Entropies,
-    PrincipalPart,
     conditional_entropies,
     principal_parts,
 )
+from stringbp.queries.regularities import Inflection, SoundLaws
+from stringbp.queries.rules_text import describe_inflection, describe_sounds
 from stringbp.tables.coercion import TableLike
 from stringbp.tables.names import part_of_speech
 from stringbp.tables.options import RULE_KINDS
@@ -32,49 +31,6 @@ from stringbp.tables.table import Table
 
 _WORDS_TO_TELL_KIND = 500
 _MAX_COMPARED_COLUMNS = 300
-
-
-@dataclass(frozen=True)
-class Inflection:
-    """The paradigms of one part of speech, which is "" unless the columns' tags name it."""
-
-    part_of_speech: str
-    words: int
-    classes: list[InflectionClass]
-    exceptions: list[Irregular]
-    entropy: Entropies
-    principal_parts: list[PrincipalPart]
-
-    @property
-    def groups(self) -> list[list[InflectionClass]]:
-        """The classes that share the first number of their names."""
-        groups = groupby(self.classes, key=lambda each: each.name.partition(".")[0])
-        return [list(classes) for _, classes in groups]
-
-    def mean_entropy(self, column: str) -> float | None:
-        """The mean doubt that a column leaves about the others."""
-        return fmean(self.entropy[column].values()) if self.entropy[column] else None
-
-
-@dataclass(frozen=True)
-class SoundLaws:
-    """The correspondences from one column to another, in the rows that give both."""
-
-    source: str
-    target: str
-    rows: int
-    correspondences: list[Correspondence]
-
-    @property
-    def unchanged(self) -> list[str]:
-        """The symbols that have no correspondence but to themselves."""
-        changing = {each.source for each in self.correspondences if each.source != each.target}
-        return [*dict.fromkeys(c.source for c in self.correspondences if c.source not in changing)]
-
-    @property
-    def changes(self) -> list[Correspondence]:
-        unchanged = set(self.unchanged)
-        return [each for each in self.correspondences if each.source not in unchanged]
 
 
 @dataclass(frozen=True)
@@ -88,8 +44,6 @@ class Rules:
         return asdict(self)
 
     def __str__(self) -> str:
-        from stringbp.queries.rules_text import describe_inflection, describe_sounds
-
         sections = [*map(describe_inflection, self.paradigms), *map(describe_sounds, self.sounds)]
         return "\n\n\n".join(sections) or "No row has two forms to compare."
 

@@ -1,22 +1,19 @@
 """Rules as plain text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from wcwidth import wcswidth
 
 from stringbp.queries.inflection_classes import InflectionClass, Irregular
+from stringbp.queries.regularities import Inflection, SoundLaws
 from stringbp.tables.names import listed
-
-if TYPE_CHECKING:
-    from stringbp.queries.rules import Inflection, SoundLaws
 
 _CLASSES_ABREAST = 6
 _MAX_EXCEPTIONS = 30
 _MAX_MATRIX_COLUMNS = 16
 
 
-def describe_inflection(found: "Inflection") -> str:
+def describe_inflection(found: Inflection) -> str:
     title = (
         f"{found.part_of_speech or 'Paradigms'}: words {found.words:,}, "
         f"classes {len(found.classes):,}, exceptions {len(found.exceptions):,}"
@@ -33,7 +30,7 @@ def describe_inflection(found: "Inflection") -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def describe_sounds(laws: "SoundLaws") -> str:
+def describe_sounds(laws: SoundLaws) -> str:
     rules = _aligned(
         [str(each), f"{each.count:,} of {each.total:,}", _pairs(each.examples)]
         for each in laws.changes
@@ -75,7 +72,7 @@ def _exceptions(exceptions: Sequence[Irregular]) -> Iterator[str]:
         yield f"  and {len(exceptions) - _MAX_EXCEPTIONS:,} more, which the JSON lists"
 
 
-def _entropy(found: "Inflection") -> str:
+def _entropy(found: Inflection) -> str:
     """A matrix if it fits a screen, and each column's mean in any case."""
     columns = list(found.entropy)
     shown = columns if len(columns) <= _MAX_MATRIX_COLUMNS else []

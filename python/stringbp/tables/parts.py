@@ -2,8 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from itertools import chain
@@ -14,7 +14,7 @@ from stringbp.errors import InputError
 from stringbp.storage import StrPath
 from stringbp.tables import limits
 from stringbp.tables.batches import in_groups
-from stringbp.tables.counts import Lines
+from stringbp.tables.counts import Lines, Unfilled
 from stringbp.tables.io.formats import (
     can_stream,
     encode_list,
@@ -24,7 +24,6 @@ from stringbp.tables.io.formats import (
 )
 from stringbp.tables.io.layout import Layout
 from stringbp.tables.io.sheet import Line, Sheet, representative
-from stringbp.tables.io.spool import Spool
 from stringbp.tables.io.text_files import TAB, TextFile, TextFormat
 from stringbp.tables.io.unimorph import (
     Paradigms,
@@ -36,7 +35,8 @@ from stringbp.tables.io.unimorph import (
 from stringbp.tables.names import nfc
 from stringbp.tables.options import Options
 from stringbp.tables.reading import check_declared_names, interpret
-from stringbp.tables.table import Table, make_table
+from stringbp.tables.spool import Spool
+from stringbp.tables.table import Cell, Table, make_table
 
 CELLS_IN_PART = 30_000
 
@@ -112,9 +112,19 @@ class Parts:
         records = (cells for _, cells in self.records())
         return Output(format, () if format.separator == TAB else unused_formula_signs(records))
 
-    def encoded(self, output: Output, edits: Iterator[Line]) -> Iterator[bytes]:
-        """The file, with each line replaced by the `edits` that have its number, if any do."""
-        return output.format.encode_all(in_sheets(self._file.name, _edited(self.records(), edits)))
+    @contextmanager
+    def filled(
+        self, answers: Iterable[Mapping[Cell, str]], output: Output
+    ) -> Iterator[tuple[Iterator[bytes], Unfilled]]:
+        """Puts each part's answers in its holes. Gives the file's new bytes, and the holes left."""
+        with closing(Spool[Line]()) as edits:
+            unfilled = Unfilled(0, [])
+            for part, own in zip(self, answers, strict=True):
+                completed = part.filled(own)
+                edits.extend((line[0], line) for line in completed.lines(output.formula_signs))
+                unfilled = unfilled.joined(completed.unfilled())
+            lines = _edited(self.records(), iter(edits))
+            yield output.format.encode_all(in_sheets(self._file.name, lines)), unfilled
 
     def _deal(self, sample: Sheet) -> Layout:
         """Checks and deals out the records, and settles the hole marks.
@@ -174,6 +184,7 @@ class Parts:
 
 
 def _edited(lines: Iterator[Line], edits: Iterator[Line]) -> Iterator[Line]:
+    """Each line, replaced by the `edits` that have its number, if any do."""
     edit = next(edits, None)
     for line in lines:
         if not (edit and edit[0] == line[0]):
