@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/parallel.h"
+#include "edit/data/hashing.h"
 
 namespace stringbp::paradigms {
 namespace {
@@ -151,11 +152,16 @@ void Guesser::Rewrites::Add(const Rewrite& rewrite, int cell) {
   ++uses[place].second;
 }
 
+SmoothedCounts::Estimate Guesser::Estimate(uint64_t condition, StringView context, uint64_t outcome,
+                                           double base) const {
+  return counts_.Get(condition, context.begin(), context.end(), outcome, base);
+}
+
 Guesser::Guesser(const std::vector<const Paradigm*>& paradigms, std::vector<int> parts,
                  StringView vowels)
     : parts_(std::move(parts)), vowels_(vowels.begin(), vowels.end()), cell_counts_(parts_.size()) {
   const auto add = [&](uint64_t condition, StringView context, uint64_t outcome, double base) {
-    counts_.Add(condition, context, outcome);
+    counts_.Add(condition, context.begin(), context.end(), outcome, 1);
     return base;
   };
   for (const Paradigm* paradigm : paradigms) {
@@ -171,7 +177,7 @@ Guesser::Guesser(const std::vector<const Paradigm*>& paradigms, std::vector<int>
       tails_.Add(alternation.tail, cell);
       ForEachChoice(lemma, form, cell, alternation.head, alternation.tail, add);
       ForEachNgram(form.forwards, 3, [&](StringView context, Symbol symbol) {
-        counts_.Add(Mix(0, kFormSymbol, 0), context, symbol);
+        add(Mix(0, kFormSymbol, 0), context, symbol, kUnseenSymbol);
       });
       if (!own_parts.insert(parts_[cell]).second) continue;
       ForEachSymbol(lemma, parts_[cell], add);
@@ -183,7 +189,7 @@ double Guesser::LogBackground(StringView word) const {
   double total = 0;
   ForEachNgram(View(word).forwards, 3, [&](StringView context, Symbol symbol) {
     const uint64_t condition = Mix(0, kFormSymbol, 0);
-    total += std::log(counts_.Get(condition, context, symbol, kUnseenSymbol).probability);
+    total += std::log(Estimate(condition, context, symbol, kUnseenSymbol).probability);
   });
   return total;
 }
@@ -249,9 +255,8 @@ std::vector<Guesser::Guess> Guesser::Propose(StringView word, size_t count) cons
     Spelling& lemma = place->second;
     if (is_new) {
       lemma.views = View(guess.lemma);
-      lemma.features = ForEachSymbol(lemma.views, parts_[guess.cell], [&](auto... event) {
-        return counts_.Get(event...).probability;
-      });
+      lemma.features = ForEachSymbol(lemma.views, parts_[guess.cell],
+                                     [&](auto... event) { return Estimate(event...).probability; });
     }
 
     std::vector<float>& features = guess.features;
@@ -260,7 +265,7 @@ std::vector<Guesser::Guess> Guesser::Propose(StringView word, size_t count) cons
     features.insert(features.end(), lemma.features.begin(), lemma.features.end());
     const size_t choices = features.size();
     ForEachChoice(lemma.views, form, guess.cell, head, tail, [&](auto... event) {
-      const auto [probability, depth] = counts_.Get(event...);
+      const auto [probability, depth] = Estimate(event...);
       features.push_back(std::log(probability));
       features.push_back(depth);
     });

@@ -6,7 +6,7 @@
 
 #include "base/index_map.h"
 #include "paradigms/alternation.h"
-#include "paradigms/backoff.h"
+#include "sums/smoothed_counts.h"
 
 namespace stringbp::paradigms {
 
@@ -72,12 +72,16 @@ class Guesser {
   void ForEachChoice(const Views& lemma, const Views& form, int cell, const Rewrite& head,
                      const Rewrite& tail, Visit visit) const;
 
+  // A context lists its nearest symbol first.
+  SmoothedCounts::Estimate Estimate(uint64_t condition, StringView context, uint64_t outcome,
+                                    double base) const;
+
   std::vector<int> parts_;
   std::unordered_set<Symbol> vowels_;
   std::vector<int> cell_counts_;
   int form_count_ = 0;
   Rewrites heads_, tails_;
-  BackoffCounts counts_;
+  SmoothedCounts counts_{/*constant=*/0, /*per_follower=*/2};
 };
 
 }  // namespace stringbp::paradigms
