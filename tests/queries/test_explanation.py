@@ -167,3 +167,14 @@ def test_a_long_chain_of_holes_is_followed_to_its_filled_cell():
     assert found.candidates[0].form == "sulg"
     assert [*vote(found.candidates[0], "f").cells()] == ["a"]
     assert "guessed as sule, from a" in str(found)
+
+
+def test_a_row_with_an_id_is_found_by_its_forms_too():
+    nouns = {"book": "libro", "cat": "gatto", "wall": "muro"}
+    rows = [{"gloss": gloss, "one": one, "many": one[:-1] + "i"} for gloss, one in nouns.items()]
+    table = sbp.Table.from_records([*rows, {"gloss": "year", "one": "anno"}], id="gloss")
+    model = sbp.TableModel(effort="low").fit(table)
+    for name in ("year", "anno"):
+        assert sbp.explain(table, name, "many", model).candidates[0].form == "anni"
+    with pytest.raises(sbp.InputError, match="no column 'plural'; choose from one, many"):
+        model.add_factor(sbp.Regex("i$"), "plural")

@@ -205,7 +205,7 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
     add(
         "row",
         metavar="ROW",
-        help="the row's lemma, id or first cell; or its line, as 7 or 'line 7'",
+        help="the row's id or one of its forms, such as its lemma; or its line, as 7 or 'line 7'",
     )
     add("column", metavar="COLUMN", help="the cell's column; a filled cell is treated as a hole")
     _add_sources(parser)

@@ -36,7 +36,7 @@ from stringbp.inference import FactorGraph
 from stringbp.storage import StrPath, load_model, reading_model, save_model
 from stringbp.tables.coercion import TableLike, as_tables, is_frame
 from stringbp.tables.family_tree import FamilyTree, read_tree
-from stringbp.tables.names import nfc
+from stringbp.tables.names import listed, nfc
 from stringbp.tables.options import EFFORTS
 from stringbp.tables.row import Row
 from stringbp.tables.side_files import Predictions, best_forms, read_graph, read_words
@@ -119,8 +119,8 @@ class TableModel(Drawable):
         return self
 
     def _known_column(self, name: str) -> str:
-        if (found := nfc(name.strip())) not in self.fitted.columns.names:
-            raise InputError(f"the model has no column {name!r}")
+        if (found := nfc(name.strip())) not in (names := self.fitted.columns.names):
+            raise InputError(f"the model has no column {name!r}; choose from {listed(names)}")
         return found
 
     def fit(self, table: TableLike, *more: TableLike, progress: Progress | None = None) -> Self:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 from typing import cast
 
 import numpy as np
@@ -56,7 +57,7 @@ def explain(
     A filled cell is made a hole first.
 
     Args:
-        row: The row's index; or its lemma, id or first cell; or a text such as "line 7".
+        row: The row's index; or its id or one of its forms; or a text such as "line 7".
         model: A fitted one is used as it is. Otherwise a copy learns from `train` and the table,
             but for this cell.
         forms: More forms to weigh, such as the one that you expected.
@@ -101,16 +102,19 @@ def find_cell(table: Table, row: int | str, column: str) -> Cell:
     """The hole or filled cell that a user means."""
     column, indices = table.column(column), range(len(table.rows))
     if isinstance(row, str):
-        found = [i for i in indices if row_label(table, table.rows[i]) == nfc(row.strip())]
+        name = nfc(row.strip())
+        found = [i for i in indices if row_label(table, table.rows[i]) == name]
         if not found and (number := row.removeprefix("line").strip()).isdecimal():
             found = [
                 i for i in indices if int(number) in (table.rows[i].line, table.line((i, column)))
             ]
+        if not found:
+            found = [i for i in indices if name in map(nfc, chain(*table.rows[i].forms.values()))]
     else:
         found = [row] if row in indices else []
     if not found:
         raise InputError(
-            f"{table.name}: has no row {row!r}; give its lemma, id or first cell, or its line, "
+            f"{table.name}: has no row {row!r}; give its id, one of its forms, or its line, "
             "as in 'line 7'"
         )
     usable = [i for i in found if column in (*table.rows[i].forms, *table.rows[i].holes)]
