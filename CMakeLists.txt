@@ -28,11 +28,20 @@ if(NOT LBFGS_INCLUDE_DIR OR NOT LBFGS_LIBRARY)
     "  conda install -c conda-forge liblbfgs")
 endif()
 
+find_path(EIGEN_INCLUDE_DIR Eigen/Core HINTS $ENV{CONDA_PREFIX}/include PATH_SUFFIXES eigen3)
+if(NOT EIGEN_INCLUDE_DIR)
+  message(FATAL_ERROR
+    "Eigen was not found. Install it with one of these commands:\n"
+    "  sudo apt-get install libeigen3-dev\n"
+    "  conda install -c conda-forge eigen")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cc)
+list(FILTER sources EXCLUDE REGEX "/decoder/eigen/")
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE cpp)
 target_include_directories(_core SYSTEM PRIVATE ${OPENFST_INCLUDE_DIR})
@@ -41,6 +50,23 @@ target_include_directories(_core SYSTEM PRIVATE ${LBFGS_INCLUDE_DIR})
 target_link_libraries(_core PRIVATE ${LBFGS_LIBRARY})
 target_compile_options(_core PRIVATE -Wall -Wextra -fopenmp-simd
                                      $<$<BOOL:${STRINGBP_WERROR}>:-Werror>)
+
+# Eigen picks its vector instructions at compile time, so its one file is compiled for each set.
+function(add_matrix_kernels name)
+  add_library(${name} OBJECT cpp/decoder/eigen/kernels.cc)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PRIVATE cpp)
+  target_include_directories(${name} SYSTEM PRIVATE ${EIGEN_INCLUDE_DIR})
+  target_compile_definitions(${name} PRIVATE STRINGBP_KERNELS=${name} Eigen=Eigen_${name})
+  target_compile_options(${name} PRIVATE -O3 ${ARGN})
+  target_sources(_core PRIVATE $<TARGET_OBJECTS:${name}>)
+endfunction()
+add_matrix_kernels(portable_kernels)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_matrix_kernels(avx2_kernels -mavx2 -mfma)
+  add_matrix_kernels(avx512_kernels -mavx512f -mavx512dq -mfma)
+  set_property(SOURCE cpp/decoder/matrix.cc PROPERTY COMPILE_DEFINITIONS STRINGBP_X86_KERNELS)
+endif()
 
 # OpenFst has no version macro; 1.8 renamed its flags. cpp/openfst/flags.cc explains the option.
 file(STRINGS ${OPENFST_INCLUDE_DIR}/fst/flags.h prefixed_flags REGEX "FST_FLAGS_")

@@ -28,6 +28,7 @@ void BindPatterns(py::module_& module);
 void BindCombination(py::module_& module);
 void BindEdit(py::module_& module);
 void BindEdges(py::module_& module);
+void BindDecoder(py::module_& module);
 void BindNeural(py::module_& module);
 void BindTagging(py::module_& module);
 void BindTaggingInputs(py::module_& module);

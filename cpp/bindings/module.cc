@@ -51,6 +51,7 @@ PYBIND11_MODULE(_core, module) {
   BindEdit(module);
   BindAlignment(module);
   BindEdges(module);
+  BindDecoder(module);
   BindNeural(module);
   BindTaggingInputs(module);
   BindTagging(module);

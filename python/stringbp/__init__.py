@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from stringbp.factors.base import Factor as Factor
     from stringbp.factors.base import Job as Job
     from stringbp.factors.concat import Concat as Concat
+    from stringbp.factors.decoder import DecoderFactor as DecoderFactor
     from stringbp.factors.edges import EdgeModel as EdgeModel
     from stringbp.factors.edit import EditFactor as EditFactor
     from stringbp.factors.edit_data import EditRow as EditRow
@@ -76,6 +77,7 @@ _MODULES = {
     "Combiner": "combination",
     "Concat": "factors.concat",
     "Cooling": "inference.annealing",
+    "DecoderFactor": "factors.decoder",
     "DivergenceError": "errors",
     "EdgeModel": "factors.edges",
     "EditDistance": "factors.ready_made",

@@ -304,6 +304,71 @@ class EditChannel:
 def pool_outputs(
     jobs: Sequence[tuple[StringList, Sequence[StringList | None], float]], k: int, threads: int, /
 ) -> list[StringList]: ...
+
+class DecoderDesign:
+    def __init__(
+        self,
+        symbols: Sequence[_Text],
+        features: Sequence[Sequence[int]],
+        tags: int,
+        widths: Sequence[int],
+        costs: NDArray[np.float32],
+        codes: NDArray[np.uint32],
+        /,
+    ) -> None: ...
+    def symbol_features(self) -> list[list[int]]: ...
+    def costs(self) -> NDArray[np.float32]: ...
+    def codes(self) -> NDArray[np.uint32]: ...
+
+_DecoderQueries: TypeAlias = Sequence[tuple[StringList, Sequence[int], Sequence[int]]]
+
+class Decoder:
+    def __init__(self, design: DecoderDesign, members: Sequence[NDArray[Any]], /) -> None: ...
+    def best(
+        self, queries: _DecoderQueries, count: int, beam: float, threads: int, /
+    ) -> list[list[StringList]]: ...
+    def score(
+        self, queries: _DecoderQueries, outputs: Sequence[StringList], floor: float, threads: int, /
+    ) -> list[NDArray[np.float64]]: ...
+
+class DecoderTrainingSet:
+    def __init__(
+        self,
+        symbols: Sequence[_Text],
+        features: Sequence[Sequence[int]],
+        letters: Sequence[bool],
+        tags: int,
+        widths: Sequence[int],
+        pairs: Sequence[tuple[_Text, _Text, Sequence[int], Sequence[int], float]],
+        threads: int,
+        /,
+    ) -> None: ...
+    @property
+    def design(self) -> DecoderDesign: ...
+
+class DecoderTrainer:
+    def __init__(
+        self,
+        examples: DecoderTrainingSet,
+        steps: int,
+        steady_steps: int,
+        batch: int,
+        rate: float,
+        dropout: float,
+        seed: int,
+        member: int,
+        /,
+    ) -> None: ...
+    def reweigh(self, factors: Sequence[float], /) -> None: ...
+    def weights(self) -> NDArray[np.float32]: ...
+    def loss_and_gradient(
+        self, weights: NDArray[np.float32], examples: Sequence[int], /
+    ) -> tuple[float, NDArray[np.float32]]: ...
+
+def reinflect(
+    forms: Sequence[tuple[_Text, int]], wanted: Sequence[tuple[int, int]], seed: int, /
+) -> tuple[float, list[_Text]]: ...
+def train_decoders(trainers: Sequence[DecoderTrainer], step: int, threads: int, /) -> None: ...
 def sum_messages(
     jobs: Sequence[tuple[_Floats, StringList, StringList, bool, float]], threads: int, /
 ) -> list[_Floats]: ...

@@ -79,6 +79,10 @@ class EdgeModel(ABC):
         """
         return self.best_outputs(queries, max(count, WIDE_SEARCH), beam**2, threads)
 
+    def covers(self, source: int, target: int) -> bool:
+        """Whether it has learned anything about this edge. If not, a table leaves it out."""
+        return True
+
     def encode_row(self, row: EditRow) -> Any:
         """Called once for a row's graph. All its edges share the result, which may hold a cache."""
         return row
@@ -173,6 +177,16 @@ class EdgeFactor(PairScorer):
             return link.model.log_probabilities(asked, [outputs[p] for p in places], threads)
 
         return _by_model(score, links, queries)
+
+
+class ScoringEdge(EdgeFactor):
+    """An edge that proposes nothing, since the opposite edge beside it would propose alike."""
+
+    __slots__ = ()
+
+    @classmethod
+    def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
+        return [None] * len(jobs)
 
 
 def propose_with(

@@ -113,17 +113,19 @@ class EditData:
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
-            "rows": [(cells, [*map(_to_json, forms)], *rest) for cells, forms, *rest in self.rows],
-            "classes": {name: [*map(_to_json, view)] for name, view in self.classes.items()},
+            "rows": [
+                (cells, [*map(text_to_json, forms)], *rest) for cells, forms, *rest in self.rows
+            ],
+            "classes": {name: [*map(text_to_json, view)] for name, view in self.classes.items()},
         }
 
     @classmethod
     def from_json(cls, state: Mapping[str, Any]) -> "EditData":
         rows = [
-            EditRow(columns, [*map(_from_json, forms)], *rest)
+            EditRow(columns, [*map(text_from_json, forms)], *rest)
             for columns, forms, *rest in state["rows"]
         ]
-        classes = {name: [*map(_from_json, view)] for name, view in state["classes"].items()}
+        classes = {name: [*map(text_from_json, view)] for name, view in state["classes"].items()}
         return cls(**{**state, "rows": rows, "classes": classes})
 
     def restore(self, arrays: Arrays) -> _core.EditModel:
@@ -173,11 +175,11 @@ def _numbered(rows: Sequence[EditRow], seed: int) -> list[EditRow]:
     return [row._replace(item=items[key]) for row, key in zip(rows, keys, strict=True)]
 
 
-def _to_json(text: Text) -> object:
+def text_to_json(text: Text) -> object:
     return {"hex": text.hex()} if isinstance(text, bytes) else text
 
 
-def _from_json(value: Any) -> Text:
+def text_from_json(value: Any) -> Text:
     if isinstance(value, str):
         return value
     return tuple(value) if isinstance(value, list | tuple) else bytes.fromhex(value["hex"])
