@@ -25,6 +25,7 @@ from benchmarks import (
     published,
     scaling,
     sounds,
+    sparse,
     streaming,
     tables,
     tagging,
@@ -34,6 +35,7 @@ from benchmarks.runs import RunFailedError, Settings
 from stringbp.threads import thread_count
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SIZES = (*tables.SIZES, "small", "large")
 
 
 class Suite(NamedTuple):
@@ -54,6 +56,9 @@ def lattice_loss(settings: Settings) -> None:
 SUITES = {
     "messages": Suite(messages),
     "conll2017": Suite(tables.conll2017, needs="conll2017"),
+    "inflection2022": Suite(sparse.inflection2022, needs="inflection2022"),
+    "cell-filling": Suite(sparse.cell_filling, needs="cell-filling"),
+    "reduplication": Suite(sparse.reduplication),
     "german-sparse": Suite(tables.german_sparse, needs="german-sparse"),
     "graphs": Suite(graphs.run, needs="german-sparse"),
     "german-8k": Suite(tables.german_8k, needs="german-8k"),
@@ -72,6 +77,9 @@ SUITES = {
     "patterns": Suite(patterns.run, needs="news-text"),
     "g2p": Suite(sounds.g2p, needs="g2p"),
     "constraints": Suite(constraints.run, needs="published"),
+    "g2p2021": Suite(sounds.g2p2021, needs="g2p2021"),
+    "cmudict": Suite(sounds.cmudict, needs="cmudict"),
+    "wikihan": Suite(sounds.wikihan, needs="wikihan"),
     "transliteration": Suite(sounds.transliteration, needs="transliteration"),
     "cognates": Suite(sounds.cognates, needs="cognates"),
     "romance": Suite(sounds.romance, needs="romance"),
@@ -96,14 +104,15 @@ def parse_arguments() -> argparse.Namespace:
     add("suites", metavar="SUITE", nargs="*", help=f"any of {', '.join(SUITES)} (default: all)")
     add("--data", metavar="DIR", type=Path, help="the data folder (default: ../shared/data)")
     add("--languages", metavar="A,B", default="", help="only these languages or tasks")
-    add("--sizes", metavar="A,B", default=",".join(tables.SIZES), help="only these, in conll2017")
+    add("--sizes", metavar="A,B", default=",".join(SIZES), help="only the sets of these sizes")
+    add("--efforts", metavar="A,B", default="low,normal", help="for the suites that compare them")
     add("--keep", metavar="DIR", type=Path, help="keep the completed tables and candidates here")
     args = parser.parse_args()
     for name in args.suites:
         if name not in SUITES:
             parser.error(f"there is no suite {name!r}; choose from {', '.join(SUITES)}")
-    if not set(args.sizes.split(",")) <= set(tables.SIZES):
-        parser.error(f"choose --sizes from {', '.join(tables.SIZES)}")
+    if not set(args.sizes.split(",")) <= set(SIZES):
+        parser.error(f"choose --sizes from {', '.join(SIZES)}")
     if args.data and not args.data.is_dir():
         parser.error(f"{args.data} is not a folder")
     return args
@@ -129,6 +138,7 @@ def main() -> None:
         languages=tuple(filter(None, args.languages.split(","))),
         sizes=tuple(args.sizes.split(",")),
         keep=args.keep,
+        efforts=tuple(args.efforts.split(",")),
     )
     print(describe_machine())
     for name in args.suites or SUITES:

@@ -7,6 +7,7 @@ import argparse
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -18,7 +19,7 @@ from scipy.optimize import minimize
 
 from benchmarks.__main__ import DEFAULT_DATA
 from benchmarks.mistakes import plant
-from benchmarks.training_problems import FOR_ANALOGY, FOR_SUSPECTS, PROBLEMS, Problem
+from benchmarks.training_problems import FOR_ANALOGY, FOR_DECODER, FOR_SUSPECTS, PROBLEMS, Problem
 from stringbp import Table, TableModel, _core, coefficients
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.items import Columns
@@ -47,15 +48,15 @@ _NEUTRAL = FactorWeights({"factors": -1.0}, {"bias": -5.0}, {"belief": 1.0})
 """Where the fit starts: each edge is the geometric mean of its factors, and beliefs are trusted."""
 
 
-def fit_factor_weights(data: Path, jobs: int | None) -> Section:
+def fit_factor_weights(data: Path, jobs: int | None, with_decoder: bool = False) -> Section:
     """Empirical Bayes: fits each problem from one start, moves that to their mean, and repeats.
 
     One fit to all the holes together did worse, since it confuses the features of an edge with
     those of its table.
     """
     samples = []
-    for problem in PROBLEMS:
-        holes = list(_solved_holes(problem, data, jobs))
+    for problem in FOR_DECODER if with_decoder else PROBLEMS:
+        holes = list(_solved_holes(problem, data, jobs, with_decoder))
         holes = holes[:: len(holes) // _HOLES + 1]
         right = np.concatenate([candidates for _, candidates in holes])
         weights = np.full(len(holes), _HOLES / len(holes))
@@ -64,7 +65,11 @@ def fit_factor_weights(data: Path, jobs: int | None) -> Section:
     start = _NEUTRAL
     for _ in range(_ROUNDS):
         fits = [
-            asdict(start.fit(start.reweigh(outcomes, FactorWeights()), right, weights))
+            asdict(
+                start.fit(
+                    start.reweigh(outcomes, FactorWeights.built_in(with_decoder)), right, weights
+                )
+            )
             for outcomes, right, weights in samples
         ]
         start = FactorWeights(
@@ -83,12 +88,12 @@ def _mean(start: Mapping[str, float], fits: Sequence[Mapping[str, float]]) -> di
 
 
 def _solved_holes(
-    problem: Problem, data: Path, jobs: int | None
+    problem: Problem, data: Path, jobs: int | None, with_decoder: bool
 ) -> Iterator[tuple[Outcome, list[bool]]]:
     """Each hole's messages under the built-in weights, and which of its candidates are right."""
     given, answers = problem.tables(data)
-    model = _trained(problem, given, data, jobs)
-    fitted = replace(model.fitted, factor_weights=FactorWeights())
+    model = _trained(problem, given, data, jobs, "edit,decoder" if with_decoder else "edit")
+    fitted = replace(model.fitted, factor_weights=FactorWeights.built_in(with_decoder))
     whole = fitted.columns.items(answers.rows)
     for _, solutions in fitted.solver(model.threads).solve(fitted.columns.items(given.rows)):
         for solution in solutions:
@@ -96,14 +101,16 @@ def _solved_holes(
                 yield solution.outcome, [text in forms for text in solution.candidates.texts()]
 
 
-def _trained(problem: Problem, given: Table, data: Path, jobs: int | None) -> TableModel:
+def _trained(
+    problem: Problem, given: Table, data: Path, jobs: int | None, factor: str
+) -> TableModel:
     if not problem.lists_words:
-        return TableModel(jobs=jobs).fit(given)
+        return TableModel(factor=factor, jobs=jobs).fit(given)
     column, rows = given.columns[-1], Table.read(data / problem.path, **problem.reading).rows
     with TemporaryDirectory() as folder:
         words = Path(folder, "words")
         words.write_text("\n".join({row.forms[column][0]: 0 for row in rows}), encoding="utf-8")
-        return TableModel(words={column: words}, jobs=jobs).fit(given)
+        return TableModel(factor=factor, words={column: words}, jobs=jobs).fit(given)
 
 
 def fit_edit(data: Path, jobs: int | None) -> Section:
@@ -151,7 +158,7 @@ def fit_suspects(data: Path, jobs: int | None) -> Section:
 
 
 def _contradicted_cells(
-    problem: Problem, data: Path, jobs: int | None
+    problem: Problem, data: Path, jobs: int | None, with_decoder: bool
 ) -> list[tuple[suspects.DoubtFeatures, bool]]:
     """Those of `check`'s first round, without a mistake's neighbours, which later rounds clear."""
     table, planted = plant(problem.tables(data)[0])
@@ -173,6 +180,7 @@ def _contradicted_cells(
 SECTIONS: dict[str, Callable[[Path, int | None], Section]] = {
     "edit": fit_edit,
     "factor_weights": fit_factor_weights,
+    "factor_weights_with_decoder": partial(fit_factor_weights, with_decoder=True),
     "suspects": fit_suspects,
 }
 

@@ -140,9 +140,13 @@ def products(settings: Settings) -> None:
     for factor in _PRODUCTS:
         runs = []
         for language in ("fre", "kor"):
-            gold = sbp.Table.read(data / "g2p" / f"{language}_dev.tsv", segmented="output")
+            gold = data / "g2p" / f"{language}_dev.tsv"
             train = data / "g2p" / f"{language}_train.tsv"
             with settings.folder(f"products/{language}-{factor}") as folder:
-                runs.append(fill_column(gold, "output", folder, train, "--factor", factor))
-        accuracy, seconds = fmean(r[0].accuracy for r in runs), sum(r[1] for r in runs)
+                runs.append(
+                    fill_column(
+                        gold, "output", folder, train, "--factor", factor, segmented="output"
+                    )
+                )
+        accuracy, seconds = fmean(r.accuracy for r in runs), sum(r.cost.seconds for r in runs)
         print(f"{f'g2p: {factor}':36}{100 * accuracy:9.2f}{seconds:9.1f}", flush=True)

@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from stringbp import Table, evaluate
+from stringbp.tables.evaluation import Evaluation
 from stringbp.tables.names import nfc
 
 
@@ -27,6 +29,7 @@ class Settings:
     languages: tuple[str, ...] = ()
     sizes: tuple[str, ...] = ()
     keep: Path | None = None
+    efforts: tuple[str, ...] = ("low", "normal")
 
     def chosen(self, available: Iterable[str]) -> list[str]:
         names = sorted(available)
@@ -57,11 +60,13 @@ class Result:
     Attributes:
         confidences: For each scored hole that was filled, the answer's probability and whether the
             answer was right.
+        scores: All that `evaluate` found.
     """
 
     accuracy: float
     cost: Cost
     confidences: list[tuple[float, bool]]
+    scores: Evaluation
 
 
 def measure(*arguments: str | Path) -> Cost:
@@ -78,15 +83,19 @@ def measure_command(*words: str | Path) -> Cost:
     return Cost(*map(float, run.stdout.split()))
 
 
-def complete(given: Path, gold: Path, folder: Path, *options: str | Path) -> Result:
-    """Completes `given` into `completed(given, folder)`, and scores that against `gold`."""
+def complete(given: Path, gold: Path, folder: Path, *options: str | Path, **reading: Any) -> Result:
+    """Completes `given` into `completed(given, folder)`, and scores that against `gold`.
+
+    `reading` has options of `Table.read`, which the command gets too.
+    """
     out, candidates = completed(given, folder), folder / "candidates.tsv"
+    flags = [word for name, value in reading.items() for word in (f"--{name}", value)]
     cost = measure(
-        "complete", given, "-o", out, "--nbest", "1", "--candidates", candidates, *options
+        "complete", given, "-o", out, "--nbest", "1", "--candidates", candidates, *flags, *options
     )
-    answers = Table.read(gold)
-    scores = evaluate(answers, Table.read(out), Table.read(given))
-    return Result(scores.accuracy, cost, _confidences(answers, candidates))
+    answers, guess, holes = (Table.read(path, **reading) for path in (gold, out, given))
+    scores = evaluate(answers, guess, holes)
+    return Result(scores.accuracy, cost, _confidences(answers, candidates), scores)
 
 
 def completed(given: Path, folder: Path) -> Path:

@@ -3,15 +3,25 @@
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
 
-from benchmarks.runs import Settings, measure, measure_command
+from benchmarks.runs import (
+    Result,
+    Settings,
+    calibration_error,
+    complete,
+    measure,
+    measure_command,
+    print_header,
+    print_results,
+)
 from stringbp import Table, evaluate
-from stringbp.tables.evaluation import Evaluation
 
 _SPELLINGS = ("english", "katakana")
 _SOUNDS = ("english_ipa", "japanese_ipa")
@@ -19,56 +29,87 @@ _CHAIN = [("english", "english_ipa"), _SOUNDS, ("japanese_ipa", "katakana")]
 
 
 def fill_column(
-    gold: Table, column: str, folder: Path, train: Path, *options: str | Path
-) -> tuple[Evaluation, float]:
-    """Empties one column of `gold`, fills it again, and returns the scores and the seconds."""
-    given = gold.blanked((i, column) for i, row in enumerate(gold.rows) if column in row.forms)
-    given.write(folder / "given.tsv")
-    segmented = ("--segmented", ",".join(sorted(gold.segmented)))
-    out = folder / "completed.tsv"
-    cost = measure(
-        "complete", folder / "given.tsv", "--train", train, "-o", out, *segmented, *options
+    gold: Path, column: str, folder: Path, train: Path, *options: str, **reading: str
+) -> Result:
+    """Empties one column of `gold`, fills it again, and scores that."""
+    answers, given = Table.read(gold, **reading), folder / "given.tsv"
+    answers.blanked((i, column) for i, row in enumerate(answers.rows) if column in row.forms).write(
+        given
     )
-    return evaluate(gold, Table.read(out, segmented=gold.segmented), given), cost.seconds
+    return complete(given, gold, folder, "--train", train, *options, **reading)
 
 
 def g2p(settings: Settings) -> None:
-    data, suffix = settings.data / "g2p", "_dev.tsv"
-    has_peer = find_spec("phonetisaurus") is not None
-    print(f"{'word error rate':16}{'to sounds':>10}{'seconds':>9}{'to spelling':>13}", end="")
-    print(f"{'Phonetisaurus':>15}{'seconds':>9}" if has_peer else "  (Phonetisaurus is missing)")
-    results = []
-    for language in settings.chosen(p.name.removesuffix(suffix) for p in data.glob(f"*{suffix}")):
-        gold = Table.read(data / f"{language}{suffix}", segmented="output")
-        train = data / f"{language}_train.tsv"
-        with settings.folder(f"g2p/{language}") as folder:
-            forward, seconds = fill_column(gold, "output", folder, train)
-            backward = _spell(gold, folder, train)
-            peer = _phonetisaurus(gold, folder, train) if has_peer else ()
-        results.append((100 - 100 * forward.accuracy, seconds, 100 - 100 * backward, *peer))
-        _print_g2p(language, results[-1])
-    if results:
-        _print_g2p("mean", [fmean(values) for values in zip(*results, strict=True)])
+    _pronounce_folder(settings, "g2p")
 
 
-def _print_g2p(label: str, values: Sequence[float]) -> None:
-    fields = (
-        f"{value:{width}.1f}" for value, width in zip(values, (10, 9, 13, 15, 9), strict=False)
+def g2p2021(settings: Settings) -> None:
+    for size in ("low", "medium", "high"):
+        if size in settings.sizes:
+            _pronounce_folder(settings, f"g2p2021/{size}")
+
+
+def cmudict(settings: Settings) -> None:
+    data = settings.data / "cmudict"
+    _pronounce(settings, "cmudict", {"english": (data / "train.tsv", data / "dev.tsv")})
+
+
+def _pronounce_folder(settings: Settings, name: str) -> None:
+    data, suffix = settings.data / name, "_dev.tsv"
+    languages = settings.chosen(p.name.removesuffix(suffix) for p in data.glob(f"*{suffix}"))
+    _pronounce(
+        settings, name, {n: (data / f"{n}_train.tsv", data / f"{n}{suffix}") for n in languages}
     )
-    print(f"{label:16}{''.join(fields)}", flush=True)
 
 
-def _spell(gold: Table, folder: Path, train: Path) -> float:
-    """The accuracy from sounds to spelling. Rows are matched by place, since the keys are holes."""
-    given, out = folder / "sounds.tsv", folder / "spelled.tsv"
-    gold.blanked((row, "input") for row in range(len(gold.rows))).write(given)
-    measure(
-        "complete", given, "--train", train, "-o", out, "--segmented", "output", "--layout", "pairs"
-    )
-    guesses = Table.read(out, layout="pairs").rows
-    return fmean(
-        a.forms["input"] == b.forms.get("input") for a, b in zip(gold.rows, guesses, strict=True)
-    )
+def _pronounce(settings: Settings, name: str, sets: Mapping[str, tuple[Path, Path]]) -> None:
+    """Each effort's word error rate, with Phonetisaurus's beside that of `low`."""
+    print(f"{name:32}{'word error':>11}{'seconds':>9}{'peak MB':>9}{'calibration error':>19}")
+    for effort in settings.efforts if sets else ():
+        results, peers = [], []
+        for language, (train, gold) in sets.items():
+            with settings.folder(f"{name}/{language}-{effort}") as folder:
+                results.append(
+                    fill_column(
+                        gold, "output", folder, train, "--effort", effort, segmented="output"
+                    )
+                )
+                _print_errors(f"{language}, {effort}", results[-1])
+                if effort == "low" and find_spec("phonetisaurus"):
+                    peers.append(
+                        _phonetisaurus(Table.read(gold, segmented="output"), folder, train)
+                    )
+                    print(f"{'  Phonetisaurus':32}{peers[-1][0]:11.2f}{peers[-1][1]:9.1f}")
+        _print_errors(f"mean, {effort}", *results)
+        if peers:
+            error, seconds = (fmean(values) for values in zip(*peers, strict=True))
+            print(f"{'mean, Phonetisaurus':32}{error:11.2f}{seconds:9.1f}")
+
+
+def _print_errors(label: str, *results: Result) -> None:
+    error = 100 - 100 * fmean(result.accuracy for result in results)
+    seconds = fmean(result.cost.seconds for result in results)
+    megabytes = max(result.cost.megabytes for result in results)
+    gap = calibration_error([pair for result in results for pair in result.confidences])
+    print(f"{label:32}{error:11.2f}{seconds:9.1f}{megabytes:9.0f}{gap:19.3f}", flush=True)
+
+
+def wikihan(settings: Settings) -> None:
+    data = settings.data / "wikihan"
+    print_header()
+    for effort in settings.efforts:
+        with settings.folder(f"wikihan/{effort}") as folder:
+            result = fill_column(
+                data / "dev.tsv",
+                "MiddleChinese",
+                folder,
+                data / "train.tsv",
+                "--effort",
+                effort,
+                id="id",
+                segmented="all",
+            )
+        print_results(f"{effort}: edit distance {result.scores.edit_distance:.3f}", result)
 
 
 def _phonetisaurus(gold: Table, folder: Path, train: Path) -> tuple[float, float]:
@@ -78,17 +119,17 @@ def _phonetisaurus(gold: Table, folder: Path, train: Path) -> tuple[float, float
     lexicon = "".join(f"{word.replace(' ', '~')} {sounds}\n" for word, sounds in entries)
     (folder / "lexicon").write_text(lexicon, encoding="utf-8")
     seconds = measure_command(*peer, "train", "--model", model, folder / "lexicon").seconds
-    words = [row.forms["input"][0].replace(" ", "~") for row in gold.rows]
+    answers = defaultdict(set)
+    for row in gold.rows:
+        answers[row.forms["input"][0].replace(" ", "~")].update(row.forms["output"])
     start = perf_counter()
     command = [*peer, "predict", "--model", str(model), "--word-separator", "\t"]
     run = subprocess.run(
-        command, input="\n".join(words), capture_output=True, text=True, check=True
+        command, input="\n".join(answers), capture_output=True, text=True, check=True
     )
     seconds += perf_counter() - start
     guesses = dict(line.partition("\t")[::2] for line in run.stdout.splitlines())
-    wrong = (
-        guesses.get(w) not in row.forms["output"] for w, row in zip(words, gold.rows, strict=True)
-    )
+    wrong = (guesses.get(word) not in forms for word, forms in answers.items())
     return 100 * fmean(wrong), seconds
 
 
@@ -109,11 +150,14 @@ def transliteration(settings: Settings) -> None:
             right = fmean(a[wanted] == b[wanted] for a, b in zip(records, guesses, strict=True))
             print(f"{label:44}{100 * right:9.1f}{cost.seconds:9.1f}", flush=True)
 
-        def graph(edges: Sequence[tuple[str, str]]) -> tuple[str, Path]:
+        def graph(edges: Sequence[tuple[str, str]]) -> tuple[str | Path, ...]:
             (folder / "graph").write_text("".join(f"{a}\t{b}\n" for a, b in edges))
-            return "--graph", folder / "graph"
+            return "--effort", "low", "--graph", folder / "graph"
 
-        run("to katakana, default options", *_SPELLINGS)
+        for effort in settings.efforts:
+            run(f"to katakana, effort {effort}", *_SPELLINGS, "--effort", effort)
+        if "low" not in settings.efforts:
+            return
         run("  direct factor", *_SPELLINGS, *graph([_SPELLINGS]))
         run("  chain through both pronunciations", *_SPELLINGS, *graph(_CHAIN))
         run("  both", *_SPELLINGS, *graph([_SPELLINGS, *_CHAIN]))
@@ -136,7 +180,8 @@ def cognates(settings: Settings) -> None:
     reading = ("--id", "COGID", "--segmented", "all")
     families = settings.chosen(path.name for path in data.iterdir() if path.is_dir())
     print(f"{'edit distance':36}{'likeliest':>10}{'least distance':>16}{'seconds':>9}")
-    for share in ("0.10", "0.50") if families else ():
+    shares = [s for s, size in (("0.10", "large"), ("0.50", "small")) if size in settings.sizes]
+    for effort, share in product(settings.efforts, shares) if families else ():
         results = []
         for family in families:
             train, given, gold = (
@@ -144,7 +189,7 @@ def cognates(settings: Settings) -> None:
             )
             with settings.folder(f"cognates/{family}-{share}") as folder:
                 model, out, distances = folder / "model", folder / "completed.tsv", []
-                seconds = measure("train", train, "-o", model, *reading).seconds
+                seconds = measure("train", train, "-o", model, "--effort", effort, *reading).seconds
                 for decode in ("best", "edit-distance"):
                     cost = measure(
                         "complete", given, "--model", model, "--decode", decode, "-o", out
@@ -155,7 +200,9 @@ def cognates(settings: Settings) -> None:
                     distances.append(evaluate(*tables).column_edit_distance)
             results.append((*distances, seconds + cost.seconds))
             _print_cognates(f"{family} {share}", results[-1])
-        _print_cognates(f"{share}: mean", [fmean(values) for values in zip(*results, strict=True)])
+        _print_cognates(
+            f"{share}, {effort}: mean", [fmean(values) for values in zip(*results, strict=True)]
+        )
 
 
 def _print_cognates(label: str, values: Sequence[float]) -> None:

@@ -16,7 +16,7 @@ def conll2017(settings: Settings) -> None:
     suffix = "-covered-dev"
     languages = settings.chosen(path.name.removesuffix(suffix) for path in data.glob(f"*{suffix}"))
     print_header()
-    for size in settings.sizes:
+    for size in filter(SIZES.__contains__, settings.sizes):
         results = []
         for language in languages:
             train = data / f"{language}-train-{size}"

@@ -34,6 +34,7 @@ class Problem:
         reading: Options of `Table.read`.
         lists_words: Whether the model gets a list of all the words in the file's last column.
         least_cells: Rows with fewer filled cells are not drawn.
+        new_columns: The share of the columns whose cells are hidden in every row.
     """
 
     path: str
@@ -44,6 +45,7 @@ class Problem:
     reading: Mapping[str, Any] = field(default_factory=dict)
     lists_words: bool = False
     least_cells: int = 2
+    new_columns: float = 0.0
 
     def tables(self, data: Path) -> tuple[Table, Table]:
         """The table with holes, and the same rows without."""
@@ -57,7 +59,11 @@ class Problem:
             of_column = {name: random.normal() for name in answers.columns}
             frequencies += [5 * (of_row[row] + of_column[name]) for row, name in cells]
         rarest = np.argsort(frequencies)[: round((1 - self.shown) * len(cells))]
-        return answers.blanked(cells[place] for place in rarest), answers
+        new = {name for name in answers.columns[1:] if random.random() < self.new_columns}
+        in_new = [
+            (index, n) for index, row in enumerate(answers.rows) for n in row.forms.keys() & new
+        ]
+        return answers.blanked([*(cells[place] for place in rarest), *in_new]), answers
 
     def _sample(self, path: Path, random: np.random.Generator) -> Table:
         table = Table.read(path, **self.reading)
@@ -130,6 +136,26 @@ COGNATES = (
         least_cells=4,
         reading={"segmented": ["english_ipa", "japanese_ipa"]},
     ),
+)
+FOR_DECODER = (
+    # Each is of a kind for which the default model trains one.
+    Problem("inflection2022/ang_large.train", 450, 100, new_columns=0.25),
+    Problem("inflection2022/ara_large.train", 550, 150, new_columns=0.25),
+    Problem("inflection2022/hun_large.train", 700, 200, new_columns=0.25),
+    Problem("inflection2022/kat_large.train", 400, 100, new_columns=0.25),
+    Problem("inflection2022/krl_large.train", 400, 100, new_columns=0.25),
+    Problem("inflection2022/non_large.train", 250, 60, new_columns=0.25),
+    Problem("inflection2022/tur_large.train", 220, 50, new_columns=0.25),
+    Problem("conll2017/latvian-train-high", 0, 200, 0.15, by_frequency=True),
+    Problem("conll2017/polish-train-high", 0, 200, 0.15),
+    Problem("conll2017/russian-train-high", 10, 50, 0.2),
+    Problem("celex/2PIE-13PKE/1-train.tsv", 300, 200),
+    Problem("g2p/ice_train.tsv", 800, 400, reading=_SOUNDS),
+    Problem("g2p/hin_train.tsv", 800, 400, reading=_SOUNDS),
+    Problem("cmudict/train.tsv", 1500, 400, reading=_SOUNDS),
+    Problem("cmudict/train.tsv", 500, 200, reading=_SOUNDS, lists_words=True),
+    Problem("cognates/hattorijaponic/training-0.10.tsv", 100, 100, 0.7, reading=_COGNATES),
+    Problem("cognates/felekesemitic/training-0.10.tsv", 100, 60, 0.7, reading=_COGNATES),
 )
 PROBLEMS = (*PARADIGMS, *SPARSE_PARADIGMS, *PAIRS, *COGNATES)
 
