@@ -67,6 +67,7 @@ nav:
       - model.md
       - library.md
       - edit-factor.md
+      - decoder.md
       - neural.md
       - hidden-strings.md
   - Other applications:

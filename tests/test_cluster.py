@@ -143,6 +143,15 @@ def test_the_members_of_an_ensemble_learn_the_same(client, tmp_path, monkeypatch
     assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
 
 
+def test_the_networks_of_a_decoder_learn_the_same(client, tmp_path):
+    roots = [a + b + c for a in ("ta", "ki") for b in ("lo", "ne", "sa") for c in ("", "pi")]
+    table = sbp.Table.from_records({"one": root, "many": root + root} for root in roots)
+    for name, where in (("here", None), ("there", client)):
+        factor = sbp.DecoderFactor(members=2, steps=20)
+        sbp.TableModel(factor=factor, client=where).fit(table).save(tmp_path / name)
+    assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
+
+
 def test_an_error_on_a_worker_is_raised_here(client):
     with pytest.raises(sbp.InputError, match="threads must be a positive integer, not 0"):
         list(map_on(client, sbp.threads.thread_count, [1, 0]))

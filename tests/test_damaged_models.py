@@ -75,6 +75,16 @@ def test_an_edit_factor(tmp_path):
     check_variants(source, "edit-factor", sbp.EditFactor.load, use, tmp_path / "bad")
 
 
+def test_a_decoder_factor(tmp_path):
+    def use(factor):
+        assert all(0 <= probability <= 1 for _, probability in factor.best("ab"))
+
+    sbp.DecoderFactor(members=1, steps=20).fit([("ab", "abb")]).save(tmp_path / "good")
+    check_variants(
+        tmp_path / "good", "decoder-factor", sbp.DecoderFactor.load, use, tmp_path / "bad"
+    )
+
+
 @pytest.mark.parametrize("design", [sbp.BiLSTMFactor, sbp.Seq2SeqFactor])
 def test_a_neural_factor(design, tmp_path):
     def use(factor):

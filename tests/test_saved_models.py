@@ -39,3 +39,9 @@ def test_a_table_model_with_hidden_layers_and_neural_factors_of_format_1():
         ("K A ʧ", pytest.approx(0.6871, abs=1e-3)),
         ("ʧ A ʧ", pytest.approx(0.0362, abs=1e-3)),
     ]
+
+
+def test_a_table_model_with_a_decoder_of_format_1():
+    model = sbp.TableModel.load(SAVED / "decoder-table-1.model")
+    table = sbp.Table.from_records([{"one": "lokimu", "many": None}])
+    assert model.predict(table)[0, "many"] == [("lokimu-lokimu", pytest.approx(0.7081, abs=1e-3))]

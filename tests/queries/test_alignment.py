@@ -74,7 +74,7 @@ def test_alignments_recover_a_known_history():
     histories = [family(rng) for _ in range(100)]
     table = as_table(histories)
     plain, default = sbp.align(table, plain=True), sbp.align(table)
-    modelled = sbp.align(table, sbp.TableModel().fit(table))
+    modelled = sbp.align(table, sbp.TableModel(effort="low").fit(table))
     for alignments in plain, default, modelled:
         assert_well_formed(table, alignments)
     assert 0.85 < f_score(histories, plain) < 0.95 < f_score(histories, default)

@@ -72,7 +72,7 @@ def test_accuracy_is_on_cells_that_the_learner_never_saw(report, tmp_path):
     noise = [f"{a}x{b}" for a, b in zip(reversed(STEMS), STEMS[7:] + STEMS[:7], strict=True)]
     rows = [{"a": s, "b": f"{s}en", "noise": n} for s, n in zip(STEMS, noise, strict=True)]
     table = sbp.Table.from_records([*rows, {"a": "sul"}])
-    sbp.TableModel().fit(table).save(tmp_path / "model")
+    sbp.TableModel(effort="low").fit(table).save(tmp_path / "model")
     _, regular, random = body(report(table, sbp.TableModel.load(tmp_path / "model")), "columns")
     for row, accuracy in ((regular, 1), (random, 0)):
         right, cells = map(int, text(row[4]).split(" of "))

@@ -14,8 +14,9 @@ import numpy as np
 
 from stringbp.automata import Kind
 from stringbp.cluster import Client
+from stringbp.completion.decoder_examples import ExampleSampler
 from stringbp.completion.graphs import Edge
-from stringbp.completion.items import Item
+from stringbp.completion.items import Columns, Item
 from stringbp.completion.masking import Masking
 from stringbp.completion.planning import Planner
 from stringbp.completion.trainable import CopyPerEdge
@@ -23,6 +24,8 @@ from stringbp.errors import InputError
 from stringbp.extras import require
 from stringbp.factors.base import Factor
 from stringbp.factors.conditional import State
+from stringbp.factors.decoder_model import DecoderModel, decoder_tags
+from stringbp.factors.decoder_training import Budget, DecoderTrainer, copied_share
 from stringbp.factors.edges import EdgeModel
 from stringbp.factors.edit import EditFactor
 from stringbp.factors.edit_data import Arrays, EditData
@@ -33,14 +36,19 @@ EdgeModels: TypeAlias = Mapping[str, EdgeModel]
 """By name, the models that each put a factor on every edge."""
 
 _NEED_PYTORCH = {"bilstm", "seq2seq"}
+_DECODER_FLOOR = 1e-5
 _ENOUGH_EXAMPLES = 60_000
 _PATTERNS_PER_ROW = 8
 
 
 def chosen_factors(factor: str | Sequence[str]) -> list[str]:
     names = [name.strip() for name in factor.split(",")] if isinstance(factor, str) else factor
+    if list(names) == ["auto"]:
+        return ["auto"]
     if not names or not all(name in FACTORS for name in names):
-        raise InputError(f"factor must be one or more of {', '.join(FACTORS)}, not {factor!r}")
+        raise InputError(
+            f"factor must be auto, or one or more of {', '.join(FACTORS)}, not {factor!r}"
+        )
     if _NEED_PYTORCH.intersection(names):
         require("torch", "neural")
     return [name for name in FACTORS if name in names]
@@ -52,6 +60,7 @@ class EdgeTrainer:
 
     edit: EditModel
     items: Sequence[Item]
+    columns: Columns
     planner: Planner
     masking: Masking
     effort: str
@@ -66,6 +75,8 @@ class EdgeTrainer:
             return self.edit
         if name not in FACTORS:
             return self._train_copies(self.configured[name])
+        if name == "decoder":
+            return self._train_decoder()
         from stringbp.neural.factors import DESIGNS
         from stringbp.neural.training import NetworkTrainer
         from stringbp.neural.vocabulary import Example
@@ -81,6 +92,29 @@ class EdgeTrainer:
         for edge in sorted({example[1:] for example in self.examples}):
             model.copy_for(*edge)
         return model
+
+    def _train_decoder(self) -> DecoderModel:
+        sampler = ExampleSampler(
+            self.items, self.columns, self.masking, self.planner, self.held_out_columns
+        )
+        examples, targets, cells = sampler.draw(np.random.default_rng(self.seed))
+        choices = getattr(self.configured.get("decoder"), "choices", {})
+        budget = replace(Budget.of(cells, copied_share(examples), self.effort), **choices)
+        folds = min((budget.members + 1) // 2, len(self.held_out_columns))
+        model = DecoderTrainer(examples, budget, self.seed, folds).train(
+            decoder_tags(self.columns.tags),
+            targets,
+            self.threads,
+            partial(self.progress, "decoder"),
+            self.client,
+        )
+        return replace(model, floor=_DECODER_FLOOR)
+
+    @cached_property
+    def held_out_columns(self) -> list[frozenset[int]]:
+        """For each fold, the columns that the decoder's snapshot has not seen."""
+        random = np.random.default_rng(self.seed)
+        return self.masking.columns_to_hold_out(self.edit.fold_count(), random)
 
     @cached_property
     def examples(self) -> list[tuple[int, int, int]]:
@@ -164,9 +198,11 @@ def restore_models(edit: EditModel, meta: Mapping[str, Any], arrays: Arrays) -> 
     def restore(name: str) -> EdgeModel:
         if name == "edit":
             return edit
+        own = {k.removeprefix(f"{name}/"): v for k, v in arrays.items() if k.startswith(f"{name}/")}
+        if name == "decoder":
+            return DecoderModel.restore(edit.data, meta[name], own)
         from stringbp.neural.factors import DESIGNS
 
-        own = {k.removeprefix(f"{name}/"): v for k, v in arrays.items() if k.startswith(f"{name}/")}
         return DESIGNS[name].restore(edit.data, meta[name], own)
 
     return {name: restore(name) for name in (chosen_factors(list(meta)) if meta else ())}

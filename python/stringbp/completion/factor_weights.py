@@ -4,7 +4,7 @@ Several conditionals into one hole are a product of experts that know much the s
 message is raised to a power. Each also has a floor, so that no one expert can veto a string.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,17 +22,46 @@ PRIORS = (*StringPrior.PRIORS, "words")
 """The unary factors. Each has a feature of its own."""
 FACTOR_FEATURES = ("factors", *FACTORS[1:])
 """Of one of an edge's factors: the log of their number, and which neural one it is."""
-FEATURES = (*EDGE_FEATURES, *PRIORS, *FACTOR_FEATURES)
-_CONFIDENCE_FEATURES = ("bias", "belief", "support", "reliability", "rows", "unsupported")
+_CROSSED = ("reliability", "rows", "rank", "from_root", "to_cell", "new_column", "new_tags")
+"""The features of an edge that may mean something else for its decoder."""
+FEATURES = (*EDGE_FEATURES, *PRIORS, *FACTOR_FEATURES, *(f"decoder_{name}" for name in _CROSSED))
+_MEAN_FEATURES = ("reliability", "rows", "new_column", "new_tags", "unsupported")
+_CONFIDENCE_FEATURES = ("bias", "belief", "support", "decoder_support", *_MEAN_FEATURES)
 
 # The L2 penalties that hold a table's coefficients to the built-in ones. A unary factor may be
 # worth far more in one table than in another, whereas held-out cells mislead about edges: they are
 # in the well-filled columns.
 _EDGE_PENALTY, _PRIOR_PENALTY, _CONFIDENCE_PENALTY = 12.0, 0.6, 6.0
+_PENALTY_WITH_DECODER, _CONFIDENCE_PENALTY_WITH_DECODER = 3.0, 50.0
+"""They replace the last two. A decoder is tested on fewer cells, and before its training ends."""
 _MAX_SHIFT = 4
 _MAX_ITERATIONS, _TOLERANCE = 25, 1e-5
 _LABEL_NOISE = 0.01
 """The probability allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
+
+
+def describe_factors(
+    edges: Floats, models: Sequence[tuple[int, str]], priors: Sequence[str]
+) -> Floats:
+    """A row of `FEATURES` for each factor of a graph: first those on edges, then the priors.
+
+    Args:
+        edges: A row of `EDGE_FEATURES` for each edge.
+        models: For each factor on an edge, the place of that edge and the name of its model.
+    """
+    features = np.zeros((len(models) + len(priors), len(FEATURES)))
+    places = np.array([place for place, _ in models], dtype=int)
+    features[: len(models), : len(EDGE_FEATURES)] = edges[places]
+    features[: len(models), FEATURES.index("factors")] = np.log(np.bincount(places)[places])
+    for row, name in enumerate([*(name for _, name in models), *priors]):
+        if name in FEATURES:
+            features[row, FEATURES.index(name)] = 1
+    is_decoder = features[:, FEATURES.index("decoder")]
+    features[:, -len(_CROSSED) :] = (
+        features[:, [*map(FEATURES.index, _CROSSED)]] * is_decoder[:, None]
+    )
+    features[:, FEATURES.index("unsupported")] *= 1 - is_decoder
+    return features
 
 
 def _built_in(name: str) -> dict[str, float]:
@@ -52,6 +81,10 @@ class FactorWeights:
     exponent: Mapping[str, float] = field(default_factory=lambda: _built_in("exponent"))
     floor: Mapping[str, float] = field(default_factory=lambda: _built_in("floor"))
     confidence: Mapping[str, float] = field(default_factory=lambda: _built_in("confidence"))
+
+    @classmethod
+    def built_in(cls, with_decoder: bool) -> "FactorWeights":
+        return cls(**section("factor_weights_with_decoder")) if with_decoder else cls()
 
     def exponents(self, features: Floats) -> Floats:
         return np.exp(features @ _vector(self.exponent, FEATURES))
@@ -87,9 +120,7 @@ class FactorWeights:
 
         def unpack(coefficients: Floats) -> FactorWeights:
             exponent, floor = np.split(coefficients, [len(FEATURES)])
-            return replace(
-                self, exponent=_named(exponent, FEATURES), floor=_named(floor, EDGE_FEATURES)
-            )
+            return replace(self, exponent=_named(exponent, FEATURES), floor=_named(floor, FEATURES))
 
         def loss(coefficients: Floats) -> tuple[float, Floats]:
             tried = unpack(coefficients)
@@ -103,16 +134,17 @@ class FactorWeights:
             by_entry = by_candidate[candidate] * exponents
             by_exponent = _sums(message, by_entry * redone.log_scores) @ features
             by_floor = _sums(message, by_entry * floors / (unfloored + floors)) @ features
-            gradient = np.concatenate([by_exponent, by_floor[: len(EDGE_FEATURES)]])
+            gradient = np.concatenate([by_exponent, by_floor])
             return -float(weights @ np.log(found + _LABEL_NOISE)), gradient
 
-        names = (*FEATURES, *EDGE_FEATURES)
-        prior = np.concatenate(
-            [_vector(self.exponent, FEATURES), _vector(self.floor, EDGE_FEATURES)]
-        )
+        names = (*FEATURES, *FEATURES)
+        lesser = _PENALTY_WITH_DECODER if _has_decoder(outcomes) else _PRIOR_PENALTY
+        prior = np.concatenate([_vector(self.exponent, FEATURES), _vector(self.floor, FEATURES)])
         fitted = unpack(
             _minimize(
-                loss, prior, np.where(np.isin(names, EDGE_FEATURES), _EDGE_PENALTY, _PRIOR_PENALTY)
+                loss,
+                prior,
+                np.where(np.isin(names, (*PRIORS, *FACTOR_FEATURES)), lesser, _EDGE_PENALTY),
             )
         )
         # Such a link matters for what its target passes on, which these outcomes hold fixed.
@@ -134,6 +166,11 @@ class FactorWeights:
         self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats
     ) -> "FactorWeights":
         best, evidence = self._confidence_features(outcomes)
+        penalty = _CONFIDENCE_PENALTY
+        if _has_decoder(outcomes):
+            # Held-out columns are harder than real new ones, since their tags go with them.
+            weights = weights * (1 - evidence[:, _CONFIDENCE_FEATURES.index("new_column")]).round()
+            penalty = _CONFIDENCE_PENALTY_WITH_DECODER
 
         def loss(coefficients: Floats) -> tuple[float, Floats]:
             logits = evidence @ coefficients
@@ -143,7 +180,7 @@ class FactorWeights:
         found = _minimize(
             loss,
             _vector(self.confidence, _CONFIDENCE_FEATURES),
-            np.full(len(_CONFIDENCE_FEATURES), _CONFIDENCE_PENALTY),
+            np.full(len(_CONFIDENCE_FEATURES), penalty),
         )
         return replace(self, confidence=_named(found, _CONFIDENCE_FEATURES))
 
@@ -157,15 +194,28 @@ class FactorWeights:
         hole = outcomes.hole_of_candidate[outcomes.candidate_of_entry[entries]]
         shares = self.exponents(features) * features[:, 0]
         shares /= _sums(hole, shares)[hole].clip(min=1e-300)  # A hole may have added factors only.
-        support = _sums(hole, shares * np.exp(outcomes.log_scores[entries] * features[:, 0]))
-        means = [
-            _sums(hole, shares * features[:, FEATURES.index(name)])
-            for name in _CONFIDENCE_FEATURES[3:]
-        ]
-        # An edge with neither rows nor parallels is sure only for want of alternatives.
-        sureness = logit(np.array([np.exp(outcomes.log_beliefs[best]), support]), 1e-3)
-        evidence = (np.ones(len(best)), *(sureness * (1 - means[-1])), *means)
+        scores = np.exp(outcomes.log_scores[entries] * features[:, 0])
+        by_decoder = shares * features[:, FEATURES.index("decoder")]
+        decoder_share = _sums(hole, by_decoder)
+        decoder_support = _sums(hole, by_decoder * scores) / decoder_share.clip(min=1e-12)
+        means = [_sums(hole, shares * features[:, FEATURES.index(name)]) for name in _MEAN_FEATURES]
+        # An edge with no training examples proposes few candidates, so its normalized belief
+        # overstates its confidence.
+        sureness = logit(
+            np.array([np.exp(outcomes.log_beliefs[best]), _sums(hole, shares * scores)]), 1e-3
+        )
+        sureness *= 1 - means[_MEAN_FEATURES.index("unsupported")]
+        evidence = (
+            np.ones(len(best)),
+            *sureness,
+            logit(decoder_support, 1e-3) * (decoder_share > 0),
+            *means,
+        )
         return best, np.array(evidence).T
+
+
+def _has_decoder(outcomes: Outcomes) -> bool:
+    return bool(outcomes.features[:, FEATURES.index("decoder")].any())
 
 
 def _redo(outcomes: Outcomes, scores: Floats, exponents: Floats) -> Outcomes:

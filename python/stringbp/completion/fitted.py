@@ -22,6 +22,7 @@ from stringbp.completion.solver import Solver
 from stringbp.completion.trainable import CopyPerEdge
 from stringbp.completion.unseen_symbols import SharedAlphabet
 from stringbp.factors.conditional import State
+from stringbp.factors.decoder_model import DecoderModel
 from stringbp.factors.edges import FOLDS, EdgeModel
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.factors.edit_model import EditModel
@@ -68,6 +69,10 @@ class Fitted:
     def model(self) -> _core.EditModel:
         return self.edit.core
 
+    @property
+    def decoder(self) -> DecoderModel | None:
+        return cast(DecoderModel | None, self.factors.get("decoder"))
+
     def solver(self, threads: int, annealing_seed: int | None = None) -> Solver:
         planner, words = self.planner(), self._word_factors
         return Solver(
@@ -82,7 +87,7 @@ class Fitted:
         )
 
     def planner(self) -> Planner:
-        return Planner(self.model, self.columns, self.family, self.edges)
+        return Planner(self.model, self.columns, self.family, self.edges, self.decoder)
 
     @cached_property
     def alphabets(self) -> dict[str, SharedAlphabet]:
@@ -114,7 +119,9 @@ class Fitted:
 
     def without_fold_models(self) -> "Fitted":
         """The same fit in less memory."""
-        edit = replace(self.edit, training=None)
+        return self.with_edit(replace(self.edit, training=None))
+
+    def with_edit(self, edit: EditModel) -> "Fitted":
         return self._with_each(lambda model: edit if model is self.edit else model)
 
     def _with_each(self, change: Callable[[EdgeModel], EdgeModel]) -> "Fitted":

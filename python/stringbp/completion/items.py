@@ -26,12 +26,21 @@ class Item(NamedTuple):
         forms: The filled cells with their alternatives, in rising order of column.
         number: Its number among the training items, or -1.
         categories: What conditions all its edges, sorted, such as "gender=f".
+        guessed: The columns whose forms are guesses, to train from but not to learn or test.
     """
 
     forms: Mapping[int, Sequence[Text]]
     holes: tuple[int, ...]
     number: int = -1
     categories: tuple[str, ...] = ()
+    guessed: frozenset[int] = frozenset()
+
+    def without(self, columns: frozenset[int]) -> "Item":
+        """The row as if it had no such columns."""
+        if not columns:
+            return self
+        forms = {column: each for column, each in self.forms.items() if column not in columns}
+        return self._replace(forms=forms, holes=tuple(h for h in self.holes if h not in columns))
 
     def edit_row(self, choice: int = 0, weight: float = 1.0) -> EditRow:
         """The row with one of each cell's alternatives."""

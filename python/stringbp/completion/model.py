@@ -24,6 +24,7 @@ from stringbp.completion.items import (
     require_shared_columns,
 )
 from stringbp.completion.known_words import KnownWords
+from stringbp.completion.lone_forms import with_guessed_partners
 from stringbp.completion.predicting import Predictor
 from stringbp.completion.shortfalls import Shortfalls
 from stringbp.completion.summary import describe_fit
@@ -76,7 +77,7 @@ class TableModel(Drawable):
         self,
         graph: StrPath | Sequence[tuple[str, str]] = "auto",
         *,
-        factor: str | Factor | Sequence[str | Factor] = "edit",
+        factor: str | Factor | Sequence[str | Factor] = "auto",
         effort: str = "normal",
         root: str | None = None,
         hidden: Sequence[str] = (),
@@ -173,6 +174,8 @@ class TableModel(Drawable):
             for a in self._added
         ]
         has_grammar = any(len(each.columns) > 1 for each in added)
+        if family == "auto" and not has_grammar:
+            items = with_guessed_partners(items, self.seed)
         if not any(len(item.forms) > (not has_grammar) for item in items):
             raise InputError(
                 f"{table.name}: no row has two filled cells, so there is nothing to learn from; "

@@ -16,6 +16,7 @@ from stringbp.completion.graphs import (
 )
 from stringbp.completion.items import Columns
 from stringbp.completion.outcomes import Indices
+from stringbp.factors.decoder_model import DecoderModel
 
 _MAX_SOURCES = 8
 _MIN_SOURCES = 3
@@ -29,6 +30,9 @@ _LEAST_PROPOSALS, _PROPOSALS_IN_ALL, _PROPOSALS_FOR_WORDS = 5, 48, 100
 _MAX_COLUMNS_WITH_NGRAMS = 12
 """In a wider table, other cells say more of a string than its own column's n-grams do."""
 _LINK_GAIN, _LINK_MARGIN = 1.1, 0.03
+_RELATED_SHARE, _LOSSY_SHARE = 0.4, 0.65
+"""Shares of copied symbols. Above the first, any two columns are forms of one word. Below the
+second, each cell has lost enough that a candidate is also judged by how well it predicts them."""
 _UNSUPPORTED = 0.015
 """The most reliability that a pair of columns has without rows or parallels."""
 
@@ -45,6 +49,8 @@ EDGE_FEATURES = (
     "to_cell",
     "unsupported",
     "sole_link",
+    "new_column",
+    "new_tags",
 )
 
 
@@ -60,10 +66,16 @@ class Planner:
     Args:
         family: The name of the graph, or "given".
         edges: The fixed graph, unless the family is "auto".
+        decoder: The edges' decoder, if they have one. It can join more pairs of columns.
     """
 
     def __init__(
-        self, model: _core.EditModel, columns: Columns, family: str, edges: Sequence[Edge]
+        self,
+        model: _core.EditModel,
+        columns: Columns,
+        family: str,
+        edges: Sequence[Edge],
+        decoder: DecoderModel | None = None,
     ) -> None:
         self._rows, self._root = model.shared_rows, columns.root
         supported = (self._rows > 0) | (model.reliability > _UNSUPPORTED)
@@ -75,12 +87,39 @@ class Planner:
         self.has_backward_edges = self.follows_evidence and self.trained_columns <= _FEW_COLUMNS
         self.has_ngram_priors = self.trained_columns <= _MAX_COLUMNS_WITH_NGRAMS
         self._family, self._edges, self.hidden = family, edges, columns.hidden
+        self._decoder, self._usable, self._max_sources = decoder, self._reliability, _MAX_SOURCES
+        self._new_tags = np.zeros(len(self._rows))
+        if decoder:
+            self._admit_decoder(decoder, model.reliability, columns.paradigmatic)
+
+    def _admit_decoder(
+        self, decoder: DecoderModel, reliability: Reliabilities, paradigmatic: bool
+    ) -> None:
+        self._new_tags = np.array([*map(decoder.unknown_share, range(len(self._rows)))])
+        is_lossy = decoder.copied_share < _LOSSY_SHARE and not paradigmatic
+        self._max_sources = _MAX_SOURCES if is_lossy else _MAX_SOURCES // 2
+        self.has_backward_edges = self.follows_evidence and is_lossy and self.trained_columns > 2
+        if decoder.copied_share > _RELATED_SHARE:  # It needs no row that shows both ends.
+            is_seen = self._rows.diagonal() > 0
+            can_fill = is_seen | (self._new_tags == 0) | paradigmatic
+            self._usable = np.where(is_seen[:, None] & can_fill, reliability, self._usable)
 
     def proposals(self, with_word_list: bool) -> int:
         """How many strings each edge proposes: more if edges are few, or if a word list chooses."""
         if with_word_list:
             return _PROPOSALS_FOR_WORDS
         return max(_LEAST_PROPOSALS, _PROPOSALS_IN_ALL // max(self.trained_columns, 1))
+
+    def may_join(self, source: int, target: int) -> bool:
+        """Whether some row's graph could have an edge between these columns, either way."""
+        return self._family != "given" or not {(source, target), (target, source)}.isdisjoint(
+            self._edges
+        )
+
+    @property
+    def joins_holes(self) -> bool:
+        """Whether holes may inform each other. A decoder needs no such detour, in a wide table."""
+        return not (self._decoder and self.follows_evidence and self.trained_columns > _FEW_COLUMNS)
 
     def examples(self, column: int) -> int:
         return int(self._rows[column, column])
@@ -107,18 +146,28 @@ class Planner:
     def _follow_evidence(self, filled: Indices, holes: Indices) -> list[Edge]:
         reliabilities = self._reliability[filled[:, None], holes]
         direct = reliabilities.max(axis=0)
-        uses_all = (direct < _NO_SCRIPTS) & self.has_backward_edges
-        reliabilities = np.where(direct > 0, reliabilities, self._likeness[filled[:, None], holes])
+        uses_all = (direct < _NO_SCRIPTS) & (self.trained_columns <= _FEW_COLUMNS)
+        reliabilities = self._usable[filled[:, None], holes]
+        is_reached = reliabilities.any(axis=0)
+        reliabilities = np.where(is_reached, reliabilities, self._likeness[filled[:, None], holes])
         edges = self._best_sources(filled, holes, reliabilities)
-        both_ways = set(holes[uses_all].tolist())
-        edges += [
-            (hole, cell) for cell, hole in edges if hole in both_ways and self._rows[cell, hole]
-        ]
-        return edges + self._links(holes, direct, uses_all)
+        if decoder := self._decoder:
+            edges += [
+                (h, cell)
+                for cell, h in edges
+                if self.has_backward_edges and decoder.reverses(cell, h)
+            ]
+        else:
+            both_ways = set(holes[uses_all].tolist())
+            edges += [(h, cell) for cell, h in edges if h in both_ways and self._rows[cell, h]]
+        if self.joins_holes or not is_reached.all():
+            edges += self._links(holes, direct, uses_all)
+        return edges
 
-    @staticmethod
-    def _best_sources(filled: Indices, holes: Indices, reliabilities: Reliabilities) -> list[Edge]:
-        order = np.argsort(-reliabilities, axis=0, kind="stable")[:_MAX_SOURCES]
+    def _best_sources(
+        self, filled: Indices, holes: Indices, reliabilities: Reliabilities
+    ) -> list[Edge]:
+        order = np.argsort(-reliabilities, axis=0, kind="stable")[: self._max_sources]
         ranked = np.take_along_axis(reliabilities, order, axis=0)
         all_fail = np.cumprod(1 - ranked, axis=0) / (1 - ranked).clip(min=1e-9)
         is_early = np.arange(len(ranked))[:, None] < _MIN_SOURCES
@@ -171,6 +220,8 @@ class Planner:
             ~is_hole[targets],
             reliabilities == 0,
             is_link & (count == 1),
+            self._rows[targets, targets] == 0,
+            self._new_tags[targets],
         )
         return Plan(_edges(sources, targets), np.array(features).T)
 

@@ -1,9 +1,8 @@
 """Builds a factor graph for each row, and runs belief propagation on many at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +14,12 @@ from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import AncestorEdge, LocalModels
 from stringbp.completion.constraints import ConstrainedEdge, without_banned
-from stringbp.completion.factor_weights import FEATURES, FactorWeights
+from stringbp.completion.factor_weights import FactorWeights, describe_factors
 from stringbp.completion.graphs import Edge
 from stringbp.completion.items import Item
 from stringbp.completion.outcomes import Outcome
-from stringbp.completion.planning import EDGE_FEATURES, Planner
-from stringbp.factors.edges import EdgeModel
+from stringbp.completion.planning import Planner
+from stringbp.factors.edges import EdgeModel, ScoringEdge
 from stringbp.factors.edit_model import EditModel
 from stringbp.factors.string_priors import StringPrior, WordListPrior
 from stringbp.graph import Name
@@ -137,15 +136,13 @@ class Solver:
         unknown = {column for edge in plan.edges for column in edge}.difference(filled)
         targets = {target for _, target in plan.edges}
         priors = [(name, c) for c in sorted(unknown) for name in self._priors(c, c in targets)]
-        edges = list(product(plan.edges, self._factors))
-        features = np.zeros((len(edges) + len(priors), len(FEATURES)))
-        features[: len(edges), : len(EDGE_FEATURES)] = plan.features.repeat(
-            len(self._factors), axis=0
-        )
-        features[: len(edges), FEATURES.index("factors")] = np.log(len(self._factors))
-        for place, name in enumerate([name for _, name in edges] + [name for name, _ in priors]):
-            if name in FEATURES:
-                features[place, FEATURES.index(name)] = 1
+        used = [
+            (place, name)
+            for place, edge in enumerate(plan.edges)
+            for name in self._models_of(edge, filled)
+        ]
+        edges = [(plan.edges[place], name) for place, name in used]
+        features = describe_factors(plan.features, used, [name for name, _ in priors])
         exponents = self._weights.exponents(features).tolist()
         floors = self._weights.floors(features).tolist()
         return _Blueprint(
@@ -154,6 +151,14 @@ class Solver:
             np.pad(features, ((0, len(added)), (0, 0))),  # Added factors have no features.
             added,
         )
+
+    def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
+        """An edge back to a filled cell has only the decoder, which reads candidates faster."""
+        names = [name for name, model in self._factors.items() if model.covers(*edge)]
+        return ["decoder"] if "decoder" in names and self._is_backward(edge, filled) else names
+
+    def _is_backward(self, edge: Edge, filled: Container[int]) -> bool:
+        return self._planner.follows_evidence and edge[1] in filled
 
     def _priors(self, column: int, is_target: bool) -> Iterator[str]:
         if column not in self._planner.hidden:  # Its known forms are only guesses.
@@ -178,7 +183,9 @@ class Solver:
         for (source, target), name, floor, weight in blueprint.edges:
             beam = _PROPOSAL_BEAM**3 if target in coupled else _PROPOSAL_BEAM
             factor = models[name].edge(source, target, rows[name], floor, beam)
-            if source in constraints or target in constraints:
+            if name == "decoder" and self._is_backward((source, target), item.forms):
+                factor = ScoringEdge(factor.link)
+            elif source in constraints or target in constraints:
                 factor = ConstrainedEdge(factor.link, [*map(constraints.get, (source, target))])
             elif name == "edit" and (source in ancestors or target in ancestors):
                 factor = AncestorEdge(factor.link, self._local_models, ancestors, weight)

@@ -31,6 +31,9 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
     yield f"graphs: {proposals} proposals an edge, {_with_or_without(parts)}"
     if columns.categories:
         yield f"conditioned on: {', '.join(columns.categories)}"
+    if decoder := fitted.decoder:
+        weights = len(decoder.members[0])
+        yield f"decoder: {len(decoder.members)} networks of {weights:,} weights"
     for each in fitted.added.given:
         yield f"added: {each}, with the {'given ' * each.is_fixed}exponent {each.exponent:.3g}"
     if tallies := (fitted.held_out or {}).values():

@@ -1,6 +1,6 @@
 """Trains a table model: its factor, then its graph, then the weights of its messages."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stringbp.cluster import Client
-from stringbp.completion.added_exponents import fit_exponents
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import reconstruct
 from stringbp.completion.edge_models import EdgeTrainer, with_edit_options
@@ -18,9 +17,9 @@ from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item
-from stringbp.completion.masking import MaskedRow, Masking, tally
-from stringbp.completion.outcomes import Outcomes
-from stringbp.completion.solver import Solution, Solver
+from stringbp.completion.masking import Masking
+from stringbp.completion.solver import Solver
+from stringbp.completion.validation import Validator
 from stringbp.errors import InputError
 from stringbp.factors.base import Factor
 from stringbp.factors.edit_data import EditData
@@ -30,7 +29,7 @@ from stringbp.factors.edit_training import EditTrainer
 Progress = Callable[[str, int, int], None]
 """Told the stage, the work done in it, and its work in all."""
 
-_MASKED_CELLS = 1500
+_MANY_WORDS, _LEAST_ERROR_RATE, _LEAST_ERROR_RATE_OF_FEW, _LEAST_ERRORS = 400, 0.02, 0.3, 8
 _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 
 
@@ -54,31 +53,78 @@ class Trainer:
     seed: int
     threads: int
     progress: Progress
-    factors: Sequence[str] = ("edit",)
+    factors: Sequence[str] = ("auto",)
     client: Client | None = None
     effort: str = "normal"
     added: AddedFactors = field(default_factory=AddedFactors)
     configured: Mapping[str, Factor] = field(default_factory=dict)
 
     def train(self, rows: Sequence[Item]) -> Fitted:
-        return self._train(rows)[0].without_fold_models()
+        fitted, validator, random = self._train_edit_model(rows)
+        names = self._named_factors
+        if "auto" in self.factors and self._needs_decoder(fitted, validator):
+            paired = (item for item in validator.items if len(item.forms) > 1)
+            # Analogy would take a row's guessed partners for the truth.
+            names = ["decoder"] if all(item.guessed for item in paired) else ["edit", "decoder"]
+        return self._with_models(fitted, names, validator, random).without_fold_models()
 
-    def _train(self, rows: Sequence[Item]) -> tuple[Fitted, list[Item]]:
+    def _needs_decoder(self, fitted: Fitted, validator: Validator) -> bool:
+        """Whether a network is likely to mend enough of the edit model's errors.
+
+        It takes many different words to beat analogy, unless analogy is often wrong.
+        """
+        if self.effort == "low" or self.columns.hidden:
+            return False
+        errors, tried = validator.count_errors(fitted)
+        # A hole in a column without forms counts as an error.
+        error_rate = 1 - (1 - validator.masking.new_share) * (1 - errors / max(tried, 1))
+        words = len({item.number for item in validator.items if len(item.forms) > 1})
+        least_rate = _LEAST_ERROR_RATE if words >= _MANY_WORDS else _LEAST_ERROR_RATE_OF_FEW
+        return error_rate >= least_rate and error_rate * tried >= _LEAST_ERRORS
+
+    def _train_edit_model(
+        self, rows: Sequence[Item]
+    ) -> tuple[Fitted, Validator, np.random.Generator]:
         random = np.random.default_rng(self.seed)
         hidden = set(self.columns.hidden)
         if hidden:  # No row could show them, so they say nothing of which cells go missing.
             rows = [r._replace(holes=tuple(h for h in r.holes if h not in hidden)) for r in rows]
         items = _numbered(rows, random)
         masking = Masking(items, self.columns)
-        fitted = self._fit_with_guesses(items, masking)
-        return self._fit_factor_weights(fitted, items, masking, random), items
+
+        def train_edit(others: Sequence[Item]) -> EditModel:
+            return self._fit_with_guesses(others, masking).edit
+
+        validator = Validator(items, masking, self.threads, self.progress, train_edit)
+        return self._fit_with_guesses(items, masking), validator, random
+
+    @property
+    def _named_factors(self) -> list[str]:
+        return ["edit" if name == "auto" else name for name in self.factors]
+
+    def _with_models(
+        self,
+        fitted: Fitted,
+        names: Sequence[str],
+        validator: Validator,
+        random: np.random.Generator,
+    ) -> Fitted:
+        """The fit with these models on its edges, and with weights for them."""
+        trainer = self._edge_trainer(fitted, validator.items, validator.masking)
+        factors = {name: trainer.train(name) for name in names}
+        if "decoder" in factors:
+            validator = replace(validator, held_out_columns=trainer.held_out_columns)
+        weights = FactorWeights.built_in("decoder" in factors)
+        return validator.refit(replace(fitted, factors=factors, factor_weights=weights), random)
 
     def cross_validate(self, rows: Sequence[Item], wanted: int) -> Iterator[Fold]:
         """Deals the first `wanted` rows into folds, each with a solver that has not seen it.
 
         Training on much data leaves only some rows out. A second training leaves out the rest.
         """
-        fitted, items = self._train(rows)
+        fitted, validator, random = self._train_edit_model(rows)
+        fitted = self._with_models(fitted, self._named_factors, validator, random)
+        items = validator.items
         left = dict(enumerate(items[:wanted]))
         if all(fitted.fold_of(item.number) < 0 for item in items):
             raise InputError(
@@ -97,16 +143,24 @@ class Trainer:
             numbers = {item.number for item in left.values()}
             items = _leaving_out(numbers, items, fitted.fold_of)
             left = {row: items[row] for row in left}
-            refitted = self._fit_with_guesses(items, Masking(items, self.columns))
-            fitted = replace(refitted, factor_weights=fitted.factor_weights, added=fitted.added)
+            masking = Masking(items, self.columns)
+            refitted = self._fit_with_guesses(items, masking)
+            trainer = self._edge_trainer(refitted, items, masking)
+            factors = {name: trainer.train(name) for name in self._named_factors}
+            fitted = replace(
+                refitted, factors=factors, factor_weights=fitted.factor_weights, added=fitted.added
+            )
 
     def _fit_with_guesses(self, items: Sequence[Item], masking: Masking) -> Fitted:
         edges = self.edges if self.family == "given" else ()
         items = reconstruct(items, self.columns, edges, self.threads, self.progress)
-        fitted = self._fit_factor(items, masking)
-        trainer = EdgeTrainer(
+        return self._fit_factor(items, masking)
+
+    def _edge_trainer(self, fitted: Fitted, items: Sequence[Item], masking: Masking) -> EdgeTrainer:
+        return EdgeTrainer(
             fitted.edit,
             items,
+            self.columns,
             fitted.planner(),
             masking,
             self.effort,
@@ -116,7 +170,6 @@ class Trainer:
             self.client,
             self.configured,
         )
-        return replace(fitted, factors={name: trainer.train(name) for name in self.factors})
 
     def _fit_factor(self, items: Sequence[Item], masking: Masking) -> Fitted:
         columns = self.columns
@@ -147,50 +200,6 @@ class Trainer:
             FactorWeights(),
             effort=self.effort,
             added=self.added,
-        )
-
-    def _fit_factor_weights(
-        self,
-        fitted: Fitted,
-        items: Sequence[Item],
-        masking: Masking,
-        random: np.random.Generator,
-    ) -> Fitted:
-        """Hides cells of each fold, fills them with the models that never saw it, and refits."""
-        folds = defaultdict(list)
-        for item in items:
-            if (fold := fitted.fold_of(item.number)) >= 0:
-                folds[fold].append(item)
-        solutions: list[Solution] = []
-        right, owners = [], []
-        tried: list[MaskedRow] = []
-        for done, (fold, held_out) in enumerate(sorted(folds.items()), 1):
-            masked_rows = masking.masked_rows(held_out, _MASKED_CELLS // len(folds), random)
-            solver = fitted.without_fold(fold).solver(self.threads)
-            for _, batch in solver.solve([masked_row.item for masked_row in masked_rows]):
-                for solution in batch:
-                    answers = masked_rows[solution.row].answers
-                    if forms := answers.forms.get(solution.column):
-                        solutions.append(solution._replace(row=len(tried) + solution.row))
-                        right += [text in forms for text in solution.candidates.texts()]
-                        owners.append(answers.number)
-            tried += masked_rows
-            self.progress("testing", done, len(folds))
-        if not solutions:
-            return replace(fitted, held_out={})
-        # The cells of one item succeed and fail together, so they count for less than as many.
-        counts = Counter(owners)
-        weights = np.array([counts[owner] for owner in owners]) ** -0.5
-        outcomes = Outcomes.of([solution.outcome for solution in solutions])
-        added, outcomes = fit_exponents(fitted.added, solutions, outcomes, np.array(right), weights)
-        fitted = replace(fitted, added=added)
-        factor_weights = fitted.factor_weights.fit(outcomes, np.array(right), weights)
-        best = factor_weights.reweigh(outcomes, fitted.factor_weights).ranking()[
-            outcomes.hole_starts
-        ]
-        hits = {(s.row, s.column) for s, place in zip(solutions, best, strict=True) if right[place]}
-        return replace(
-            fitted, factor_weights=factor_weights, held_out=tally(tried, hits, self.columns.names)
         )
 
 

@@ -28,7 +28,8 @@ from stringbp.factors.string_priors import StringPrior
 from stringbp.queries.alignment import AlignedForm, align_forms
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import Changes, already_learned
-from stringbp.queries.reasons import Candidate, Explanation, Pivot, Precedent, Vote
+from stringbp.queries.reasons import Candidate, Explanation, Morph, Pivot, Precedent, Vote
+from stringbp.queries.tag_evidence import tag_evidence
 from stringbp.tables.names import listed, nfc
 from stringbp.tables.options import DEFAULT_NBEST
 from stringbp.tables.row import Row
@@ -95,6 +96,7 @@ def explain(
         candidates,
         [*solved.pivots(sources)],
         alignment,
+        solved.morphs(candidates[0]) if candidates else [],
     )
 
 
@@ -259,6 +261,34 @@ class _SolvedHole:
         before, after = pairs[0]
         forms = self._spell(source, before), self._spell(self._column, after)
         return Precedent(*forms, len(pairs), changes.count)
+
+    def morphs(self, best: Candidate) -> list[Morph]:
+        decoder, columns = self._fitted.decoder, self._columns
+        cells = [vote for vote in best.votes if vote.kind == "cell" and vote.form]
+        if not (decoder and cells and columns.tags[self._column]) or any(
+            v.precedent for v in cells
+        ):
+            return []
+        root = columns.names[columns.root]
+        vote = next((vote for vote in cells if vote.name == root), cells[0])
+        source = self._item.forms[columns.numbers[vote.name]][0]
+        form = columns.encode(columns.names[self._column], best.form)
+
+        def describe(column: int, text: Text) -> str:
+            return f"{columns.spell(columns.names[column], text, ())} ({columns.names[column]})"
+
+        found = tag_evidence(source, form, self._column, decoder.columns, self._fitted.data.rows)
+        return [
+            Morph(
+                tag,
+                forms,
+                None if part is None else self._spell(self._column, part),
+                share,
+                elsewhere,
+                example and describe(*example),
+            )
+            for tag, forms, part, share, elsewhere, example in found
+        ]
 
     def pivots(self, names: Sequence[str]) -> Iterator[Pivot]:
         """Solves the row again without each of these cells."""

@@ -96,6 +96,32 @@ class Pivot:
     probability: float
 
 
+@dataclass(frozen=True)
+class Morph:
+    """The part of a composed form that goes with one of its tags in the training forms.
+
+    Attributes:
+        forms: How many training forms have the tag.
+        part: None if no part goes with the tag.
+        share: The share of those forms that contain the part.
+        elsewhere: The same share among related forms without the tag.
+        example: One of those forms, with its column.
+    """
+
+    tag: str
+    forms: int
+    part: str | None
+    share: float
+    elsewhere: float
+    example: str | None
+
+    def __str__(self) -> str:
+        if not self.forms:
+            return "no training form has this tag"
+        shares = f"{self.share:.0%} of its {self.forms:,} forms and {self.elsewhere:.0%} of others"
+        return f"{self.part!r}, as in {self.example}; in {shares}"
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """Why a cell gets its candidates. Print it to read it.
@@ -104,6 +130,8 @@ class Explanation:
         given: The forms of a filled cell, which were hidden.
         was_learned: Whether the model had learned from this row, and so may be recalling it.
         alignment: The filled cells that voted, then the candidates. Empty if they are too long.
+        morphs: If the decoder composed the best form, which no pair of training forms shows how to
+            make: its parts, tag by tag.
     """
 
     row: str
@@ -114,6 +142,7 @@ class Explanation:
     candidates: Sequence[Candidate]
     pivots: Sequence[Pivot]
     alignment: Sequence[AlignedForm]
+    morphs: Sequence[Morph] = ()
 
     def to_json(self) -> dict[str, Any]:
         """JSON has no infinity, so such a `log_ratio` is null."""
@@ -144,6 +173,10 @@ class Explanation:
             if each.rival is not None:
                 yield f"   compared with {each.rival}:"
             yield from _table([*_vote_rows(each)], indent=3)
+        if notable := [[m.tag, str(m)] for m in self.morphs if m.part or not m.forms]:
+            form = self.candidates[0].form
+            yield from ("", f"No pair of training forms changes this way. {form} is composed of:")
+            yield from _table(notable, indent=3)
         if self.pivots:
             yield ""
         for pivot in self.pivots:

@@ -21,7 +21,7 @@ DEFAULT_QUESTIONS = 20
 DEFAULT_EXPORT_THRESHOLD = 0.5
 DEFAULT_THRESHOLD = 0.1
 EFFORTS = ("low", "normal", "high")
-FACTORS = ("edit", "bilstm", "seq2seq")
+FACTORS = ("edit", "decoder", "bilstm", "seq2seq")
 INFERENCES = ("bp", "anneal")
 
 
