@@ -9,32 +9,25 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+# Sets ${prefix}_INCLUDE_DIR, and ${prefix}_LIBRARY if a LIBRARY is named, or says how to get them.
 # The hints keep the headers and the library from the same installation.
-find_path(OPENFST_INCLUDE_DIR fst/fst.h HINTS $ENV{CONDA_PREFIX}/include)
-find_library(OPENFST_LIBRARY fst HINTS ${OPENFST_INCLUDE_DIR}/../lib)
-if(NOT OPENFST_INCLUDE_DIR OR NOT OPENFST_LIBRARY)
-  message(FATAL_ERROR
-    "OpenFst was not found. Install it with one of these commands:\n"
-    "  sudo apt-get install libfst-dev\n"
-    "  conda install -c conda-forge openfst")
-endif()
-
-find_path(LBFGS_INCLUDE_DIR lbfgs.h HINTS $ENV{CONDA_PREFIX}/include)
-find_library(LBFGS_LIBRARY lbfgs HINTS ${LBFGS_INCLUDE_DIR}/../lib)
-if(NOT LBFGS_INCLUDE_DIR OR NOT LBFGS_LIBRARY)
-  message(FATAL_ERROR
-    "libLBFGS was not found. Install it with one of these commands:\n"
-    "  sudo apt-get install liblbfgs-dev\n"
-    "  conda install -c conda-forge liblbfgs")
-endif()
-
-find_path(EIGEN_INCLUDE_DIR Eigen/Core HINTS $ENV{CONDA_PREFIX}/include PATH_SUFFIXES eigen3)
-if(NOT EIGEN_INCLUDE_DIR)
-  message(FATAL_ERROR
-    "Eigen was not found. Install it with one of these commands:\n"
-    "  sudo apt-get install libeigen3-dev\n"
-    "  conda install -c conda-forge eigen")
-endif()
+function(require_library prefix)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;HEADER;FOLDER;LIBRARY;DEBIAN;CONDA" "")
+  find_path(${prefix}_INCLUDE_DIR ${arg_HEADER}
+            HINTS $ENV{CONDA_PREFIX}/include PATH_SUFFIXES ${arg_FOLDER})
+  if(arg_LIBRARY)
+    find_library(${prefix}_LIBRARY ${arg_LIBRARY} HINTS ${${prefix}_INCLUDE_DIR}/../lib)
+  endif()
+  if(NOT ${prefix}_INCLUDE_DIR OR (arg_LIBRARY AND NOT ${prefix}_LIBRARY))
+    message(FATAL_ERROR
+      "${arg_NAME} was not found. Install it with one of these commands:\n"
+      "  sudo apt-get install ${arg_DEBIAN}\n"
+      "  conda install -c conda-forge ${arg_CONDA}")
+  endif()
+endfunction()
+require_library(OPENFST NAME OpenFst HEADER fst/fst.h LIBRARY fst DEBIAN libfst-dev CONDA openfst)
+require_library(LBFGS NAME libLBFGS HEADER lbfgs.h LIBRARY lbfgs DEBIAN liblbfgs-dev CONDA liblbfgs)
+require_library(EIGEN NAME Eigen HEADER Eigen/Core FOLDER eigen3 DEBIAN libeigen3-dev CONDA eigen)
 
 find_package(Threads REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
