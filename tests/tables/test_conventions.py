@@ -3,7 +3,7 @@
 import pytest
 from made_up import lines, stems
 
-from stringbp import InputError, Table, evaluate
+from stringbp import InputError, Table, TableModel, evaluate
 
 STEMS = stems(30)
 
@@ -88,3 +88,12 @@ def test_a_guess_starts_with_a_formula_sign_only_if_the_input_has_such_cells(com
     run("train k.csv -o m --effort low")
     source = "--model m" if stream else "--train k.csv"
     assert complete(source, t_csv="free,bound\nmota,\n").out == "free,bound\nmota, =mota\n"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_of_a_cells_variants_is_the_usual_one(seed):
+    pasts = {"spell": "spelled/spellt", "burn": "burned/burnt", "talk": "talked", "look": "looked"}
+    records = [{"now": now, "past": past} for now, past in pasts.items()]
+    table = Table.from_records([*records, {"now": "smell"}, {"now": "turn"}])
+    completed = TableModel(seed=seed).fit(table).complete(table).to_records()
+    assert [record["past"] for record in completed[-2:]] == ["smelled", "turned"]

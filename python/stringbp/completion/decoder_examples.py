@@ -20,7 +20,7 @@ _SOURCES_PER_CELL, _MAX_VARIANTS = 8, 4
 _MAX_EXAMPLES = 300_000
 _UNASKED_WEIGHT = 0.1
 """That of a target column which is not expected to have holes, beside 1 for one that is."""
-_BACKWARD_WEIGHT = 0.25
+_BACKWARD_WEIGHT = 0.5
 _INFLECTED_SHARE = 0.4
 """The most of a cell's weight that goes to sources other than the lemma."""
 _IDENTITY_WEIGHT = 0.03

@@ -48,9 +48,13 @@ class Item(NamedTuple):
         return EditRow(list(self.forms), forms, self.number, weight, self.categories)
 
     def edit_rows(self) -> list[EditRow]:
-        """Rows that between them show each alternative, and together count as one."""
+        """Rows that between them show each alternative, and together count as one.
+
+        Dictionaries list the usual form first, so each row counts a quarter of the one before.
+        """
         count = min(max(map(len, self.forms.values()), default=0), _MAX_ALTERNATIVES)
-        return [self.edit_row(choice, 1 / count) for choice in range(count)]
+        weights = [0.25**choice for choice in range(count)]
+        return [self.edit_row(choice, each / sum(weights)) for choice, each in enumerate(weights)]
 
 
 @dataclass(frozen=True)
