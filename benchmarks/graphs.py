@@ -21,7 +21,7 @@ def run(settings: Settings) -> None:
     scores = {}
     for family in FAMILIES:
         with settings.folder(f"graphs/{family}") as folder:
-            complete(given, gold, folder, "--graph", family)
+            complete(given, gold, folder, "--graph", family, "--effort", "low")
             scores[family] = sbp.evaluate(answers, sbp.Table.read(completed(given, folder)), table)
     print(f"{'column':10}{'holes':>7}{''.join(f'{f:>8}' for f in FAMILIES)}  star's standard error")
     for column, star in [*scores["star"].columns.items(), ("all", scores["star"])]:

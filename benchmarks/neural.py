@@ -79,7 +79,7 @@ def paradigm_trees(settings: Settings) -> None:
         if language == "latin":
             parts = list(_principal_parts(sorted({*given.columns, *train.columns})))
             models["principal parts"] = sbp.TableModel(parts, factor="seq2seq")
-        for name, model in (models | {"default model": sbp.TableModel()}).items():
+        for name, model in (models | {"edit model": sbp.TableModel(effort="low")}).items():
             start = perf_counter()
             model.fit(given, train)
             training, figures = perf_counter() - start, []

@@ -12,7 +12,9 @@ def run(settings: Settings) -> None:
     for rows in (large[::10], large):
         with settings.folder(f"scaling/{len(rows)}") as folder:
             Table.from_records(rows).write(folder / "given.csv")
-            cost = measure("complete", folder / "given.csv", "-o", folder / "completed.csv")
+            cost = measure(
+                "complete", folder / "given.csv", "-o", folder / "completed.csv", "--effort", "low"
+            )
         print(f"{len(rows):8}{cost.seconds:9.1f}{cost.megabytes:9.0f}", flush=True)
         costs.append(cost)
     few, many = costs

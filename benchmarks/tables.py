@@ -34,13 +34,13 @@ def conll2017(settings: Settings) -> None:
 def german_sparse(settings: Settings) -> None:
     given, gold = (settings.data / "german-sparse" / n for n in ("covered.tsv", "gold-dev.tsv"))
     print_header()
-    for graph in ("auto", "star"):
-        with settings.folder(f"german-sparse/{graph}") as folder:
-            print_results(f"--graph {graph}", complete(given, gold, folder, "--graph", graph))
+    for effort in settings.efforts:
+        with settings.folder(f"german-sparse/{effort}") as folder:
+            print_results(effort, complete(given, gold, folder, "--effort", effort))
 
     # Each hole alone in its row: the same model, with no messages between holes.
     table = Table.read(given)
-    model, records = TableModel().fit(table), table.to_records()
+    model, records = TableModel(effort="low").fit(table), table.to_records()
     cells = [(index, hole) for index, row in enumerate(table.rows) for hole in row.holes]
     lonely = (
         {c: f or "-" for c, f in records[index].items()} | {hole: None} for index, hole in cells
@@ -48,7 +48,7 @@ def german_sparse(settings: Settings) -> None:
     guesses = best_forms(model.predict(Table.from_records(lonely)))
     filled = table.filled({cells[place]: form for (place, _), form in guesses.items()})
     accuracy = evaluate(Table.read(gold), filled, table).accuracy
-    print(f"{'auto, no messages between holes':36}{100 * accuracy:9.2f}")
+    print(f"{'low, no messages between holes':36}{100 * accuracy:9.2f}")
 
 
 def german_8k(settings: Settings) -> None:

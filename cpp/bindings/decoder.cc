@@ -103,25 +103,25 @@ py::list Score(const Decoder& decoder, const std::vector<QueryTuple>& lists,
   return matrices;
 }
 
-// The share of the forms that have an affix, and a guess for each wanted form and other column.
-std::pair<double, std::vector<String>> Reinflect(const std::vector<std::pair<String, int>>& cells,
-                                                 const std::vector<std::pair<int, int>>& wanted,
-                                                 uint64_t seed) {
+// Each form's stem, and a guess for each wanted form and other column.
+std::pair<std::vector<String>, std::vector<String>> Reinflect(
+    const std::vector<std::pair<String, int>>& cells,
+    const std::vector<std::pair<int, int>>& wanted, uint64_t seed) {
   std::vector<paradigms::AffixedForm> forms;
   for (const auto& [form, column] : cells) forms.push_back({form, column});
   paradigms::FindStems(forms);
   std::map<int, std::vector<const paradigms::AffixedForm*>> by_column;
-  double affixed = 0;
+  std::vector<String> stems;
   for (const auto& word : forms) {
     by_column[word.column].push_back(&word);
-    affixed += word.stem().size() < word.form.size();
+    stems.emplace_back(word.stem());
   }
   std::vector<String> guesses;
   for (const auto& [word, column] : wanted) {
     guesses.push_back(paradigms::Reinflect(forms.at(word), by_column.at(column),
                                            Scramble(seed) + guesses.size()));
   }
-  return {affixed / forms.size(), guesses};
+  return {stems, guesses};
 }
 
 void BindTraining(py::module_& module) {

@@ -123,3 +123,22 @@ def test_the_decoder_heeds_a_category():
         accuracy(sbp.TableModel(factor=sbp.DecoderFactor(members=2)).fit(table), table, answers)
         == 1
     )
+
+
+def test_lone_forms_whose_stems_differ_by_column_get_lower_probabilities():
+    def mean_probability(stem_of):
+        stems, endings = (
+            ["".join(root) for root in roots(200)],
+            {"in": "ssa", "from": "lt", "to": "hyn", "as": "ndo"},
+        )
+        table = sbp.Table.from_records(
+            dict.fromkeys(endings) | {c: stem_of(s, c) + endings[c]}
+            for s, c in zip(stems, itertools.cycle(endings))
+        )
+        found = sbp.TableModel(effort="low").fit(table).predict(table)
+        return sum(candidates[0][1] for candidates in found.values()) / len(found)
+
+    assert mean_probability(lambda stem, _: stem) > 0.7
+    assert (
+        mean_probability(lambda stem, column: stem[:-1] if column in ("from", "as") else stem) < 0.5
+    )

@@ -4,6 +4,7 @@ Several conditionals into one hole are a product of experts that know much the s
 message is raised to a power. Each also has a floor, so that no one expert can veto a string.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -98,16 +99,20 @@ class FactorWeights:
         """The probability that each candidate is right. A hole's may sum to less than 1."""
         beliefs = np.exp(outcomes.log_beliefs)
         best, evidence = self._confidence_features(outcomes)
-        chance = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
+        of_best = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
         edge_entries = outcomes.features[outcomes.message_of_entry, 0]
         has_edge = _sums(outcomes.candidate_of_entry, edge_entries)[best] > 0
-        chance = np.where(has_edge, chance, beliefs[best])  # Added factors are taken at their word.
+        of_best = np.where(has_edge, of_best, beliefs[best])  # Added factors have no features.
         # The others shrink as the best does, or to fit in what it leaves.
         rest = (1 - beliefs[best]).clip(min=1e-12)
-        scale = np.minimum(chance / beliefs[best], (1 - chance) / rest)
+        scale = np.minimum(of_best / beliefs[best], (1 - of_best) / rest)
         probabilities: Floats = beliefs * scale[outcomes.hole_of_candidate]
-        probabilities[best] = chance
-        return probabilities
+        probabilities[best] = of_best
+        return probabilities * math.exp(min(self.confidence.get("log_trust", 0.0), 0.0))
+
+    def trusted(self, trust: float) -> "FactorWeights":
+        """These weights, with all probabilities multiplied by `trust`."""
+        return replace(self, confidence={**self.confidence, "log_trust": math.log(trust)})
 
     def fit(self, outcomes: Outcomes, right: NDArray[np.bool_], weights: Floats) -> "FactorWeights":
         """Refits to outcomes that it gave, knowing which candidates are `right`.

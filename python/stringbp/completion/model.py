@@ -174,8 +174,9 @@ class TableModel(Drawable):
             for a in self._added
         ]
         has_grammar = any(len(each.columns) > 1 for each in added)
+        trust = 1.0
         if family == "auto" and not has_grammar:
-            items = with_guessed_partners(items, self.seed)
+            items, trust = with_guessed_partners(items, self.seed)
         if not any(len(item.forms) > (not has_grammar) for item in items):
             raise InputError(
                 f"{table.name}: no row has two filled cells, so there is nothing to learn from; "
@@ -203,6 +204,7 @@ class TableModel(Drawable):
                 added, columns, (f for i in items for each in i.forms.values() for f in each)
             ),
             self._configured,
+            trust,
         )
         return trainer, items
 

@@ -58,6 +58,8 @@ class Trainer:
     effort: str = "normal"
     added: AddedFactors = field(default_factory=AddedFactors)
     configured: Mapping[str, Factor] = field(default_factory=dict)
+    trust: float = 1.0
+    """What all probabilities are multiplied by, for errors that held-out cells cannot show."""
 
     def train(self, rows: Sequence[Item]) -> Fitted:
         fitted, validator, random = self._train_edit_model(rows)
@@ -66,7 +68,8 @@ class Trainer:
             paired = (item for item in validator.items if len(item.forms) > 1)
             # Analogy would take a row's guessed partners for the truth.
             names = ["decoder"] if all(item.guessed for item in paired) else ["edit", "decoder"]
-        return self._with_models(fitted, names, validator, random).without_fold_models()
+        fitted = self._with_models(fitted, names, validator, random).without_fold_models()
+        return replace(fitted, factor_weights=fitted.factor_weights.trusted(self.trust))
 
     def _needs_decoder(self, fitted: Fitted, validator: Validator) -> bool:
         """Whether a network is likely to mend enough of the edit model's errors.

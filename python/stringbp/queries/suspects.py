@@ -22,6 +22,7 @@ from stringbp.completion.model import TableModel
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.solver import Solution
 from stringbp.completion.training import Fold, Progress
+from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.errors import InputError
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import already_learned, change
@@ -301,7 +302,12 @@ class _Judge:
         messages_in = IncomingMessages(solution.beliefs, column, texts)
         log_beliefs, features = messages_in.log_beliefs(), solution.outcome[1]
         given = max(map(messages_in.texts.index, texts), key=lambda place: log_beliefs[place])
-        best = int(log_beliefs.argmax())
+        name, own = self._columns.names[column], self._table.rows[row]
+        is_allowed = BackedOff.of(own, self._fold.fitted.alphabets).test_for(name)
+        ranked = np.argsort(-log_beliefs, kind="stable").tolist()
+        best = next(
+            place for place in ranked if place == given or is_allowed(messages_in.texts[place])
+        )
         if log_beliefs[given] == log_beliefs[best]:
             return None
         probabilities = factor_weights.probabilities(
@@ -312,7 +318,7 @@ class _Judge:
         )
         edge_weights = factor_weights.exponents(features) * features[:, 0]
 
-        name, cells = self._columns.names[column], self._table.rows[row].forms
+        cells = own.forms
         form = cells[name][texts.index(messages_in.texts[given])]
         neighbours = [each for other, forms in cells.items() if other != name for each in forms]
         evidence = DoubtFeatures(
