@@ -158,7 +158,7 @@ def fit_suspects(data: Path, jobs: int | None) -> Section:
 
 
 def _contradicted_cells(
-    problem: Problem, data: Path, jobs: int | None, with_decoder: bool
+    problem: Problem, data: Path, jobs: int | None
 ) -> list[tuple[suspects.DoubtFeatures, bool]]:
     """Those of `check`'s first round, without a mistake's neighbours, which later rounds clear."""
     table, planted = plant(problem.tables(data)[0])

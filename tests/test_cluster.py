@@ -138,7 +138,9 @@ def test_the_members_of_an_ensemble_learn_the_same(client, tmp_path, monkeypatch
     monkeypatch.setattr("stringbp.neural.training._MOST_VISITS", 200)
     table = sbp.Table.from_records(KNOWN[:10], segmented="all")
     sbp.TableModel(factor="bilstm", jobs=1).fit(table).save(tmp_path / "alone")
-    monkeypatch.delattr("stringbp.neural.training.Learner")  # So none can train in this process.
+    monkeypatch.delattr(
+        "stringbp.neural.training.MemberTrainer"
+    )  # So none can train in this process.
     sbp.TableModel(factor="bilstm", jobs=1, client=client).fit(table).save(tmp_path / "shared")
     assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
 

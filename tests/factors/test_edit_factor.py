@@ -242,7 +242,7 @@ def test_pairs_that_share_no_weights_still_share_none_after_saving(tmp_path):
     pairs = cipher_pairs(lambda word, i: word[i].upper(), 0, 1100)
     digits = str.maketrans("abcdef", "123456")
     rows = [{"lower": x, "upper": y, "digits": x.translate(digits)} for x, y in pairs]
-    table = sbp.Table.from_records([*rows, {"lower": "faded"}])
+    table = sbp.Table.from_records([*rows, {"lower": "faded"}], forms=["digits"])
     model = sbp.TableModel().fit(table)
     assert not model.fitted.model.arrays()["shares"][0]
     model.save(tmp_path / "cipher.model")

@@ -134,7 +134,7 @@ def test_a_member_stops_early_and_keeps_its_best_weights(monkeypatch):
         snapshots.append([p.detach().clone() for p in learner.averaged.members[0].parameters()])
         return next(merits)
 
-    monkeypatch.setattr(training.Learner, "_merit", merit)
+    monkeypatch.setattr(training.MemberTrainer, "_merit", merit)
     factor = sbp.BiLSTMFactor(**SMALL).fit(PAIRS)
     assert len(snapshots) == 2 + training._PATIENCE
     assert all(map(torch.equal, factor.link.model.members[0].parameters(), snapshots[1]))

@@ -63,7 +63,7 @@ def test_annealing_gives_the_best_row_where_beliefs_give_each_cells_best():
 
 def test_bad_choices_are_named(run, make_file):
     table = make_file("cat\tcats\ndog\tdogs\nhen\t\n")
-    assert "edit, bilstm, seq2seq" in run(f"complete {table} --factor lstm", status=1).err
+    assert "edit, decoder, bilstm, seq2seq" in run(f"complete {table} --factor lstm", status=1).err
     assert "anneal" in run(f"complete {table} --inference anneal --decode edit-distance", 2).err
     assert "--factor" in run(f"complete {table} --factor bilstm --model m", status=2).err
 
