@@ -96,7 +96,10 @@ class NetworkTrainer:
         return self.design(self.vocabulary, self.shape, networks)
 
     def _train_member(self, number: int) -> nn.Module:
-        return self._train_members([number], threads=1, progress=None)[0]
+        # A pickled vocabulary forgets which rewrites only one fold shows, so it is learned again.
+        examples = self.examples if self.design.USES_REWRITES else []
+        here = replace(self, vocabulary=NetworkVocabulary.learn(self.vocabulary.data, examples, 1))
+        return here._train_members([number], threads=1, progress=None)[0]
 
     @default_settings()
     def _train_members(
