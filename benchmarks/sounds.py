@@ -22,6 +22,7 @@ from benchmarks.runs import (
     print_results,
 )
 from stringbp import Table, evaluate
+from stringbp.tables.spelling import symbols_of
 
 _SPELLINGS = ("english", "katakana")
 _SOUNDS = ("english_ipa", "japanese_ipa")
@@ -50,8 +51,14 @@ def g2p2021(settings: Settings) -> None:
 
 
 def cmudict(settings: Settings) -> None:
-    data = settings.data / "cmudict"
-    _pronounce(settings, "cmudict", {"english": (data / "train.tsv", data / "dev.tsv")})
+    """Scores the new words only. For the others, training has another right pronunciation."""
+    train, dev = (settings.data / "cmudict" / name for name in ("train.tsv", "dev.tsv"))
+    known = {line.partition("\t")[0] for line in train.read_text(encoding="utf-8").splitlines()}
+    lines = dev.read_text(encoding="utf-8").splitlines(keepends=True)
+    with settings.folder("cmudict") as folder:
+        new = (line for line in lines if line.partition("\t")[0] not in known)
+        (folder / "new.tsv").write_text("".join(new), encoding="utf-8")
+        _pronounce(settings, "cmudict", {"english": (train, folder / "new.tsv")})
 
 
 def _pronounce_folder(settings: Settings, name: str) -> None:
@@ -113,15 +120,22 @@ def wikihan(settings: Settings) -> None:
 
 
 def _phonetisaurus(gold: Table, folder: Path, train: Path) -> tuple[float, float]:
-    """Its word error rate and seconds, with default options. Its words cannot hold spaces."""
+    """Its word error rate and seconds, with default options.
+
+    Its words cannot hold spaces. It gets Korean syllables split into letters, as our model does.
+    """
+
+    def spelled(word: str) -> str:
+        return "".join(symbols_of(word, False)).replace(" ", "~")
+
     peer, model = [sys.executable, "-m", "phonetisaurus"], folder / "peer.fst"
     entries = (line.split("\t") for line in train.read_text(encoding="utf-8").splitlines())
-    lexicon = "".join(f"{word.replace(' ', '~')} {sounds}\n" for word, sounds in entries)
+    lexicon = "".join(f"{spelled(word)} {sounds}\n" for word, sounds in entries)
     (folder / "lexicon").write_text(lexicon, encoding="utf-8")
     seconds = measure_command(*peer, "train", "--model", model, folder / "lexicon").seconds
     answers = defaultdict(set)
     for row in gold.rows:
-        answers[row.forms["input"][0].replace(" ", "~")].update(row.forms["output"])
+        answers[spelled(row.forms["input"][0])].update(row.forms["output"])
     start = perf_counter()
     command = [*peer, "predict", "--model", str(model), "--word-separator", "\t"]
     run = subprocess.run(

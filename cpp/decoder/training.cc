@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t kAlignerPairs = 4'000;
 constexpr double kReplacedShare = 0.25, kWarmUpShare = 0.08;
+// A long run decays its weights less at each step, or it would forget faster than it learns.
+constexpr float kDecayInAll = 2'000;
 constexpr float kLabelSmoothing = 0.02f, kWeightDecay = 0.2f;
 
 // The same for all pairs whose symbols change alike, wherever those are.
@@ -205,7 +207,7 @@ void Trainer::Descend() {
   // The mean gradient of the batch, clipped to length 1.
   const float scale = 1 / std::max<float>(Kernels().norm(gradient.data(), gradient.size()), batch);
   Kernels().adam(weights.data(), gradient.data(), {moments_.data(), 2, int(weights.size())}, scale,
-                 rate, kWeightDecay, step_);
+                 rate, std::min(kWeightDecay, kDecayInAll / steps), step_);
 }
 
 void Trainer::TrainUntil(int step) {

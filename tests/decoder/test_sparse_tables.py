@@ -142,3 +142,16 @@ def test_lone_forms_whose_stems_differ_by_column_get_lower_probabilities():
     assert (
         mean_probability(lambda stem, column: stem[:-1] if column in ("from", "as") else stem) < 0.5
     )
+
+
+def test_a_small_table_whose_columns_all_share_rows_gets_no_decoder():
+    draw = random.Random(4)
+
+    def mutated(root):
+        return "".join(draw.choice("aeiou") if draw.random() < 0.2 else s for s in "".join(root))
+
+    records = [{language: mutated(root) for language in "nesw"} for root in roots(40)]
+    model = sbp.TableModel().fit(sbp.Table.from_records(records))
+    right, tried = map(sum, zip(*model.fitted.held_out.values(), strict=True))
+    assert right < 0.5 * tried
+    assert "decoder" not in repr(model)

@@ -12,6 +12,7 @@ import numpy as np
 from stringbp.cluster import Client
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import reconstruct
+from stringbp.completion.decoder_choice import needs_decoder
 from stringbp.completion.edge_models import EdgeTrainer, with_edit_options
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
@@ -29,7 +30,6 @@ from stringbp.factors.edit_training import EditTrainer
 Progress = Callable[[str, int, int], None]
 """Told the stage, the work done in it, and its work in all."""
 
-_MANY_WORDS, _LEAST_ERROR_RATE, _LEAST_ERROR_RATE_OF_FEW, _LEAST_ERRORS = 400, 0.02, 0.3, 8
 _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 
 
@@ -64,26 +64,13 @@ class Trainer:
     def train(self, rows: Sequence[Item]) -> Fitted:
         fitted, validator, random = self._train_edit_model(rows)
         names = self._named_factors
-        if "auto" in self.factors and self._needs_decoder(fitted, validator):
+        may_add = "auto" in self.factors and self.effort != "low" and not self.columns.hidden
+        if may_add and needs_decoder(fitted, validator):
             paired = (item for item in validator.items if len(item.forms) > 1)
             # Analogy would take a row's guessed partners for the truth.
             names = ["decoder"] if all(item.guessed for item in paired) else ["edit", "decoder"]
         fitted = self._with_models(fitted, names, validator, random).without_fold_models()
         return replace(fitted, factor_weights=fitted.factor_weights.trusted(self.trust))
-
-    def _needs_decoder(self, fitted: Fitted, validator: Validator) -> bool:
-        """Whether a network is likely to mend enough of the edit model's errors.
-
-        It takes many different words to beat analogy, unless analogy is often wrong.
-        """
-        if self.effort == "low" or self.columns.hidden:
-            return False
-        errors, tried = validator.count_errors(fitted)
-        # A hole in a column without forms counts as an error.
-        error_rate = 1 - (1 - validator.masking.new_share) * (1 - errors / max(tried, 1))
-        words = len({item.number for item in validator.items if len(item.forms) > 1})
-        least_rate = _LEAST_ERROR_RATE if words >= _MANY_WORDS else _LEAST_ERROR_RATE_OF_FEW
-        return error_rate >= least_rate and error_rate * tried >= _LEAST_ERRORS
 
     def _train_edit_model(
         self, rows: Sequence[Item]

@@ -67,7 +67,7 @@ class Budget:
         draws = 400 * examples**0.7
         if effort == "high":
             draws, members = 2 * draws, 3 * members
-        scale = float(np.clip((examples / 4000) ** 0.2, 1, 1.5))
+        scale = float(np.clip((examples / 4000) ** 0.2, 1, 1.5 if examples < 50_000 else 2))
 
         def width(units: int) -> int:
             return 16 * round(units * scale / 16)
