@@ -225,7 +225,7 @@ def _print_cognates(label: str, values: Sequence[float]) -> None:
 
 def romance(settings: Settings) -> None:
     table = settings.data / "romance" / "romance-ipa.txt"
-    options = ["--hold-out", "0.2", "--column", "LATIN-CORRECT", "--json"]
+    options = ["--hold-out", "0.2", "--column", "LATIN-CORRECT", "--effort", "low", "--json"]
     start = perf_counter()
     command = [sys.executable, "-m", "stringbp", "evaluate", str(table), *options]
     scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
