@@ -153,9 +153,15 @@ class Solver:
         )
 
     def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
-        """An edge back to a filled cell has only the decoder, which reads candidates faster."""
+        """In the `auto` graph, an edge back to a filled cell has only the decoder, which reads
+        candidates faster. One between holes does without it, since it would score every pair.
+        """
         names = [name for name, model in self._factors.items() if model.covers(*edge)]
-        return ["decoder"] if "decoder" in names and self._is_backward(edge, filled) else names
+        if "decoder" not in names or not self._planner.follows_evidence or edge[0] in filled:
+            return names
+        if edge[1] in filled:
+            return ["decoder"]
+        return [name for name in names if name != "decoder"] or names
 
     def _is_backward(self, edge: Edge, filled: Container[int]) -> bool:
         return self._planner.follows_evidence and edge[1] in filled
