@@ -21,7 +21,7 @@ CELLS = {"V;PST": "te", "V;PRS": "et", "N;SG": "", "N;PL": "en"}
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(parts, "CELLS_IN_PART", 40)
+    monkeypatch.setattr(parts, "CHARACTERS_IN_PART", 200)
     monkeypatch.setattr(sheet, "_LINES_IN_HEAD", 15)
     monkeypatch.setattr(sheet, "SAMPLE_SIZE", 12)
     monkeypatch.setattr(predicting, "_CELLS_AT_ONCE", 50)
@@ -83,8 +83,17 @@ HEADER = "base,past,now\n"
         ),
         ((HEADER + ROWS + HEADER + 8 * "-,,-\n" + ROWS[:200]).replace(",", ";"), "utf-16", ""),
         (HEADER + ROWS + 'x,, "y,\nz"\n' + ROWS[:200], "cp1252", ".csv"),
+        (HEADER + ROWS[:100] + '\nx,,"y' + 300 * "\n" + 'z"\n' + ROWS, "utf-8", ".csv"),
+        (250 * "\n" + HEADER + ROWS + 500 * "\n" + "%s%d,,\n", "utf-8", ".csv"),
     ],
-    ids=["as tabs", "with title and footer", "joined, with hopeless holes", "quoted late"],
+    ids=[
+        "as tabs",
+        "with title and footer",
+        "joined, with hopeless holes",
+        "quoted late",
+        "a cell longer than a part",
+        "parts without rows",
+    ],
 )
 def test_wide_tables(wide, make_file, text, encoding, suffix):
     compare(wide, make_file(text.encode(encoding), "t.csv"), suffix, encoding=encoding)
@@ -156,7 +165,7 @@ def test_an_interrupted_run_leaves_earlier_outputs_whole(wide, make_file, tmp_pa
 
 def test_memory_does_not_grow_with_the_file(wide, make_file, monkeypatch):
     monkeypatch.setattr("stringbp.storage._BLOCK_SIZE", 1000)
-    monkeypatch.setattr(parts, "CELLS_IN_PART", 300)
+    monkeypatch.setattr(parts, "CHARACTERS_IN_PART", 2000)
 
     def peak(repeats):
         rows = "".join(f"{stem},{stem}te,{stem}et\n" for stem in STEMS) + "kalm,,\n"

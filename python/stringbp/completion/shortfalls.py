@@ -1,14 +1,15 @@
 """Why holes stayed unfilled, and which symbols were unseen. It adds up over the rows of a file."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.tables.counts import Unfilled
 from stringbp.tables.names import listed
 from stringbp.tables.row import Row
+from stringbp.tables.spelling import symbols_of
 
 
 class Shortfalls:
@@ -20,7 +21,26 @@ class Shortfalls:
         self._unseen: Counter[str] = Counter()
         self._rows_with_unseen = 0
 
-    def add(self, row: Row, answered: Container[str]) -> None:
+    def add_all(self, rows: Sequence[Row], answers: Sequence[Collection[str]]) -> None:
+        """Like `add` for each row, but far quicker if all their symbols are familiar."""
+        are_familiar = self._are_familiar(map(self._fitted.known.extend, rows))
+        for row, answered in zip(rows, answers, strict=True):
+            if not are_familiar or len(answered) < len(row.holes) + len(row.unknown_categories):
+                self.add(row, answered)
+
+    def _are_familiar(self, rows: Iterable[Row]) -> bool:
+        forms: dict[str, list[str]] = defaultdict(list)
+        for row in rows:
+            for column, alternatives in row.forms.items():
+                forms[column] += alternatives
+        return all(
+            own.familiar.issuperset(symbols_of(" ".join(each), own.is_segmented))
+            for column, each in forms.items()
+            if (own := self._fitted.alphabets.get(column))
+        )
+
+    def add(self, row: Row, answered: Collection[str]) -> None:
+        """`answered` has those of the row's holes that got an answer."""
         extended = self._fitted.known.extend(row)
         if not extended.asked:
             return

@@ -1,11 +1,13 @@
 """Completing a text file of any size in bounded memory."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
-from itertools import tee
+from itertools import chain, islice, tee
+from operator import itemgetter
 from os import PathLike
 from typing import Any, BinaryIO, Self
 
+from stringbp.cluster import Client
 from stringbp.completion.evidence import Answers
 from stringbp.completion.model import TableModel
 from stringbp.completion.predicting import Predictor
@@ -17,9 +19,14 @@ from stringbp.tables.counts import Counts, Unfilled
 from stringbp.tables.options import DEFAULT_NBEST, Options
 from stringbp.tables.parts import Parts
 from stringbp.tables.row import Row
-from stringbp.tables.side_files import best_forms, candidate_lines, write_candidate_lines
+from stringbp.tables.side_files import candidate_lines, write_candidate_lines
 from stringbp.tables.spool import Spool
+from stringbp.tables.summaries import count_holes
 from stringbp.tables.table import Cell
+
+_Asked = tuple[int, int, int, Row]
+"""A row with holes, after its line, the number of its part and its place there."""
+_ROW = itemgetter(3)
 
 
 class TableStream:
@@ -43,20 +50,15 @@ class TableStream:
             self._parts = Parts(files, path, Options(**options), encoding, add_missing, like or {})
             self._outline = self._parts.outline
             self.name, self.root = self._outline.name, self._outline.root
-            # The rows with holes, in the order of the file, each after its part and place there.
-            self._asked: Spool[tuple[int, int, Row]] = files.enter_context(closing(Spool()))
             self._counts = self._survey()
             self._files = files.pop_all()
 
     def _survey(self) -> Counts:
         alphabet: set[str] = set()
         counts = Counts()
-        for number, part in enumerate(self._parts):
+        for part in self._parts:
             limits.check_forms(self.name, part.rows, part.segmented, alphabet)
             counts = counts.joined(part.counts())
-            self._asked.extend(
-                (row.line, (number, index, row)) for index, row in enumerate(part.rows) if row.asked
-            )
         return counts
 
     def __enter__(self) -> Self:
@@ -101,21 +103,23 @@ class TableStream:
         output_file = self._parts.output(name, candidates)
         check_outputs(filter(None, [name, candidates]))
 
-        with ExitStack() as files:
-            answers, listed = (files.enter_context(closing(Spool[Any]())) for _ in range(2))
+        unfilled = Unfilled(0, [])
+        with closing(Spool[tuple[Cell, str]]()) as best, closing(Spool[bytes]()) as listed:
             if self.hole_count:
                 fitted, count = model.fitted.including(self._outline), nbest if candidates else 1
                 predictor = Predictor(fitted, count, decode, inference, model.threads, model.seed)
-                self._shortfalls = Shortfalls(fitted)
-                for batch in self._answered(predictor, model, progress):
-                    for (_, _, row), found in batch:
-                        self._shortfalls.add(row, found)
-                    answers.extend((part, (index, found)) for (part, index, _), found in batch)
+                self._shortfalls, done = Shortfalls(fitted), 0
+                for asked, answers in self._answered(predictor, model.client):
+                    rows = [*map(_ROW, asked)]
+                    self._shortfalls.add_all(rows, answers)
+                    unfilled = unfilled.joined(self._keep_best(asked, answers, best))
                     if candidates:
-                        rows = ((row, found) for (_, _, row), found in batch)
-                        listed.extend([(0, candidate_lines(self._outline, rows))])
-            forms = (_best_in_part(answers[part]) for part in range(self._parts.count))
-            content, unfilled = files.enter_context(self._parts.filled(forms, output_file))
+                        pairs = zip(rows, answers, strict=True)
+                        listed.extend(0, [candidate_lines(self._outline, pairs)])
+                    if progress:
+                        progress("filling", done := done + count_holes(rows), self.hole_count)
+            forms = (dict(best[part]) for part in range(self._parts.count))
+            content = self._parts.filled(forms, output_file)
             if isinstance(output, str | PathLike):
                 with atomic_write(output) as out:
                     out.writelines(content)
@@ -127,17 +131,33 @@ class TableStream:
         return unfilled
 
     def _answered(
-        self, predictor: Predictor, model: TableModel, progress: Progress | None
-    ) -> Iterator[list[tuple[tuple[int, int, Row], Answers]]]:
-        ahead, behind = tee(self._asked)
-        done = 0
-        for answers in predictor.answer((row for _, _, row in ahead), model.client):
-            batch = [(next(behind), found) for found in answers]
-            yield batch
-            done += sum(len(row.asked) for (_, _, row), _ in batch)
-            if progress:
-                progress("filling", done, self.hole_count)
+        self, predictor: Predictor, client: Client | None
+    ) -> Iterator[tuple[list[_Asked], list[Answers]]]:
+        """Yields the rows with holes and their answers, in batches, in the order of the file."""
+        parts = (
+            [
+                (row.line, number, index, row)
+                for index, row in enumerate(part.rows)
+                if row.holes or row.unknown_categories
+            ]
+            for number, part in enumerate(self._parts)
+        )
+        with closing(self._parts.in_file_order(parts)) as blocks:
+            ahead, behind = tee(chain.from_iterable(blocks))
+            for answers in predictor.answer(map(_ROW, ahead), client):
+                yield [*islice(behind, len(answers))], answers
 
-
-def _best_in_part(rows: Iterable[tuple[int, Answers]]) -> dict[Cell, str]:
-    return best_forms({(index, name): found[name] for index, found in rows for name in found})
+    def _keep_best(
+        self, asked: list[_Asked], answers: list[Answers], best: Spool[tuple[Cell, str]]
+    ) -> Unfilled:
+        """Puts each hole's first candidate under its part's number, and returns the holes left."""
+        parts, forms, left, marks = [], [], [], {"", *self._parts.hole_marks}
+        for (line, part, index, row), found in zip(asked, answers, strict=True):
+            for column in row.holes + row.unknown_categories:
+                form = candidates[0][0] if (candidates := found.get(column)) else ""
+                parts.append(part)
+                forms.append(((index, column), form))
+                if form.strip() in marks:
+                    left.append((line, column))
+        best.deal(parts, forms)
+        return Unfilled(len(left), left[: Unfilled.LISTED])

@@ -6,7 +6,7 @@ cell keeps its shade, the workbook also records a fingerprint of each guess.
 
 import zlib
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from stringbp.tables.io.formats import Format
 from stringbp.tables.io.layout import Layout
@@ -14,7 +14,8 @@ from stringbp.tables.io.sheet import Place, Sheet
 from stringbp.tables.io.workbooks import WorkbookFormat
 
 
-class Guess(NamedTuple):
+@dataclass(slots=True)
+class Guess:
     column: str
     text: str
 

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache, partial
 
 # A cell with several of these, as in "ADJ;DEF;N", belongs to the one that is listed first.
 _PARTS_OF_SPEECH = (
@@ -37,6 +38,7 @@ def part_of_speech(tags: Iterable[str]) -> str:
     return next((part for part in _PARTS_OF_SPEECH if part in heads), "")
 
 
+@lru_cache(4096)
 def looks_like_features(text: str) -> bool:
     tags = tags_of(text)
     if not all(map(_TAG_SPELLING.fullmatch, tags)):
@@ -48,8 +50,7 @@ def words_of(header: str) -> tuple[str, ...]:
     return tuple(_HEADER_WORD.findall(header))
 
 
-def nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+nfc: Callable[[str], str] = partial(unicodedata.normalize, "NFC")
 
 
 class Names:

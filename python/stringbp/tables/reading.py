@@ -187,9 +187,12 @@ def _sample(
     fields = [(n, field) for n, field in layout.fields.items() if given.get(n, FORMS) == FORMS]
     rows = []
     for line, cells in representative(sheet.line(record) for (record,) in layout.records):
-        texts = (
-            (name, field, cells[field].strip()) for name, field in fields if field < len(cells)
-        )
+        width = len(cells)
+        texts = [
+            (n, field, cells[field].strip())
+            for n, field in fields
+            if field < width and cells[field]
+        ]
         rows.append(
             {
                 # What is no text stands in as a number, which no role takes for a form.

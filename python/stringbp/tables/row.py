@@ -1,7 +1,11 @@
 """One row of a table, whatever its file looked like."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from itertools import repeat
+from operator import attrgetter
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,3 +34,18 @@ class Row:
     def asked(self) -> tuple[str, ...]:
         """All the columns to predict: those of forms, then those of categories."""
         return self.holes + self.unknown_categories
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Row, _VALUES(self)  # Several times as fast as a dataclass's own way.
+
+
+_FIELDS = [each.name for each in fields(Row)]
+_VALUES = attrgetter(*_FIELDS)
+
+
+def make_rows(count: int, *values: Iterable[Any]) -> list[Row]:
+    """Like `map(Row, *values)`, but fills one field of all rows at a time, which is much faster."""
+    rows = [*map(Row.__new__, repeat(Row, count))]
+    for name, own in zip(_FIELDS, values, strict=True):
+        deque(map(getattr(Row, name).__set__, rows, own), maxlen=0)
+    return rows

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, repeat
+from operator import itemgetter
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, atomic_write, read_lines
@@ -107,12 +109,26 @@ def write_candidates(path: StrPath, table: Table, predictions: Predictions) -> N
 
 
 def candidate_lines(table: Table, rows: Iterable[tuple[Row, Mapping[str, Candidates]]]) -> bytes:
-    return tab_separated(
-        (row_label(table, row), column, str(rank), form, f"{probability:.6g}")
-        for row, answers in rows
-        for column in row.asked
-        for rank, (form, probability) in enumerate(answers.get(column, ()), 1)
-    )
+    """Gathers the fields of all lines, for one call to format them."""
+    starts, lists = [], []
+    for row, answers in rows:
+        label = _unbroken(row_label(table, row))
+        for column in row.holes + row.unknown_categories:
+            if candidates := answers.get(column):
+                starts.append(f"{label}\t{_unbroken(column)}")
+                lists.append(candidates)
+    counts, pairs = [*map(len, lists)], [*chain.from_iterable(lists)]
+    forms = [*map(itemgetter(0), pairs)]
+    fields: list[object] = [None] * (3 * len(pairs))
+    fields[0::3] = chain.from_iterable(map(repeat, starts, counts))
+    fields[1::3] = forms if "".join(forms).isprintable() else map(_unbroken, forms)
+    fields[2::3] = map(itemgetter(1), pairs)
+    return ("".join(map(_ranked_lines, counts)) % tuple(fields)).encode()
+
+
+@lru_cache(64)
+def _ranked_lines(count: int) -> str:
+    return "".join(f"%s\t{rank}\t%s\t%.6g\n" for rank in range(1, count + 1))
 
 
 def write_candidate_lines(path: StrPath, pieces: Iterable[bytes]) -> None:
@@ -130,7 +146,7 @@ def write_list(path: StrPath, pieces: Iterable[bytes]) -> None:
 
 def row_label(table: Table, row: Row) -> str:
     """A row's key; or its line number, if the key is itself empty or a hole."""
-    has_key = row.key and (table.id or table.columns[0] in row.forms)
+    has_key = row.key and (table.columns[0] in row.forms or table.id)
     return row.key if has_key else f"line {row.line}"
 
 
@@ -141,5 +157,8 @@ def percent(probability: float) -> str:
 
 def tab_separated(lines: Iterable[Iterable[str]]) -> bytes:
     """Joins fields, in which any tab or line break becomes a space."""
-    texts = (TAB.join(_BREAK.sub(" ", field) for field in fields) + "\n" for fields in lines)
-    return "".join(texts).encode()
+    return "".join(TAB.join(map(_unbroken, fields)) + "\n" for fields in lines).encode()
+
+
+def _unbroken(text: str) -> str:
+    return text if text.isprintable() else _BREAK.sub(" ", text)

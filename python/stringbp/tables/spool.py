@@ -2,8 +2,10 @@
 
 import pickle
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Generic, TypeVar
 
 from stringbp.errors import StringBPError
@@ -12,7 +14,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """Gives values back in the order of their keys; those with one key, in the order given.
+    """Keeps a list of values under each key. Values travel in batches, since each costs a query.
 
     Its file has no name, so none is left behind even if the process is killed.
     """
@@ -21,24 +23,32 @@ class Spool(Generic[T]):
         self._base = sqlite3.connect("")
         self._base.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE;"
-            "CREATE TABLE spool (key INTEGER, value BLOB); CREATE INDEX by_key ON spool (key);"
+            "CREATE TABLE spool (key INTEGER, batch BLOB); CREATE INDEX by_key ON spool (key);"
         )
 
-    def extend(self, entries: Iterable[tuple[int, T]]) -> None:
-        pickled = ((key, pickle.dumps(value)) for key, value in entries)
+    def extend(self, key: int, values: list[T]) -> None:
         with _explaining_disk_errors():
-            self._base.executemany("INSERT INTO spool VALUES (?, ?)", pickled)
+            self._base.execute("INSERT INTO spool VALUES (?, ?)", (key, pickle.dumps(values)))
 
-    def __getitem__(self, key: int) -> Iterator[T]:
-        return self._select("WHERE key = ? ORDER BY rowid", key)
+    def deal(self, keys: Iterable[int], values: Iterable[T]) -> None:
+        """Adds each value to the list of its own key."""
+        batches = defaultdict(list)
+        for key, value in zip(keys, values, strict=True):
+            batches[key].append(value)
+        for key, batch in batches.items():
+            self.extend(key, batch)
+
+    def __getitem__(self, key: int) -> list[T]:
+        return [*chain.from_iterable(self._select("WHERE key = ? ORDER BY rowid", key))]
 
     def __iter__(self) -> Iterator[T]:
-        return self._select("ORDER BY key, rowid")
+        """Yields all the lists' values, in the order of their keys."""
+        return chain.from_iterable(self._select("ORDER BY key, rowid"))
 
-    def _select(self, clause: str, *parameters: int) -> Iterator[T]:
+    def _select(self, clause: str, *parameters: int) -> Iterator[list[T]]:
         with _explaining_disk_errors():
-            for (value,) in self._base.execute(f"SELECT value FROM spool {clause}", parameters):
-                yield pickle.loads(value)
+            for (batch,) in self._base.execute(f"SELECT batch FROM spool {clause}", parameters):
+                yield pickle.loads(batch)
 
     def close(self) -> None:
         self._base.close()

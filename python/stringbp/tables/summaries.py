@@ -1,7 +1,7 @@
 """What a run tells the user about how it read a table."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from stringbp.tables.counts import Counts
 from stringbp.tables.io.layout import Layout
@@ -13,11 +13,15 @@ from stringbp.tables.row import Row
 from stringbp.tables.spelling import look_segmented
 
 
+def count_holes(rows: Sequence[Row]) -> int:
+    return sum([len(row.holes) + len(row.unknown_categories) for row in rows])
+
+
 def count(sheet: Sheet, reading: Reading, rows: Sequence[Row]) -> Counts:
     layout, conventions = reading.layout, reading.conventions
-    holes = sum(len(row.asked) for row in rows)
+    holes = count_holes(rows)
     empty = 0 if "" in conventions.hole_marks else layout.count_cells(sheet, "")
-    has_na = "NA" in conventions.absent and any("NA" in cells for cells in sheet.records)
+    has_na = "NA" in conventions.absent and "NA" in chain.from_iterable(sheet.records)
     return Counts(len(rows), holes, empty, layout.count_cells(sheet, "NA") if has_na else 0)
 
 

@@ -1,6 +1,7 @@
 """A table of related strings, with holes."""
 
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, islice
@@ -20,7 +21,7 @@ from stringbp.tables.io.frames import InMemory, read_frame, read_values
 from stringbp.tables.io.layout import Layout
 from stringbp.tables.io.lexicons import with_alternatives
 from stringbp.tables.io.long import WordList
-from stringbp.tables.io.sheet import Line, Sheet
+from stringbp.tables.io.sheet import ADDED, Line, Sheet
 from stringbp.tables.io.text_files import TAB
 from stringbp.tables.io.unimorph import Paradigms, attested_paradigms, require_unimorph
 from stringbp.tables.io.wide import Pairs, Wide
@@ -228,7 +229,7 @@ class Table:
 
     @property
     def hole_count(self) -> int:
-        return sum(len(row.holes) + len(row.unknown_categories) for row in self.rows)
+        return summaries.count_holes(self.rows)
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -261,14 +262,15 @@ class Table:
         A guess that would start with one of `formula_signs` gets a space before it.
         """
         sheet = self._marked_sheet(formula_signs)
-        return zip(accumulate(sheet.lines, max), sheet.records, strict=True)
+        lines = accumulate(sheet.lines, max) if ADDED in sheet.lines else sheet.lines
+        return zip(lines, sheet.records, strict=True)
 
     def counts(self) -> Counts:
         return summaries.count(self._sheet, self._reading, self.rows)
 
     def unfilled(self) -> Unfilled:
-        holes = ((row.line, column) for row in self.rows for column in row.asked)
-        return Unfilled(self.hole_count, list(islice(holes, Unfilled.LISTED)))
+        count, holes = self.hole_count, ((r.line, column) for r in self.rows for column in r.asked)
+        return Unfilled(count, list(islice(holes, min(count, Unfilled.LISTED))))
 
     def summary(self, counts: Counts | None = None) -> str:
         """Says in a line what was read. `counts` are those of a file that this is a sample of."""
@@ -280,27 +282,41 @@ class Table:
 
     def filled(self, answers: Mapping[Cell, str]) -> "Table":
         """Returns the table with `answers` in its holes. The other holes keep their marks."""
-        holes = {(index, column) for index, row in enumerate(self.rows) for column in row.asked}
+        asked = [row.holes + row.unknown_categories for row in self.rows]
+        holes = {(index, column) for index, own in enumerate(asked) for column in own}
         if strays := answers.keys() - holes:
             index, column = min(strays)
             raise InputError(f"{self.name}: row {index} has no hole in column {column!r}")
-        layout, sheet, marks = self._layout, self._sheet, self._reading.conventions.hole_marks
-        text = layout.text
-        changes, guesses, touched = {}, dict(self._guesses), set()
-        for index, row in enumerate(self.rows):
-            if not (row.holes or row.unknown_categories or layout.is_scattered):
-                continue
-            cells = [(c, r, f) for c, r, f in layout.cells(index) if text(sheet, r, f) in marks]
-            cells += [c for c in layout.category_cells(index) if sheet.text(*c[1:]) == UNKNOWN]
-            for column, record, place in cells:
-                if answer := answers.get((index, column)):
-                    changes[record, place] = answer
-                    guesses[record, place] = Guess(column, answer)
-                # A file may mark a cell on one line and give its form on another.
-                elif known := row.forms.get(column, ("",))[0] or row.categories.get(column):
+        is_scattered = self._layout.is_scattered
+        touched = [index for index, own in enumerate(asked) if own or is_scattered]
+        table = self._with_answers(answers, touched)
+        return table._with_sheet(table._sheet, touched)
+
+    def _with_answers(self, answers: Mapping[Cell, str], rows: Sequence[int]) -> "Table":
+        """Puts answers in the sheet's cells of these rows. It neither uses nor updates `rows`."""
+        layout, sheet, conventions = self._layout, self._sheet, self._reading.conventions
+        marks = conventions.hole_marks
+        cells = [cell for cell in layout.all_cells(sheet, rows) if cell[-1] in marks]
+        cells += [
+            (number, column, record, place, UNKNOWN)
+            for number, index in enumerate(rows if layout.categories else ())
+            for column, record, place in layout.category_cells(index)
+            if sheet.text(record, place) == UNKNOWN
+        ]
+        changes, guesses, left = {}, dict(self._guesses), defaultdict(list)
+        for number, column, record, place, _ in cells:
+            if answer := answers.get((rows[number], column)):
+                changes[cell := (record, place)] = answer
+                guesses[cell] = Guess(column, answer)
+            else:
+                left[rows[number]].append((column, record, place))
+        # A file may mark a cell on one line and give its form on another.
+        read = layout.read_rows(sheet, [*left], conventions, self.segmented)
+        for row, own in zip(read, left.values(), strict=True):
+            for column, record, place in own if row.asked or layout.is_scattered else ():
+                if known := row.forms.get(column, ("",))[0] or row.categories.get(column):
                     changes[record, place] = known
-                touched.add(index)
-        return replace(self, _guesses=guesses)._with_sheet(layout.edited(sheet, changes), touched)
+        return replace(self, _sheet=layout.edited(sheet, changes), _guesses=guesses)
 
     def filled_with_all(self, candidates: Mapping[Cell, Sequence[tuple[str, float]]]) -> "Table":
         """Like `filled`, for a lexicon or pairs: each further candidate gets a line of its own."""
@@ -366,16 +382,14 @@ class Table:
         sheet, layout = with_alignment_field(self._sheet, self._layout, alignments, self.segmented)
         return replace(self, _sheet=sheet, _reading=replace(self._reading, layout=layout))
 
-    def _with_sheet(self, sheet: Sheet, changed: Container[int] | None = None) -> "Table":
+    def _with_sheet(self, sheet: Sheet, changed: Sequence[int] | None = None) -> "Table":
         """Reads the `changed` rows again; by default, all."""
-        read_row, conventions = self._layout.read_row, self._reading.conventions
-        read = tuple(
-            read_row(sheet, row, conventions, self.segmented)
-            if changed is None or row in changed
-            else self.rows[row]
-            for row in range(len(self._layout.records))
-        )
-        return replace(self, rows=read, _sheet=sheet)
+        layout, every = self._layout, range(len(self._layout.records))
+        chosen = every if changed is None else changed
+        rows = layout.read_rows(sheet, chosen, self._reading.conventions, self.segmented)
+        if len(chosen) < len(every):
+            rows = [*map(dict(zip(chosen, rows, strict=True)).get, every, self.rows)]
+        return replace(self, rows=tuple(rows), _sheet=sheet)
 
     def _with_more_records(self, sheet: Sheet) -> "Table":
         layout = self._layout.applied_to(sheet, range(self._layout.body.start, len(sheet.records)))
@@ -443,10 +457,23 @@ def from_sources(
 
 def make_table(sheet: Sheet, reading: Reading) -> Table:
     """Reads the rows of a sheet, with holes in place of the guesses of an earlier run."""
+    table = without_rows(sheet, reading)
+    return table._with_sheet(table._sheet)
+
+
+def without_rows(sheet: Sheet, reading: Reading) -> Table:
+    """Like `make_table`, but leaves `rows` empty, for a table that is only for `filled_lines`."""
     layout, guesses = reading.layout, {}
     if mark := reading.options.mark:
         guesses = dict(find_guesses(sheet, layout, reading.format, mark))
         hole = reading.conventions.hole_marks[0]
         holes = {p: UNKNOWN if g.column in layout.categories else hole for p, g in guesses.items()}
         sheet = layout.edited(sheet, holes)
-    return Table((), reading.segmented, sheet, reading, {}, guesses)._with_sheet(sheet)
+    return Table((), reading.segmented, sheet, reading, {}, guesses)
+
+
+def filled_lines(
+    table: Table, answers: Mapping[Cell, str], formula_signs: Collection[str]
+) -> Iterator[Line]:
+    """The `lines` of `table.filled(answers)`, without the cost of checking or reading any rows."""
+    return table._with_answers(answers, range(len(table._layout.records))).lines(formula_signs)

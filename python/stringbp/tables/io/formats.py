@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 
 from stringbp.errors import InputError
@@ -94,7 +95,10 @@ def is_plain_tabs(sheet: Sheet, source: Format) -> bool:
 
 def unused_formula_signs(records: Iterable[Sequence[str]]) -> frozenset[str]:
     """The signs that make a spreadsheet compute a cell of a CSV file, but start none of these."""
-    return FORMULA_SIGNS - {cell[:1] for cells in records for cell in cells if cell not in DASHES}
+    cells = [*chain.from_iterable(records)]
+    if not any(map("".join(cells).__contains__, FORMULA_SIGNS)):
+        return FORMULA_SIGNS
+    return FORMULA_SIGNS - {cell[:1] for cell in cells if cell not in DASHES}
 
 
 def encode_list(content: bytes, path: StrPath) -> bytes:

@@ -4,6 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from itertools import chain, count, filterfalse, repeat
+from operator import countOf, itemgetter
 from typing import Self
 
 from stringbp.tables.conventions import UNKNOWN, Conventions
@@ -11,10 +13,12 @@ from stringbp.tables.counts import Lines
 from stringbp.tables.io.notes import UsualCells
 from stringbp.tables.io.sheet import Place, Sheet
 from stringbp.tables.names import nfc
-from stringbp.tables.row import Row
+from stringbp.tables.row import Row, make_rows
 
 _QUESTION_MARK_AS_SYMBOL = re.compile(r"\?.|\s\?")
-_NONE: tuple[Mapping[str, str], tuple[str, ...]] = {}, ()
+
+CellText = tuple[int, str, int, int, str]
+"""The place of a cell's row among some rows; its column, record and field; and its text."""
 
 
 class Layout(ABC):
@@ -67,17 +71,19 @@ class Layout(ABC):
     def _gather(self, sheet: Sheet, body: range) -> None:
         """Finds the rows among these records, and refuses a record that does not fit."""
 
-    def _without_notes(self, sheet: Sheet, body: range) -> Iterator[int]:
-        """Yields the records of `body` that belong to rows, and keeps account of the others."""
+    def _without_notes(self, sheet: Sheet, body: range) -> Sequence[int]:
+        """Returns the records of `body` that belong to rows, and keeps account of the others."""
         self.body, self.skipped, self.odd = body, Lines(), Lines()
-        for record in sheet.nonblank_in(body):
+        left_out = set(doubtful := [*self._usual.doubtful(sheet, body)])
+        for record in sheet.nonblank_in(doubtful):
             is_note, is_odd = self._judge(sheet, record)
             if is_note:
                 self.skipped = self.skipped.joined(Lines(1, (sheet.lines[record],)))
                 continue
             if is_odd:
                 self.odd = self.odd.joined(Lines(1, (sheet.lines[record],)))
-            yield record
+            left_out.remove(record)
+        return [*filterfalse(left_out.__contains__, body)] if left_out else body
 
     def _judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
         return self._usual.judge(sheet, record)
@@ -117,69 +123,120 @@ class Layout(ABC):
         """The cell of the sheet that holds one of `cells`."""
         return record, field
 
+    def all_cells(self, sheet: Sheet, rows: Sequence[int]) -> Iterable[CellText]:
+        """The `cells` of many rows, with their texts. Those of one row keep their order."""
+        text = self.text
+        return [
+            (index, column, record, field, text(sheet, record, field))
+            for index, row in enumerate(rows)
+            for column, record, field in self.cells(row)
+        ]
+
     def count_cells(self, sheet: Sheet, text: str) -> int:
-        rows = range(len(self.records))
-        return sum(self.text(sheet, r, f) == text for row in rows for _, r, f in self.cells(row))
+        return countOf(map(itemgetter(-1), self.all_cells(sheet, range(len(self.records)))), text)
 
     def count_question_marks(self, sheet: Sheet) -> tuple[int, int, int]:
         """Counts the cells that are `?` beside a form, or with no form; and forms that hold one."""
-        beside = alone = inside = 0
-        if any(UNKNOWN in "".join(cells) for cells in sheet.records):
-            for row in range(len(self.records)):
-                texts = [self.text(sheet, record, field) for _, record, field in self.cells(row)]
-                if self.root or set(texts) - {"", UNKNOWN}:
-                    beside += texts.count(UNKNOWN)
-                else:
-                    alone += texts.count(UNKNOWN)
-                inside += sum(map(bool, map(_QUESTION_MARK_AS_SYMBOL.search, texts)))
-        return beside, alone, inside
+        if UNKNOWN not in "".join(map("".join, sheet.records)):
+            return 0, 0, 0
+        marks, with_forms, inside = [], set(), 0
+        for row, _, _, _, text in self.all_cells(sheet, range(len(self.records))):
+            if text == UNKNOWN:
+                marks.append(row)
+            elif text:
+                with_forms.add(row)
+                inside += UNKNOWN in text and bool(_QUESTION_MARK_AS_SYMBOL.search(text))
+        beside = len(marks) if self.root else sum(map(with_forms.__contains__, marks))
+        return beside, len(marks) - beside, inside
 
-    def _key(self, sheet: Sheet, row: int) -> tuple[str, str]:
-        """A row's `key` and `meaning`."""
-        return sheet.text(self.records[row][0], self.key_field), ""
+    def _first_records(self, rows: Sequence[int]) -> list[int]:
+        records = self.records
+        return [records[row][0] for row in rows]
 
-    def _texts(self, sheet: Sheet, row: int) -> Iterable[tuple[str, str]]:
-        """The column and text of each of a row's cells that can be a form or a hole."""
-        cells, text = self.cells(row), self.text
-        if sheet.non_text:
+    def _all_records(self, rows: Sequence[int]) -> tuple[list[int], list[int]]:
+        """Gives, for each record of the rows, its row's place among them; and those records."""
+        groups = [self.records[row] for row in rows]
+        owners = chain.from_iterable(map(repeat, count(), map(len, groups)))
+        return [*owners], [*chain.from_iterable(groups)]
+
+    def _keys(self, sheet: Sheet, rows: Sequence[int]) -> tuple[Sequence[str], Iterable[str]]:
+        """Each row's `key`, and each one's `meaning`."""
+        return sheet.texts(self._first_records(rows), self.key_field), repeat("")
+
+    def _text_cells(self, sheet: Sheet, rows: Sequence[int]) -> Iterator[CellText]:
+        """Those of `all_cells` that can be a form or a hole, row by row."""
+        for index, row in enumerate(rows):
             if self.root:
                 sheet.is_text(self.records[row][0], self.key_field)
-            cells = [cell for cell in cells if sheet.is_text(*cell[1:])]
-        return [(column, text(sheet, record, field)) for column, record, field in cells]
+            for column, record, field in self.cells(row):
+                if sheet.is_text(record, field):
+                    yield index, column, record, field, self.text(sheet, record, field)
 
-    def read_row(
-        self, sheet: Sheet, row: int, conventions: Conventions, segmented: Collection[str]
-    ) -> Row:
-        key, meaning = self._key(sheet, row)
-        forms: dict[str, tuple[str, ...]] = {self.root: (key,)} if self.root else {}
-        hole_marks, absent, marked = conventions.hole_marks, conventions.absent, {}
-        has_variants = conventions.may_have_variants
-        for column, text in self._texts(sheet, row):
-            if text in hole_marks:
-                marked[column] = True
-            elif not text or text in absent:
+    def read_rows(
+        self,
+        sheet: Sheet,
+        rows: Sequence[int],
+        conventions: Conventions,
+        segmented: Collection[str],
+    ) -> list[Row]:
+        keys, meanings = self._keys(sheet, rows)
+        root, first_column = self.root, self.columns[0] if self.columns else ""
+        all_forms: list[dict[str, tuple[str, ...]]]
+        all_forms = [{root: (key,)} for key in keys] if root else [{} for _ in keys]
+        holes: list[dict[str, None]] = [{} for _ in keys]
+        hole_marks, has_variants = conventions.hole_marks, conventions.may_have_variants
+        no_forms = conventions.absent.union(hole_marks, [""])
+        cells = (self._text_cells if sheet.non_text else self.all_cells)(sheet, rows)
+        for index, column, _, _, text in cells:
+            forms = all_forms[index]
+            if text in no_forms:
+                if text in hole_marks and column not in forms:
+                    holes[index][column] = None
                 continue
-            elif not has_variants(text) and column not in forms:
+            if column not in forms and not has_variants(text):
                 forms[column] = (text,)
             else:
                 # Punctuation in a row's first form is spelling, which its other forms keep.
-                first = forms.get(self.columns[0], ("",))[0]
-                may_be_phrase = column == self.columns[0] or bool(has_variants(first))
+                first = forms.get(first_column, ("",))[0]
+                may_be_phrase = column == first_column or bool(has_variants(first))
                 for form in conventions.alternatives(text, column in segmented, may_be_phrase):
                     if nfc(form) not in map(nfc, forms.get(column, ())):
                         forms[column] = (*forms.get(column, ()), form)
-        holes = tuple([column for column in marked if column not in forms]) if marked else ()
-        values, unknown = self._read_categories(sheet, row, absent) if self.categories else _NONE
-        line = sheet.lines[self.records[row][0]]
-        return Row(forms, holes, nfc(key), line, values, unknown, meaning)
+            if column in holes[index] and column in forms:
+                del holes[index][column]
+
+        values, unknown = self._read_categories(sheet, rows, conventions.absent)
+        lines = map(sheet.lines.__getitem__, self._first_records(rows))
+        return make_rows(
+            len(rows),
+            all_forms,
+            map(tuple, holes),
+            map(nfc, keys),
+            lines,
+            values,
+            unknown,
+            meanings,
+        )
 
     def _read_categories(
-        self, sheet: Sheet, row: int, absent: Collection[str]
-    ) -> tuple[Mapping[str, str], tuple[str, ...]]:
-        cells = [(name, sheet.text(record, f)) for name, record, f in self.category_cells(row)]
-        values = {name: nfc(t) for name, t in cells if t and t != UNKNOWN and t not in absent}
-        asked = dict.fromkeys(name for name, text in cells if text == UNKNOWN)
-        return values, tuple(name for name in asked if name not in values)
+        self, sheet: Sheet, rows: Sequence[int], absent: Collection[str]
+    ) -> tuple[Iterable[Mapping[str, str]], Iterable[tuple[str, ...]]]:
+        """Each row's `categories`, and each one's `unknown_categories`."""
+        if not self.categories:
+            return repeat({}), repeat(())
+        owners, records = self._all_records(rows)
+        values: list[dict[str, str]] = [{} for _ in rows]
+        unknown: list[tuple[str, ...]] = [()] * len(rows)
+        for name, field in self.categories.items():
+            asking = set()
+            for index, text in zip(owners, sheet.texts(records, field), strict=True):
+                if text == UNKNOWN:
+                    asking.add(index)
+                elif text and text not in absent:
+                    values[index][name] = nfc(text)
+            for index in asking:
+                unknown[index] += () if name in values[index] else (name,)
+        return values, unknown
 
 
 def first_line_of_cells(sheet: Sheet) -> int:

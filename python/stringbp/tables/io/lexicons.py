@@ -71,6 +71,9 @@ class LexiconFormat(TextFormat):
         gap = self._gap(word, weight)
         return [Verbatim.of(word, raw, _STYLE), Verbatim.of(phones, gap + phones, _STYLE)]
 
+    def _is_plain(self, records: Sequence[Sequence[str]]) -> bool:
+        return False
+
     def _line(self, sheet: Sheet, record: int) -> str:
         cells = sheet.records[record]
         if any(cell.strip() for cell in cells[2:]) or any("\n" in cell for cell in cells):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple, Self
 
 from stringbp.errors import InputError
@@ -161,7 +162,7 @@ class Long(Layout):
             for key, tier, field in self._entries(sheet, record):
                 self._tier_of[column := column_of(name, tier)] = tier
                 rows[key or -len(rows) - 1].append((column, record, field))
-        self._keys = [key if isinstance(key, str) else "" for key in rows]
+        self._row_names = [key if isinstance(key, str) else "" for key in rows]
         self._cells = list(rows.values())
         self.records = [list(dict.fromkeys(r for _, r, _ in cells)) for cells in self._cells]
         self.columns = (*filter(None, [self.root]), *self._tier_of)
@@ -229,9 +230,11 @@ class WordList(Long):
         self._morphemes[sheet.lines[record]] = len(keys)
         return [(key, tier, -1 - place) for place, key in enumerate(keys)]
 
-    def _key(self, sheet: Sheet, row: int) -> tuple[str, str]:
-        record = self.records[row][0]
-        return self._keys[row], nfc(sheet.text(record, self._meanings[0])) if self._meanings else ""
+    def _keys(self, sheet: Sheet, rows: Sequence[int]) -> tuple[Sequence[str], Iterable[str]]:
+        keys = [self._row_names[row] for row in rows]
+        if not self._meanings:
+            return keys, repeat("")
+        return keys, map(nfc, sheet.texts(self._first_records(rows), self._meanings[0]))
 
     def _parts(self, sheet: Sheet, record: int) -> list[str]:
         text, count = sheet.text(record, self._form_field), self._morphemes[sheet.lines[record]]

@@ -47,6 +47,18 @@ class UsualCells:
         unseen = (name for name in _FEATURES if (field, name) not in self._usual)
         return {name for name in unseen if _FEATURES[name](text)}
 
+    def doubtful(self, sheet: Sheet, body: range) -> Iterator[int]:
+        """Yields the records that may be blank or need to be judged. Most are plainly rows."""
+        records = sheet.records[body.start : body.stop]
+        has_capitals = (0, "capital") in self._usual
+        for record, cells, text in zip(body, records, map("".join, records), strict=True):
+            if text.isalpha() and (not text[0].isupper() or (has_capitals and cells[0])):
+                continue
+            first = cells[0].strip() if text else ""
+            has_more = first and len(text.strip()) > len(first)
+            if not has_more or first[0] == "#" or first.lower() in _TOTALS:
+                yield record
+
     def judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
         """Whether a record with some text is a note, and whether it is unlike the rows."""
         if (field := _lone_field(sheet, record)) is None:
@@ -62,7 +74,7 @@ def _lone_field(sheet: Sheet, record: int) -> int | None:
     """The field of a record's only text. A comment counts as one, whatever separators it holds."""
     cells = sheet.records[record]
     if len(cells) > 1 and cells[0].strip() and cells[1].strip() and cells[0][0] != "#":
-        return None  # Most rows end here.
+        return None
     first, *more = islice((field for field, cell in enumerate(cells) if cell.strip()), 2)
     return first if not more or cells[first].startswith("# ") else None
 
@@ -75,5 +87,5 @@ def _is_total(sheet: Sheet, record: int) -> bool:
 def _features(sheet: Sheet, record: int) -> Iterator[tuple[int, str]]:
     for field in sheet.filled_fields(record)[:SAMPLE_SIZE]:
         text = sheet.text(record, field)
-        if not (text.isalpha() and text.islower()):
+        if not text.isalpha() or text[0].isupper():
             yield from ((field, name) for name, has in _FEATURES.items() if has(text))

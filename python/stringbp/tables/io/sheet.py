@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 from stringbp.errors import InputError
 
@@ -48,14 +48,17 @@ def representative(lines: Iterable[Line]) -> Iterator[Line]:
     width = 0
     for number, line in enumerate(lines):
         cells = line[1]
-        if number < _LINES_IN_HEAD or (
-            lacking and any(cells[f] for f in lacking if f < len(cells))
-        ):
-            counts.update(place for place, cell in enumerate(cells) if cell)
-            width = max(width, len(cells))
-            if number >= _LINES_IN_HEAD - 1:
-                lacking = [place for place in range(width) if counts[place] < SAMPLE_SIZE]
-            yield line
+        if number >= _LINES_IN_HEAD:
+            for place in lacking:
+                if place < len(cells) and cells[place]:
+                    break
+            else:
+                continue
+        counts.update(place for place, cell in enumerate(cells) if cell)
+        width = max(width, len(cells))
+        if number >= _LINES_IN_HEAD - 1:
+            lacking = [place for place in range(width) if counts[place] < SAMPLE_SIZE]
+        yield line
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,9 @@ class Sheet:
             records.append(cells)
         return cls(name, records, numbers)
 
+    def __iter__(self) -> Iterator[Line]:
+        return zip(self.lines, self.records, strict=True)
+
     def line(self, record: int) -> Line:
         return self.lines[record], self.records[record]
 
@@ -92,6 +98,11 @@ class Sheet:
         """Returns a cell without the spaces at its edges. Cells past a record's end are empty."""
         cells = self.records[record]
         return cells[field].strip() if field < len(cells) else ""
+
+    def texts(self, records: Iterable[int], field: int) -> list[str]:
+        """Returns the `text` of one field in each of the records."""
+        chosen = map(self.records.__getitem__, records)
+        return [cells[field].strip() if field < len(cells) else "" for cells in chosen]
 
     def is_text(self, record: int, field: int) -> bool:
         """Whether a cell can be a form or a hole. Raises an InputError for a date or the like."""
@@ -119,11 +130,14 @@ class Sheet:
         return f"{self.name}, line {self.lines[record]}: {message}"
 
     def edited(self, changes: Mapping[Place, str]) -> "Sheet":
-        records = list(self.records)
+        records: list[Any] = list(self.records)
         for (record, field), text in changes.items():
             cells = records[record]
-            padding = [""] * (field - len(cells))
-            records[record] = [*cells[:field], *padding, text, *cells[field + 1 :]]
+            if cells is self.records[record]:
+                cells = records[record] = [*cells]
+            if field >= len(cells):
+                cells += [""] * (field + 1 - len(cells))
+            cells[field] = text
         return replace(self, records=records)
 
     def extended(self, additions: Mapping[int, Sequence[Sequence[str]]]) -> "Sheet":

@@ -6,13 +6,13 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import IO
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, read_text_blocks
-from stringbp.tables.io.sheet import SAMPLE_SIZE, Line, Sheet, Verbatim
+from stringbp.tables.io.sheet import SAMPLE_SIZE, Sheet, Verbatim
 
 TAB = "\t"
 _BYTE_ORDER_MARK = "\ufeff"
@@ -37,6 +37,8 @@ class TextFormat:
         return [cells[0], "", cells[1]] if self.lacks_forms and len(cells) == 2 else cells
 
     def parsed_sheet(self, sheet: Sheet) -> Sheet:
+        if type(self) is TextFormat and not self.lacks_forms:
+            return sheet
         return replace(sheet, records=[*map(self.parsed, sheet.records)])
 
     def encode_all(self, sheets: Iterable[Sheet]) -> Iterator[bytes]:
@@ -54,7 +56,19 @@ class TextFormat:
         yield encoder.encode("", final=True)
 
     def _text(self, sheet: Sheet) -> str:
-        return "".join([self._line(sheet, r) + self.newline for r in range(len(sheet.records))])
+        records, newline = sheet.records, self.newline
+        lines = map(self._line, repeat(sheet), range(len(records)))
+        return newline.join(
+            [*(map(self.separator.join, records) if self._is_plain(records) else lines), ""]
+        )
+
+    def _is_plain(self, records: Sequence[Sequence[str]]) -> bool:
+        """Whether each line is just its cells with separators between them."""
+        cells = [*chain.from_iterable(records)]
+        text = "".join(cells)
+        if self.separator != TAB and ('"' in text or Verbatim in map(type, cells)):
+            return False
+        return not any(sign in text for sign in (self.separator, "\r", "\n"))
 
     def _line(self, sheet: Sheet, record: int) -> str:
         cells, separator = sheet.records[record], self.separator
@@ -102,16 +116,25 @@ class TextFile:
     def _holds(self, text: str) -> bool:
         return any(text in line for line in self._lines())
 
-    def records(self) -> Iterator[Line]:
-        """Reads from the start again, which ends any earlier reading."""
-        if self.format.separator == TAB:
-            return enumerate((line.rstrip("\r\n").split(TAB) for line in self._lines()), 1)
-        return _parse_quoted(self.name, self._lines(), self.format.separator)
+    def sheets(self, characters: int = -1) -> Iterator[Sheet]:
+        """Yields the records, about so many characters at a time; by default, all at once.
+
+        Reads from the start again, which ends any earlier reading.
+        """
+        rest, separator, start = self._lines(), self.format.separator, 1
+        while lines := self._copy.readlines(characters):
+            if separator == TAB or '"' not in "".join(lines):
+                records = [line.rstrip("\r\n").split(separator) for line in lines]
+                sheet = Sheet(self.name, records, range(start, start + len(lines)))
+                start += len(lines)
+            else:
+                sheet, start = _parse_quoted(self.name, lines, rest, start, separator)
+            yield sheet
 
 
 def read_text_sheet(path: StrPath, encoding: str, only_tabs: bool) -> tuple[Sheet, TextFormat]:
     file = TextFile(path, encoding, only_tabs, io.StringIO(newline=""))
-    return Sheet.of(file.name, file.records()), file.format
+    return next(file.sheets(), Sheet(file.name, [], [])), file.format
 
 
 def _fit(sample: Sequence[str], separator: str) -> tuple[int, int]:
@@ -128,28 +151,42 @@ def _separator_without_tabs(sample: Sequence[str]) -> str:
     return separator if alike >= max(2, 2 / 3 * len(sample)) else TAB
 
 
-def _parse_quoted(name: str, lines: Iterable[str], separator: str) -> Iterator[Line]:
-    taken: list[str] = []
+class _Quoted(csv.excel):
+    strict = skipinitialspace = True
 
-    def remembered() -> Iterator[str]:
-        for line in lines:
+
+def _parse_quoted(
+    name: str, lines: Sequence[str], rest: Iterable[str], start: int, separator: str
+) -> tuple[Sheet, int]:
+    """Returns the records that begin in `lines`, and the number of the line after them.
+
+    The first line has the number `start`. The last record may run on into `rest`.
+    """
+    source, taken = chain(lines, rest), list[str]()
+
+    def remembered(first: str) -> Iterator[str]:
+        for line in chain([first], source):
             taken.append(line)
             yield line
 
-    reader = csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=True)
-    start = 1
+    records, starts, stop = [], [], start + len(lines)
     try:
-        for cells in reader:
-            raw = "".join(taken).rstrip("\r\n")
+        while start < stop:
+            starts.append(start)
+            if '"' not in (line := next(source)):
+                records.append(line.rstrip("\r\n").split(separator))
+                start += 1
+                continue
+            cells = next(csv.reader(remembered(line), _Quoted, delimiter=separator))
+            records.append(_verbatim(cells, "".join(taken).rstrip("\r\n"), separator))
+            start += len(taken)
             taken.clear()
-            is_plain = '"' not in raw
-            yield start, raw.split(separator) if is_plain else _verbatim(cells, raw, separator)
-            start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"{name}, line {start}: a cell does not end where it should ({error}); "
             'close its quotes, and write a quote inside it as ""'
         ) from error
+    return Sheet(name, records, starts), start
 
 
 def _verbatim(cells: Sequence[str], raw: str, separator: str) -> list[str]:

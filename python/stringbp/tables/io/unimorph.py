@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import repeat
 
 from stringbp.errors import InputError
-from stringbp.tables.io.layout import Layout, first_line_of_cells, note_skipped_lines
+from stringbp.tables.io.layout import CellText, Layout, first_line_of_cells, note_skipped_lines
 from stringbp.tables.io.sheet import Sheet
 from stringbp.tables.names import Names, looks_like_features, loosely, nfc, part_of_speech, tags_of
 
@@ -78,13 +79,13 @@ class UniMorph(Layout):
 
     def _gather(self, sheet: Sheet, body: range) -> None:
         column_and_part = cache(self._column_and_part)
-        composed = cache(nfc)
         features_field, width = self.fields["features"], self._width
         self._column_of: dict[int, str] = {}
         rows: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for record in self._without_notes(sheet, body):
-            lemma = sheet.text(record, self.key_field)
-            column, part = column_and_part(sheet.text(record, features_field))
+        records = self._without_notes(sheet, body)
+        lemmas = map(nfc, sheet.texts(records, self.key_field))
+        names = map(column_and_part, sheet.texts(records, features_field))
+        for record, lemma, (column, part) in zip(records, lemmas, names, strict=True):
             cells = sheet.records[record]
             if not (lemma and column) or (len(cells) > width and "".join(cells[width:]).strip()):
                 raise sheet.error(
@@ -93,7 +94,7 @@ class UniMorph(Layout):
                     "be empty; correct the line, or choose another --layout",
                 )
             self._column_of[record] = column
-            rows[composed(lemma), part].append(record)
+            rows[lemma, part].append(record)
 
         # Lines that name no part of speech join their lemma's first row.
         for lemma, part in list(rows):
@@ -107,11 +108,16 @@ class UniMorph(Layout):
     def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
         return [(self._column_of[record], record, self._form_field) for record in self.records[row]]
 
+    def all_cells(self, sheet: Sheet, rows: Sequence[int]) -> Iterable[CellText]:
+        (owners, records), field = self._all_records(rows), self._form_field
+        columns = map(self._column_of.__getitem__, records)
+        return zip(owners, columns, records, repeat(field), sheet.texts(records, field))
+
     def features(self, column: str) -> tuple[str, ...]:
         return () if column == LEMMA else tags_of(column)
 
     def _columns_of(self, row: int) -> dict[str, None]:
-        return dict.fromkeys(self._column_of[record] for record in self.records[row])
+        return dict.fromkeys(map(self._column_of.__getitem__, self.records[row]))
 
     def shapes(self) -> Iterator[Shape]:
         return ((part, self._columns_of(row)) for row, part in enumerate(self._parts))
@@ -172,6 +178,8 @@ class Reinflection(UniMorph):
 
     def cells(self, row: int) -> Iterable[tuple[str, int, int]]:
         return self._cells[row]
+
+    all_cells = Layout.all_cells
 
 
 def require_unimorph(name: str, layout: Layout) -> UniMorph:

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
+from itertools import chain, count, repeat
 from typing import Self
 
 from stringbp.tables import vocabulary
-from stringbp.tables.io.layout import Layout, first_line_of_cells, note_skipped_lines
+from stringbp.tables.io.layout import CellText, Layout, first_line_of_cells, note_skipped_lines
 from stringbp.tables.io.notes import UsualCells
 from stringbp.tables.io.sheet import Sheet
 from stringbp.tables.names import Names, nfc, words_of
@@ -27,11 +28,13 @@ class _LinePerRow(Layout):
         record = self.records[row][0]
         return [(column, record, field) for column, field in self._variables]
 
-    def _texts(self, sheet: Sheet, row: int) -> Iterable[tuple[str, str]]:
-        cells = sheet.records[self.records[row][0]]
-        if sheet.non_text or len(cells) <= self._variables[-1][1]:
-            return super()._texts(sheet, row)
-        return [(column, cells[field].strip()) for column, field in self._variables]
+    def all_cells(self, sheet: Sheet, rows: Sequence[int]) -> Iterable[CellText]:
+        """A column at a time, which leaves the least to do for each cell."""
+        records = self._first_records(rows)
+        return chain.from_iterable(
+            zip(count(), repeat(column), records, repeat(field), sheet.texts(records, field))
+            for column, field in self._variables
+        )
 
 
 class Pairs(_LinePerRow):
@@ -70,8 +73,8 @@ class Pairs(_LinePerRow):
                 self.notes.append(sheet.about(first, hint))
 
     def _gather(self, sheet: Sheet, body: range) -> None:
-        self.records = [(record,) for record in self._without_notes(sheet, body)]
-        for (record,) in self.records:
+        self.records = [*zip(rows := self._without_notes(sheet, body))]
+        for record in rows if max(map(len, sheet.records), default=0) > 2 else ():
             if "".join(sheet.records[record][2:]).strip():
                 raise sheet.error(
                     record, "has more than two cells; remove the others, or use --layout wide"
@@ -134,9 +137,10 @@ class Wide(_LinePerRow):
 
     def _gather(self, sheet: Sheet, body: range) -> None:
         # Files that were joined end to end repeat their header.
-        rows = [r for r in self._without_notes(sheet, body) if sheet.records[r] != self._header]
+        records, header = sheet.records, self._header
+        rows = [record for record in self._without_notes(sheet, body) if records[record] != header]
         _check_cells_are_named(sheet, self._header_line, rows, set(self.fields.values()))
-        self.records = [(record,) for record in rows]
+        self.records = [*zip(rows)]
 
     def features(self, column: str) -> tuple[str, ...]:
         return words_of(column)
@@ -192,6 +196,8 @@ def _respelled(fields: dict[str, int], known: Names) -> dict[str, int]:
 
 def _check_cells_are_named(sheet: Sheet, line: int, body: list[int], named: set[int]) -> None:
     first_unnamed = min(set(range(len(named) + 1)) - named)
+    if max(map(len, sheet.records), default=0) <= first_unnamed:
+        return
     for record in body:
         for field in range(first_unnamed, len(sheet.records[record])):
             text = "" if field in named else sheet.text(record, field)
