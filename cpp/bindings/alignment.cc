@@ -1,8 +1,7 @@
 // Multiple alignment.
-#include "bindings/alignment.h"
-
 #include <tuple>
 
+#include "bindings/bindings.h"
 #include "edit/alignment/rows.h"
 
 namespace stringbp {

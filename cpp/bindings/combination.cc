@@ -26,13 +26,8 @@ std::vector<double> WeighPairs(const Costs* costs, const SharedList& hidden,
 }
 
 py::list WeighAll(const std::vector<PairsJob>& jobs, int threads) {
-  std::vector<std::vector<double>> tables(jobs.size());
-  {
-    const py::gil_scoped_release release;
-    ParallelFor(jobs.size(), threads,
-                [&](size_t i) { tables[i] = std::apply(WeighPairs, jobs[i]); });
-  }
-  return ToArrays(tables);
+  return ToArrays(MapWithoutGil(jobs.size(), threads,
+                                [&](size_t i) { return std::apply(WeighPairs, jobs[i]); }));
 }
 
 // (costs, [(an output's message, its weight)])

@@ -1,13 +1,11 @@
 // The neural decoder.
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "bindings/bindings.h"
 #include "decoder/training.h"
-#include "paradigms/affixes.h"
 
 namespace stringbp {
 namespace decoder {
@@ -103,27 +101,6 @@ py::list Score(const Decoder& decoder, const std::vector<QueryTuple>& lists,
   return matrices;
 }
 
-// Each form's stem, and a guess for each wanted form and other column.
-std::pair<std::vector<String>, std::vector<String>> Reinflect(
-    const std::vector<std::pair<String, int>>& cells,
-    const std::vector<std::pair<int, int>>& wanted, uint64_t seed) {
-  std::vector<paradigms::AffixedForm> forms;
-  for (const auto& [form, column] : cells) forms.push_back({form, column});
-  paradigms::FindStems(forms);
-  std::map<int, std::vector<const paradigms::AffixedForm*>> by_column;
-  std::vector<String> stems;
-  for (const auto& word : forms) {
-    by_column[word.column].push_back(&word);
-    stems.emplace_back(word.stem());
-  }
-  std::vector<String> guesses;
-  for (const auto& [word, column] : wanted) {
-    guesses.push_back(paradigms::Reinflect(forms.at(word), by_column.at(column),
-                                           Scramble(seed) + guesses.size()));
-  }
-  return {stems, guesses};
-}
-
 void BindTraining(py::module_& module) {
   py::class_<TrainingSet, std::shared_ptr<TrainingSet>>(module, "DecoderTrainingSet")
       .def(py::init(&Prepare), ReleaseGil())
@@ -176,7 +153,6 @@ void BindDecoder(py::module_& module) {
       .def("best", Best, ReleaseGil())
       .def("score", Score);
   BindTraining(module);
-  module.def("reinflect", Reinflect, ReleaseGil());
 }
 
 }  // namespace stringbp

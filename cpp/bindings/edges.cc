@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "base/errors.h"
-#include "base/parallel.h"
 #include "bindings/bindings.h"
 #include "edit/channel.h"
 #include "edit/transducer/constraints.h"
@@ -21,14 +20,6 @@ using SumJob = std::tuple<Array<double>, const StringList&, const StringList&, b
 edit::EdgeQuery ToQuery(const QueryTuple& query) {
   const auto& [source, target, inputs, row] = query;
   return {source, target, inputs, row};
-}
-
-template <class Work>
-auto MapWithoutGil(size_t count, int threads, Work work) {
-  const py::gil_scoped_release release;
-  std::vector<decltype(work(0))> results(count);
-  ParallelFor(count, threads, [&](size_t i) { results[i] = work(i); });
-  return results;
 }
 
 py::list LogProbabilities(const EditChannel& channel, const std::vector<QueryTuple>& queries,

@@ -104,17 +104,6 @@ py::array MatrixView(py::object owner, const std::vector<T>& values) {
   return py::array_t<T>({size, size}, values.data(), owner);
 }
 
-// Runs score(i) for each job without the GIL, and returns an array for each.
-template <class Score>
-py::list ScoreAll(size_t count, int threads, Score score) {
-  std::vector<std::vector<double>> scores(count);
-  {
-    const py::gil_scoped_release release;
-    ParallelFor(count, threads, [&](size_t i) { scores[i] = score(i); });
-  }
-  return ToArrays(scores);
-}
-
 void BindModel(py::module_& module) {
   py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
   py::class_<Row, std::shared_ptr<Row>>(module, "EditCells");
@@ -198,10 +187,10 @@ void BindStringPriors(py::module_& module) {
   py::class_<StringPriors>(module, "StringPriors")
       .def(py::init<std::shared_ptr<Model>, bool>(), ReleaseGil());
   module.def("score_string_priors", [](const std::vector<PriorJob>& jobs, int threads) {
-    return ScoreAll(jobs.size(), threads, [&](size_t i) {
+    return ToArrays(MapWithoutGil(jobs.size(), threads, [&](size_t i) {
       const auto [priors, kind, row, column, candidates] = jobs[i];
       return priors->Score(StringPriors::Kind(kind), *row, column, *candidates);
-    });
+    }));
   });
 }
 

@@ -1,5 +1,4 @@
-#include "bindings/hidden_strings.h"
-
+// Concatenation, the search of a product of messages, and the edit model that EM starts with.
 #include <cmath>
 #include <deque>
 #include <tuple>
@@ -7,6 +6,7 @@
 
 #include "automata/build.h"
 #include "base/parallel.h"
+#include "bindings/bindings.h"
 #include "kernels/concat.h"
 #include "kernels/fused_lattice.h"
 #include "kernels/local_edits.h"
@@ -20,10 +20,7 @@ namespace {
 // The result of `work` for each job.
 template <class Job, class Work>
 auto Map(const std::vector<Job>& jobs, int threads, Work work) {
-  const py::gil_scoped_release release;
-  std::vector<decltype(std::apply(work, jobs[0]))> results(jobs.size());
-  ParallelFor(jobs.size(), threads, [&](size_t i) { results[i] = std::apply(work, jobs[i]); });
-  return results;
+  return MapWithoutGil(jobs.size(), threads, [&](size_t i) { return std::apply(work, jobs[i]); });
 }
 
 // A message as `propose` takes it, with the exponent and the discount of a ProductTerm.

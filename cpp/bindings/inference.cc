@@ -1,7 +1,7 @@
 // The work of variables in pruned belief propagation, a batch at a time.
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "bindings/hidden_strings.h"
+#include "bindings/bindings.h"
 #include "lists/product.h"
 
 namespace stringbp {
@@ -73,7 +73,6 @@ py::list MultiplyAll(const std::vector<py::tuple>& requests, double beam, double
 void BindInference(py::module_& module) {
   module.def("grow", GrowAll, ReleaseGil());
   module.def("multiply", MultiplyAll);
-  BindHiddenStrings(module);
 }
 
 }  // namespace stringbp

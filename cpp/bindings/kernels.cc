@@ -46,11 +46,7 @@ std::vector<double> ScoreOne(const ScoreJob& job) {
 }
 
 py::list ScoreAll(const std::vector<ScoreJob>& jobs, int threads) {
-  return ToArrays(WithoutGil([&] {
-    std::vector<std::vector<double>> scores(jobs.size());
-    ParallelFor(jobs.size(), threads, [&](size_t i) { scores[i] = ScoreOne(jobs[i]); });
-    return scores;
-  }));
+  return ToArrays(MapWithoutGil(jobs.size(), threads, [&](size_t i) { return ScoreOne(jobs[i]); }));
 }
 
 }  // namespace

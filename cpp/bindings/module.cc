@@ -1,13 +1,9 @@
 // The private module stringbp._core.
 #include "base/errors.h"
 #include "base/parallel.h"
-#include "bindings/alignment.h"
 #include "bindings/bindings.h"
 
 namespace stringbp {
-
-void BindOptimization(py::module_& module);
-
 namespace {
 
 void Raise(const char* name, const std::exception& error) {
@@ -45,6 +41,7 @@ PYBIND11_MODULE(_core, module) {
   BindKernels(module);
   BindOptimization(module);
   BindInference(module);
+  BindHiddenStrings(module);
   BindParadigms(module);
   BindPatterns(module);
   BindCombination(module);

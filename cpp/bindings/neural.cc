@@ -32,13 +32,13 @@ Array<int64_t> PaddedSymbols(const NetworkVocabulary& vocabulary,
 
 // For each rewrite, whether it keeps its symbol, and the first and last that it inserts.
 Array<int64_t> DescribeRewrites(const NetworkVocabulary& vocabulary) {
-  std::vector<int64_t> traits;
+  std::vector<int64_t> features;
   for (size_t i = 0; i < vocabulary.rewrite_table.size(); ++i) {
     const auto& [keeps, inserted] = vocabulary.rewrite_table[i];
-    traits.insert(traits.end(), {keeps, inserted.empty() ? edit::kOutside : inserted.front(),
-                                 inserted.empty() ? edit::kOutside : inserted.back()});
+    features.insert(features.end(), {keeps, inserted.empty() ? edit::kOutside : inserted.front(),
+                                     inserted.empty() ? edit::kOutside : inserted.back()});
   }
-  return ToArray(traits).reshape({-1, 3});
+  return ToArray(features).reshape({-1, 3});
 }
 
 void BindNetworkVocabulary(py::module_& module) {

@@ -1,4 +1,4 @@
-// What `analyze`, `ask`, `rules` and `export` ask of the core.
+// Stems, alternations and the guesser.
 #include <algorithm>
 #include <unordered_map>
 
@@ -8,6 +8,7 @@
 #include "edit/data/symbol_classes.h"
 #include "edit/data/vocabulary.h"
 #include "openfst/lexicon.h"
+#include "paradigms/affixes.h"
 #include "paradigms/entropy.h"
 #include "paradigms/guesser.h"
 #include "paradigms/stems.h"
@@ -163,6 +164,7 @@ void stringbp::BindParadigms(py::module_& module) {
       .def("propose", Propose);
   module.def("induce_vowels", InduceVowels, ReleaseGil());
   module.def("segment_forms", SegmentForms);
+  module.def("reinflect", Reinflect, ReleaseGil());
   module.def("hash_alternations", HashAlternations);
   module.def("conditional_entropies", Entropies, ReleaseGil());
   module.def("lexicon_transducer", LexiconTransducer, ReleaseGil());

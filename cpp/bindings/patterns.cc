@@ -78,15 +78,10 @@ py::tuple WordPairsOf(const Corpus& corpus, double least_count) {
 using MessageJob = std::tuple<const Features*, SharedList, SharedList, bool>;
 
 py::list LogMessages(const std::vector<MessageJob>& jobs, int threads) {
-  std::vector<std::vector<double>> messages(jobs.size());
-  {
-    const py::gil_scoped_release release;
-    ParallelFor(jobs.size(), threads, [&](size_t i) {
-      const auto& [features, others, candidates, to_target] = jobs[i];
-      messages[i] = features->LogMessage(*others, *candidates, to_target);
-    });
-  }
-  return ToArrays(messages);
+  return ToArrays(MapWithoutGil(jobs.size(), threads, [&](size_t i) {
+    const auto& [features, others, candidates, to_target] = jobs[i];
+    return features->LogMessage(*others, *candidates, to_target);
+  }));
 }
 
 // (source, candidates, their log scores, their gains)

@@ -23,6 +23,17 @@ constexpr double kConcentration = 2, kSymbolOfAffix = 0.5;
 constexpr Symbol kEdge = 0;
 constexpr size_t kDonorsTried = 64;
 
+// A form whose stem runs from `begin` up to `end`.
+struct AffixedForm {
+  String form;
+  int column;
+  size_t begin = 0, end = 0;
+
+  StringView prefix() const { return StringView(form).substr(0, begin); }
+  StringView stem() const { return StringView(form).substr(begin, end - begin); }
+  StringView suffix() const { return StringView(form).substr(end); }
+};
+
 // For each side of a form, the probability that its affix has each length.
 using Posterior = std::array<std::vector<double>, 2>;
 
@@ -103,8 +114,6 @@ class Counts {
   std::set<Symbol> alphabet_;
 };
 
-}  // namespace
-
 void FindStems(std::vector<AffixedForm>& forms) {
   // At first each symbol of an affix halves its probability.
   std::vector<Posterior> posteriors(forms.size());
@@ -133,8 +142,10 @@ void FindStems(std::vector<AffixedForm>& forms) {
   }
 }
 
-String Reinflect(const AffixedForm& word, const std::vector<const AffixedForm*>& donors,
-                 uint64_t seed) {
+// The word's stem between the affixes of one of the `donors`, drawn at odds that grow with the
+// ending that their stems share.
+String WithBorrowedAffixes(const AffixedForm& word, const std::vector<const AffixedForm*>& donors,
+                           uint64_t seed) {
   Random random(seed);
   const StringView stem = word.stem();
   const AffixedForm* chosen = nullptr;
@@ -149,6 +160,27 @@ String Reinflect(const AffixedForm& word, const std::vector<const AffixedForm*>&
     if (random.Uniform() * (total += odds) < odds) chosen = donor;
   }
   return String(chosen->prefix()).append(stem).append(chosen->suffix());
+}
+
+}  // namespace
+
+std::pair<std::vector<String>, std::vector<String>> Reinflect(
+    const std::vector<std::pair<String, int>>& forms_and_columns,
+    const std::vector<std::pair<int, int>>& wanted, uint64_t seed) {
+  std::vector<AffixedForm> forms;
+  for (const auto& [form, column] : forms_and_columns) forms.push_back({form, column});
+  FindStems(forms);
+  std::map<int, std::vector<const AffixedForm*>> by_column;
+  std::vector<String> stems, guesses;
+  for (const AffixedForm& word : forms) {
+    by_column[word.column].push_back(&word);
+    stems.emplace_back(word.stem());
+  }
+  for (const auto& [word, column] : wanted) {
+    guesses.push_back(
+        WithBorrowedAffixes(forms.at(word), by_column.at(column), Scramble(seed) + guesses.size()));
+  }
+  return {stems, guesses};
 }
 
 }  // namespace stringbp::paradigms

@@ -2,31 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/strings.h"
 
 namespace stringbp::paradigms {
 
-// A form whose stem runs from `begin` up to `end`.
-struct AffixedForm {
-  String form;
-  int column;
-  size_t begin = 0, end = 0;
-
-  StringView prefix() const { return StringView(form).substr(0, begin); }
-  StringView stem() const { return StringView(form).substr(begin, end - begin); }
-  StringView suffix() const { return StringView(form).substr(end); }
-};
-
-// Sets each form's stem, by EM. A form is a prefix, a hidden stem and a suffix. Stems come from one
+// Returns the stem of each form, and a guess for each `wanted` pair of a form's index and another
+// column: its stem between the affixes of one of that column's forms.
+//
+// Stems are found by EM. A form is a prefix, a hidden stem and a suffix. Stems come from one
 // trigram model for the whole table, and affixes from a Dirichlet process for each column. So
 // whatever tells a column's forms from the others' ends up in its affixes.
-void FindStems(std::vector<AffixedForm>& forms);
-
-// A guess at the same word in another column: its stem between the affixes of one of the `donors`,
-// drawn at odds that grow with the ending that their stems share.
-String Reinflect(const AffixedForm& word, const std::vector<const AffixedForm*>& donors,
-                 uint64_t seed);
+std::pair<std::vector<String>, std::vector<String>> Reinflect(
+    const std::vector<std::pair<String, int>>& forms_and_columns,
+    const std::vector<std::pair<int, int>>& wanted, uint64_t seed);
 
 }  // namespace stringbp::paradigms
