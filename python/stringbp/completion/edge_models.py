@@ -99,11 +99,13 @@ class EdgeTrainer:
         )
         examples, targets, cells = sampler.draw(np.random.default_rng(self.seed))
         choices = getattr(self.configured.get("decoder"), "choices", {})
-        budget = replace(Budget.of(cells, copied_share(examples), self.effort), **choices)
+        copied = copied_share(examples)
+        budget = replace(Budget.of(cells, copied, self.effort), **choices)
         folds = min((budget.members + 1) // 2, len(self.held_out_columns))
         model = DecoderTrainer(examples, budget, self.seed, folds).train(
             decoder_tags(self.columns.tags),
             targets,
+            copied,
             self.threads,
             partial(self.progress, "decoder"),
             self.client,

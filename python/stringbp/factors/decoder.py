@@ -72,9 +72,10 @@ class DecoderFactor(EdgeFactor, Conditional):
             for row in [rows[index]]
             for source, share in enumerate((1, _REVERSE_WEIGHT))
         ]
-        budget = replace(Budget.of(len(rows), copied_share(examples), "normal"), **self.choices)
+        copied = copied_share(examples)
+        budget = replace(Budget.of(len(rows), copied, "normal"), **self.choices)
         model = DecoderTrainer(examples, budget, self._seed).train(
-            tags, frozenset((0, 1)), self._threads
+            tags, frozenset((0, 1)), copied, self._threads
         )
         self._adopt(replace(data, rows=data.rows[:1]), model)  # One row shows the kinds.
         return self

@@ -104,11 +104,12 @@ class DecoderTrainer:
         self,
         columns: Sequence[Sequence[str]],
         targets: frozenset[int],
+        copied_share: float,
         threads: int,
         progress: Callable[[int, int], None] | None = None,
         client: Client | None = None,
     ) -> DecoderModel:
-        """The first two arguments are those of `DecoderModel`."""
+        """The first three arguments are those of `DecoderModel`."""
         prepared, members = self._prepare(threads), range(self.budget.members)
         if client is None:
             trained = self._train(prepared, members, threads, progress)
@@ -131,7 +132,7 @@ class DecoderTrainer:
             tags,
             frozenset(tags),
             targets,
-            copied_share(self.examples),
+            copied_share,
             snapshots=snapshots,
         )
 
