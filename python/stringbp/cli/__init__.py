@@ -21,16 +21,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Tables are many small objects without cycles, which the collector would search in vain.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        # These imports load NumPy and the core, which --help can do without.
-        if args.command == "tagger":  # On a small file, the table commands' imports would show.
+        # Each command imports only what it needs, and --help neither NumPy nor the core.
+        if args.command == "tagger":
             from stringbp.cli import tagger
 
             tagger.run(args)
-            return 0
-        from stringbp.cli import commands
+        elif args.command in ("combine", "patterns"):
+            from stringbp.cli import sentences
 
-        with commands.cluster_client(args) as args.client:
-            getattr(commands, args.command)(args)
+            getattr(sentences, args.command)(args)
+        else:
+            from stringbp.cli import commands
+
+            with commands.cluster_client(args) as args.client:
+                getattr(commands, args.command)(args)
     except KeyboardInterrupt:
         return _ENDED_BY_SIGNAL + signal.SIGINT
     except BrokenPipeError:

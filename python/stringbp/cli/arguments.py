@@ -1,11 +1,11 @@
 """The commands' arguments. Importing this module must stay cheap."""
 
 import argparse
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Mapping, Sequence
 
 from stringbp.cli.model_arguments import ADDED_FACTORS, TRAINING_OPTIONS, add_model_options
-from stringbp.cli.reading_arguments import StoreOnce, add_reading_options, use_standard_streams
+from stringbp.cli.parsing import Parser, StoreOnce, first_given, whole_number
+from stringbp.cli.reading_arguments import add_reading_options, use_standard_streams
 from stringbp.cli.sentence_arguments import add_combine, add_patterns
 from stringbp.cli.tagger_arguments import add_tagger
 from stringbp.tables.options import (
@@ -20,15 +20,6 @@ from stringbp.tables.options import (
     RULE_KINDS,
     WORD_FILE_KINDS,
 )
-
-
-class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.register("action", None, StoreOnce)
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"stringbp: error: {message}; see {self.prog} --help\n")
 
 
 class _ShowVersion(argparse.Action):
@@ -50,7 +41,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
     """The parser of the whole command line, and that of each command."""
-    parser = _Parser(
+    parser = Parser(
         prog="stringbp",
         description="Fill the holes in a table of related strings.",
         epilog="'stringbp COMMAND --help' lists a command's options.",
@@ -72,7 +63,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.Argu
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_arguments(command)
         add_reading_options(command)
-        add_model_options(command, _whole_number)
+        add_model_options(command)
         command.set_defaults(find_conflict=_find_conflict)
     for name, add_own_arguments, summary in (
         ("tagger", add_tagger, "label each token of a sequence"),
@@ -80,7 +71,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.Argu
         ("patterns", add_patterns, "find a corpus's patterns, such as 'not only __ but'"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        add_own_arguments(command, _whole_number)
+        add_own_arguments(command)
     return parser, commands.choices
 
 
@@ -114,7 +105,7 @@ def _add_complete(parser: argparse.ArgumentParser) -> None:
     add(
         "--nbest",
         metavar="N",
-        type=_whole_number(least=1),
+        type=whole_number(least=1),
         help=f"how many candidates to write for a hole, in either file (default: {DEFAULT_NBEST}); "
         "with neither, a lexicon gets an entry for each",
     )
@@ -212,7 +203,7 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
     add(
         "--nbest",
         metavar="N",
-        type=_whole_number(least=1),
+        type=whole_number(least=1),
         default=DEFAULT_NBEST,
         help="how many candidates to explain (default: %(default)s)",
     )
@@ -277,7 +268,7 @@ def _add_ask(parser: argparse.ArgumentParser) -> None:
     add(
         "-n",
         metavar="N",
-        type=_whole_number(least=1),
+        type=whole_number(least=1),
         default=DEFAULT_QUESTIONS,
         help="how many questions to list (default: %(default)s)",
     )
@@ -313,7 +304,7 @@ def _add_analyze(parser: argparse.ArgumentParser) -> None:
     add(
         "--nbest",
         metavar="N",
-        type=_whole_number(least=1),
+        type=whole_number(least=1),
         help="the most analyses for a word (default: all that are not negligible)",
     )
     add(
@@ -349,15 +340,6 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _whole_number(least: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) < 2**31:
-            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
-        return int(text)
-
-    return parse
-
-
 def _has_room_for_candidates(args: argparse.Namespace) -> bool:
     """A lexicon holds its candidates itself, and a word list may take after one."""
     may_be_lexicon = args.train or args.model or args.layout
@@ -369,33 +351,31 @@ def _has_room_for_candidates(args: argparse.Namespace) -> bool:
 def _find_conflict(args: argparse.Namespace) -> str | None:
     if conflict := use_standard_streams(args):
         return conflict
-
-    def given(*names: str) -> list[str]:
-        return [f"--{name}" for name in names if getattr(args, name) is not None]
-
     if args.words and len(dict(args.words)) < len(args.words):
         return "--words names a column twice, but a column takes one list"
     if getattr(args, "inference", None) == "anneal" and args.decode != "best":
         return f"--decode {args.decode} cannot be used with --inference anneal"
     if args.command == "analyze" and not (args.model or args.train):
         return "give --model FILE, or --train FILE to learn from"
-    if "train" in args and args.model:
-        for option in given("train", *TRAINING_OPTIONS):
-            if (args.command, option) != ("analyze", "--words"):  # There it lists lemmas to expect.
-                return f"{option} cannot be used with --model, which learns nothing"
+    # For analyze, --words lists the lemmas to expect.
+    learning = [name for name in TRAINING_OPTIONS if (args.command, name) != ("analyze", "words")]
+    if "train" in args and args.model and (unused := first_given(args, "train", *learning)):
+        return f"{unused} cannot be used with --model, which learns nothing"
     if args.command == "complete" and args.nbest and not _has_room_for_candidates(args):
         return "--nbest needs --candidates FILE or --report FILE to write to"
     if (
         args.command == "align"
         and (args.model or args.plain)
-        and (unused := given(*TRAINING_OPTIONS, *ADDED_FACTORS))
+        and (unused := first_given(args, *TRAINING_OPTIONS, *ADDED_FACTORS))
     ):
-        return f"{unused[0]} cannot be used with --model or --plain, which learn nothing"
+        return f"{unused} cannot be used with --model or --plain, which learn nothing"
     if args.command == "evaluate":
         if (args.guess is None) == (args.hold_out is None):
             return "give either GOLD and GUESS, or one table and --hold-out FRACTION"
-        if args.guess and (unused := given("column", *TRAINING_OPTIONS, *ADDED_FACTORS)):
-            return f"{unused[0]} needs --hold-out"
+        if args.guess and (
+            unused := first_given(args, "column", *TRAINING_OPTIONS, *ADDED_FACTORS)
+        ):
+            return f"{unused} needs --hold-out"
         if args.given and not args.guess:
             return "--given cannot be used with --hold-out"
     return None

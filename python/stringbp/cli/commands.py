@@ -1,4 +1,4 @@
-"""One function for each command."""
+"""One function for each command on tables."""
 
 import json
 import sys
@@ -10,6 +10,7 @@ from typing import Any
 
 import stringbp as sbp
 from stringbp.cli.model_arguments import GRAPHS, TRAINING_OPTIONS
+from stringbp.cli.parsing import given_options
 from stringbp.cli.terminal import (
     describe,
     progress_bar,
@@ -88,21 +89,19 @@ def _complete_as_stream(args: Namespace, model: "sbp.TableModel") -> None:
 
 
 def explain(args: Namespace) -> None:
-    model, (table, *more) = _load(args)
-    describe([table, *more])
+    model, table, more = _load(args)
     with progress_bar() as progress:
         found = sbp.explain(
             table,
             args.row,
             args.column,
-            model or _new_model(args),
+            model,
             train=more,
             nbest=args.nbest,
             forms=args.form,
             progress=progress,
         )
-    text = json.dumps(found.to_json(), indent=2, ensure_ascii=False) if args.json else found
-    write_result(f"{text}\n".encode())
+    _write_text_or_json(args, found)
 
 
 def check(args: Namespace) -> None:
@@ -139,20 +138,7 @@ def evaluate(args: Namespace) -> None:
         *given, gold, guess = _read(args, [*filter(None, [args.given]), args.gold, args.guess])
         scores = sbp.evaluate(gold, guess, *given)
         describe([gold])
-    report = json.dumps(scores.to_json(), indent=2) if args.json else scores
-    write_result(f"{report}\n".encode())
-
-
-def combine(args: Namespace) -> None:
-    from stringbp.cli import sentences
-
-    sentences.combine(args)
-
-
-def patterns(args: Namespace) -> None:
-    from stringbp.cli import sentences
-
-    sentences.patterns(args)
+    _write_text_or_json(args, scores)
 
 
 def align(args: Namespace) -> None:
@@ -163,7 +149,7 @@ def align(args: Namespace) -> None:
     model = sbp.TableModel.load(args.model) if args.model else None
     tables = _read(args, [args.table], like=model.reading if model else None)
     describe(tables)
-    if any(vars(args)[name] is not None for name in TRAINING_OPTIONS if name != "seed"):
+    if given_options(args, *TRAINING_OPTIONS).keys() - {"seed"}:
         check_lengths(tables[0])
         model = _fit(args, tables)
     table = tables[0]
@@ -189,8 +175,7 @@ def rules(args: Namespace) -> None:
     model, table, more = _prepare_query(args)
     with progress_bar() as progress:
         found = sbp.rules(table, model, kind=args.kind, train=more, progress=progress)
-    text = json.dumps(found.to_json(), indent=2, ensure_ascii=False) if args.json else found
-    write_result(f"{text}\n".encode(), args.output)
+    _write_text_or_json(args, found, args.output)
 
 
 def export(args: Namespace) -> None:
@@ -230,16 +215,25 @@ def analyze(args: Namespace) -> None:
 
 
 def _prepare_query(args: Namespace) -> tuple["sbp.TableModel", Table, list[Table]]:
-    """The saved model or a new one, TABLE, and the other tables to learn from."""
     check_outputs(filter(None, [args.output]), [args.table, *_sources(args)])
-    model, (table, *more) = _load(args)
+    return _load(args)
+
+
+def _load(args: Namespace) -> tuple["sbp.TableModel", Table, list[Table]]:
+    """The saved model or a new one, TABLE, and the other tables to learn from."""
+    model = _saved_model(args) if args.model else None
+    table, *more = _read(args, [args.table, *(args.train or ())], model.reading if model else None)
     describe([table, *more])
     return model or _new_model(args), table, more
 
 
+def _write_text_or_json(args: Namespace, result: Any, path: str | None = None) -> None:
+    text = json.dumps(result.to_json(), indent=2, ensure_ascii=False) if args.json else result
+    write_result(f"{text}\n".encode(), path)
+
+
 def cluster_client(args: Namespace) -> AbstractContextManager[Client | None]:
-    address = getattr(args, "scheduler", None)
-    return connect(address) if address else nullcontext()
+    return connect(args.scheduler) if args.scheduler else nullcontext()
 
 
 def _read(
@@ -247,12 +241,6 @@ def _read(
 ) -> list[Table]:
     options = Options(**{name: vars(args)[name] for name in vars(Options())})
     return read_tables(paths, options, args.encoding, args.add_missing, like)
-
-
-def _load(args: Namespace) -> tuple["sbp.TableModel | None", list[Table]]:
-    """The saved model, if one is named; and TABLE, followed by the tables to learn from."""
-    model = _saved_model(args) if args.model else None
-    return model, _read(args, [args.table, *(args.train or ())], model.reading if model else None)
 
 
 def _sources(args: Namespace) -> list[str]:
@@ -266,7 +254,7 @@ def _side_files(args: Namespace) -> list[str]:
 
 
 def _new_model(args: Namespace) -> "sbp.TableModel":
-    options = {name: value for name in TRAINING_OPTIONS if (value := vars(args)[name]) is not None}
+    options = given_options(args, *TRAINING_OPTIONS)
     options["hidden"] = [name.strip() for name in (args.hidden or "").split(",") if name.strip()]
     options["words"] = dict(args.words or ())
     return _with_factors(args, sbp.TableModel(**options, jobs=args.jobs, client=args.client))

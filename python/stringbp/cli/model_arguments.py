@@ -2,8 +2,8 @@
 
 import argparse
 import csv
-from collections.abc import Callable
 
+from stringbp.cli.parsing import whole_number
 from stringbp.tables.options import EFFORTS, FACTORS
 
 GRAPHS = ("auto", "star", "chain", "tree", "loopy")
@@ -11,9 +11,7 @@ TRAINING_OPTIONS = ("graph", "factor", "effort", "root", "hidden", "words", "see
 ADDED_FACTORS = ("require", "forbid", "grammar")
 
 
-def add_model_options(
-    parser: argparse.ArgumentParser, whole_number: Callable[[int], Callable[[str], int]]
-) -> None:
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "the model",
         "With --model, only --require, --forbid, --grammar, --jobs and --scheduler apply.",

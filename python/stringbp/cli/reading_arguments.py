@@ -1,46 +1,13 @@
 """The options for reading and writing tables. Importing this module must stay cheap."""
 
 import argparse
-from typing import Any
 
-from stringbp.tables.options import ALL, HOLE_MARKS, LAYOUTS
+from stringbp.cli.parsing import AddNames
+from stringbp.tables.options import HOLE_MARKS, LAYOUTS
 
 _STANDARD_STREAM = "-"
 _INPUTS = ("table", "tables", "train", "gold", "guess", "given", "model", "text")
 _BY_PRODUCTS = ("candidates", "report")
-
-
-class StoreOnce(argparse.Action):
-    """Refuses a second value, where argparse would drop the first in silence."""
-
-    GIVEN = "_given"
-
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        args: argparse.Namespace,
-        value: Any,
-        option: str | None = None,
-    ) -> None:
-        given = vars(args).setdefault(self.GIVEN, set())
-        if self.dest in given and getattr(args, self.dest) != value:
-            raise argparse.ArgumentError(self, "takes one value, but was given two")
-        given.add(self.dest)
-        setattr(args, self.dest, value)
-
-
-class _AddNames(argparse.Action):
-    """Joins the lists of a repeated option."""
-
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        args: argparse.Namespace,
-        value: Any,
-        option: str | None = None,
-    ) -> None:
-        lists = [*filter(None, [getattr(args, self.dest)]), value]
-        setattr(args, self.dest, ALL if ALL in lists else ",".join(lists))
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -88,11 +55,11 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         ("--category", "columns such as gender, which condition the forms"),
         ("--ignore", "columns to carry along unread, such as notes"),
     ):
-        add(name, metavar="COLUMN,...", action=_AddNames, help=help)
+        add(name, metavar="COLUMN,...", action=AddNames, help=help)
     add(
         "--segmented",
         metavar="all|COLUMN,...",
-        action=_AddNames,
+        action=AddNames,
         help="columns with spaces between their symbols, such as phonemes",
     )
     add(

@@ -1,15 +1,14 @@
 """The arguments of `patterns` and `combine`. Importing this module must stay cheap."""
 
 import argparse
-from collections.abc import Callable
 
-WholeNumber = Callable[[int], Callable[[str], int]]
+from stringbp.cli.parsing import first_given, whole_number
 
 SAMPLER_OPTIONS = ("burn_in", "concentration", "mean_words", "min_count", "seed")
 DEFAULT_EXAMPLES = 5
 
 
-def add_patterns(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> None:
+def add_patterns(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s CORPUS [--source CORPUS] [--sweeps N] [-o OUT] [options]"
     parser.set_defaults(find_conflict=_patterns_conflict)
     count = whole_number(1)
@@ -90,7 +89,7 @@ def add_patterns(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> 
     )
 
 
-def add_combine(parser: argparse.ArgumentParser, whole_number: WholeNumber) -> None:
+def add_combine(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE... [-o OUT] [options]"
     parser.set_defaults(find_conflict=_combine_conflict)
     add = parser.add_argument
@@ -132,14 +131,11 @@ def _combine_conflict(args: argparse.Namespace) -> str | None:
 
 
 def _patterns_conflict(args: argparse.Namespace) -> str | None:
-    def given(*names: str) -> list[str]:
-        return [f"--{name.replace('_', '-')}" for name in names if vars(args)[name] is not None]
-
     sampling = "sweeps", "burn_in", "checkpoint", "concentration", "mean_words", "seed", "min_words"
     if args.source_classes and not args.source:
         return "--source-classes needs --source"
-    if args.show and (unused := given(*sampling, "rank", "gappy", "min_count", "top")):
-        return f"{unused[0]} cannot be used with --show, which samples and ranks nothing"
-    if args.rank == "pmi" and (unused := given(*sampling, "source")):
-        return f"{unused[0]} cannot be used with --rank pmi, which counts pairs in one language"
+    if args.show and (unused := first_given(args, *sampling, "rank", "gappy", "min_count", "top")):
+        return f"{unused} cannot be used with --show, which samples and ranks nothing"
+    if args.rank == "pmi" and (unused := first_given(args, *sampling, "source")):
+        return f"{unused} cannot be used with --rank pmi, which counts pairs in one language"
     return None

@@ -1,8 +1,8 @@
 """The commands that read a sentence a line: `patterns` and `combine`."""
 
 from argparse import Namespace
-from typing import Any
 
+from stringbp.cli.parsing import given_options
 from stringbp.cli.sentence_arguments import DEFAULT_EXAMPLES, SAMPLER_OPTIONS
 from stringbp.cli.terminal import progress_bar, say, write_result
 from stringbp.combination import Combiner
@@ -15,12 +15,12 @@ from stringbp.storage import check_outputs, read_lines, require_parallel
 def patterns(args: Namespace) -> None:
     inputs = [args.corpus, args.source, args.classes, args.source_classes]
     check_outputs(filter(None, [args.output, args.checkpoint]), filter(None, inputs))
-    files = _given(args, "classes", "source_classes")
+    files = given_options(args, "classes", "source_classes")
     corpus = Corpus.read(
         args.corpus,
         args.source,
         **{name: read_classes(path) for name, path in files.items()},
-        **_given(args, "lowercase", "unescape", "max_length"),
+        **given_options(args, "lowercase", "unescape", "max_length"),
     )
     say(corpus.summary())
     for warning in corpus.warnings():
@@ -32,21 +32,23 @@ def patterns(args: Namespace) -> None:
     else:
         scores = {entry.pattern: entry.score for entry in _rank(args, corpus)[: args.top]}
     examples = args.examples or (DEFAULT_EXAMPLES if args.show else 0)
-    _write(args.output, rankings.format_scores(corpus, scores, examples))
+    write_result(rankings.format_scores(corpus, scores, examples).encode(), args.output)
     if not scores:
         say("warning: no pattern is used often enough; give more text, or lower --min-count")
 
 
 def _rank(args: Namespace, corpus: Corpus) -> list[rankings.RankedPattern]:
     if args.rank == "pmi":
-        return rankings.word_pairs(corpus, **_given(args, "min_count"))
+        return rankings.word_pairs(corpus, **given_options(args, "min_count"))
 
     def report(done: int, total: int, log_likelihood: float) -> None:
         say(f"sweep {done:,} of {total:,}: log-likelihood {log_likelihood:,.1f}")
 
-    options = _given(args, "sweeps", "checkpoint", *SAMPLER_OPTIONS)
+    options = given_options(args, "sweeps", "checkpoint", *SAMPLER_OPTIONS)
     sampler = sample(corpus, progress=report, **options)
-    return rankings.rank(sampler, args.rank or "product", **_given(args, "min_words", "gappy"))
+    return rankings.rank(
+        sampler, args.rank or "product", **given_options(args, "min_words", "gappy")
+    )
 
 
 def combine(args: Namespace) -> None:
@@ -60,16 +62,8 @@ def combine(args: Namespace) -> None:
     combiner = Combiner(weights=args.weights, level=args.level, priors=priors, threads=args.jobs)
     with progress_bar() as progress:
         sentences = combiner.combine(outputs, progress)
-    _write(args.output, "".join(f"{sentence}\n" for sentence in sentences))
+    write_result("".join(f"{sentence}\n" for sentence in sentences).encode(), args.output)
     new = sum(
         own not in map(str.strip, line) for own, *line in zip(sentences, *outputs, strict=True)
     )
     say(f"systems {len(outputs)}, lines {len(sentences):,}, sentences that no system gave {new:,}")
-
-
-def _given(args: Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := vars(args)[name]) is not None}
-
-
-def _write(path: str | None, text: str) -> None:
-    write_result(text.encode(), path)

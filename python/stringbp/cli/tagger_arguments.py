@@ -1,8 +1,9 @@
 """The arguments of `stringbp tagger`. Importing this module must stay cheap."""
 
 import argparse
-from collections.abc import Callable
 from typing import Any
+
+from stringbp.cli.parsing import given_options, whole_number
 
 DEFAULT_C2 = 0.25
 DEFAULT_TOLERANCE = 0.03
@@ -17,9 +18,7 @@ _MODEL_OPTIONS = {
 }
 
 
-def add_tagger(
-    parser: argparse.ArgumentParser, whole_number: Callable[[int], Callable[[str], int]]
-) -> None:
+def add_tagger(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(find_conflict=_find_conflict)
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     train = actions.add_parser("train", help="learn from labelled tokens and save the model")
@@ -90,8 +89,7 @@ def add_tagger(
 
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options of any model that were given."""
-    names = set().union(*_MODEL_OPTIONS.values())
-    return {name: value for name in names if (value := vars(args).get(name)) is not None}
+    return given_options(args, *set().union(*_MODEL_OPTIONS.values()))
 
 
 def _find_conflict(args: argparse.Namespace) -> str | None:
