@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import zscore
 
 from stringbp import Table
-from stringbp.queries.nearest_neighbours import change
+from stringbp.completion.categories import symbol_change
 
 _SOUNDS = {"segmented": "output"}
 _COGNATES = {"segmented": "all", "id": "COGID"}
@@ -82,7 +82,7 @@ class Problem:
 def _irregularity(table: Table) -> list[float]:
     """For each row, the mean surprisal of the changes from its lemma to its forms."""
     changes = [
-        [(name, change(row.key, forms[0])) for name, forms in row.forms.items()]
+        [(name, symbol_change(row.key, forms[0])) for name, forms in row.forms.items()]
         for row in table.rows
     ]
     counts = Counter(each for row in changes for each in row)

@@ -7,6 +7,7 @@ from math import lgamma, log
 
 import numpy as np
 
+from stringbp.automata import Text
 from stringbp.automata.weights import Floats
 from stringbp.completion.known_words import Word
 from stringbp.minimizing import minimize
@@ -67,9 +68,14 @@ def _changes(forms: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, Hashable
     """For each cell but the first: its column, the letters that come and go, and its form."""
     cells = [(column, nfc(each[0])) for column, each in islice(forms.items(), _MAX_CELLS)]
     for column, form in cells[1:]:
-        letters = Counter(form)
-        letters.subtract(cells[0][1])
-        yield column, frozenset(each for each in letters.items() if each[1]), form
+        yield column, symbol_change(cells[0][1], form), form
+
+
+def symbol_change(before: Text, after: Text) -> Hashable:
+    """A key for the symbols that come and go, wherever they are."""
+    counts: Counter[object] = Counter(after)
+    counts.subtract(before)
+    return frozenset(each for each in counts.items() if each[1])
 
 
 class CategoryClassifier:

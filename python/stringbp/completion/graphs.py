@@ -1,6 +1,7 @@
 """The fixed graphs over a table's columns."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +54,7 @@ def chain(reliability: Reliabilities, root: int) -> list[Edge]:
     while left.any():
         path.append(int(np.where(left, reliability[path[-1]], -1).argmax()))
         left[path[-1]] = False
-    return list(zip(path, path[1:], strict=False))  # noqa: RUF007
+    return list(pairwise(path))
 
 
 def best_edges(reliability: Reliabilities, root: int | None, count: int) -> list[Edge]:

@@ -108,7 +108,7 @@ class Columns:
     def including(self, table: Table) -> "Columns":
         """These columns, and after them any new ones of the table."""
         new = sorted(set(table.columns).difference(self.names))
-        _require_empty(table, [self.names[number] for number in self.hidden])
+        _require_empty(table, self.hidden_names)
         if not new:
             return self
         tags, spelling = [*self.tags, *map(table.features, new)], self.spelling
@@ -121,6 +121,14 @@ class Columns:
     @cached_property
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.names)}
+
+    @property
+    def root_name(self) -> str:
+        return self.names[self.root]
+
+    @property
+    def hidden_names(self) -> list[str]:
+        return [self.names[number] for number in self.hidden]
 
     @property
     def kind(self) -> Kind:

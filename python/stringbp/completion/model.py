@@ -91,9 +91,9 @@ class TableModel(Drawable):
             raise InputError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
         (self._factors, self._configured), self.effort = chosen_models(factor), effort
         self._added: tuple[AddedFactor, ...] = ()
-        self.graph, self._root, self._words = graph, root, dict(words or {})
-        self._hidden = [hidden] if isinstance(hidden, str) else list(hidden)
-        self._threads, self.seed = thread_count(jobs), seed
+        self.graph, self.root, self._words = graph, root, dict(words or {})
+        self.hidden = [hidden] if isinstance(hidden, str) else list(hidden)
+        self.threads, self.seed = thread_count(jobs), seed
         self.client = client
         self._fitted: Fitted | None = None
 
@@ -136,7 +136,7 @@ class TableModel(Drawable):
             trainer.train(items),
             known=trainer.added.without_banned(known),
             seed=self.seed,
-            chosen_root=self._root,
+            chosen_root=self.root,
         )
         return self
 
@@ -162,7 +162,7 @@ class TableModel(Drawable):
             if not (table.is_paradigm and other.is_paradigm):  # Their tags relate any two columns.
                 require_shared_columns(other, table.columns, table.name)
         hidden, tree = self._hidden_names(tables), read_tree(self.graph)
-        columns = Columns.of(tables, self._root or (tree.inner[0] if tree else None), hidden)
+        columns = Columns.of(tables, self.root or (tree.inner[0] if tree else None), hidden)
         family, edges = self._chosen_graph(tables, columns, hidden, tree)
         words = {
             find_column(name, tables): each if isinstance(each, Mapping) else read_words(each)
@@ -195,7 +195,7 @@ class TableModel(Drawable):
             words,
             table.reading,
             self.seed,
-            self._threads,
+            self.threads,
             progress or _ignore,
             self._factors,
             self.client,
@@ -212,7 +212,7 @@ class TableModel(Drawable):
         """Those that the user named, and the inner nodes of a family tree that no table shows."""
         inner = tree.inner if (tree := read_tree(self.graph)) else []
         attested = {name for table in tables for name in filled_columns(table, inner)}
-        return [*dict.fromkeys([*self._hidden, *(name for name in inner if name not in attested)])]
+        return [*dict.fromkeys([*self.hidden, *(name for name in inner if name not in attested)])]
 
     def with_hidden_columns(self, table: Table, *more: Table) -> Table:
         """A wide table with a column of holes for each hidden variable that it lacks.
@@ -224,7 +224,7 @@ class TableModel(Drawable):
 
     def _hidden_to_add(self, table: Table, *more: Table) -> list[str]:
         if fitted := self._fitted:
-            hidden = [fitted.columns.names[number] for number in fitted.columns.hidden]
+            hidden = fitted.columns.hidden_names
         else:
             hidden = self._hidden_names([table, *more])
         return [name for name in hidden if name not in table.columns and table.layout == "wide"]
@@ -283,7 +283,7 @@ class TableModel(Drawable):
         if hidden := self._hidden_to_add(table):
             table = replace(table, rows=[replace(r, holes=(*r.holes, *hidden)) for r in table.rows])
         predictor = Predictor(
-            self.fitted.including(table), nbest, decode, inference, self._threads, self.seed
+            self.fitted.including(table), nbest, decode, inference, self.threads, self.seed
         )
         asked = [index for index, row in enumerate(table.rows) if row.asked]
         answers: list[Answers] = []
@@ -321,9 +321,7 @@ class TableModel(Drawable):
             if asked := row.asked:
                 shortfalls.add(row, {column for column in asked if (index, column) in predictions})
         columns = self.fitted.columns
-        unshown = [
-            columns.names[c] for c in columns.hidden if columns.names[c] not in table.columns
-        ]
+        unshown = [name for name in columns.hidden_names if name not in table.columns]
         if unshown and table.layout != "wide":
             return [*shortfalls.warnings(), f"only a wide table gets a column for {unshown[0]}"]
         return [*shortfalls.warnings()]
@@ -338,7 +336,7 @@ class TableModel(Drawable):
         fitted = self.fitted.including(table := self.with_hidden_columns(table))
         (item,) = fitted.columns.items([Evidence(table.rows[row], fitted).row])
         graph, names = (
-            fitted.solver(self._threads).graph(item),
+            fitted.solver(self.threads).graph(item),
             dict(enumerate(fitted.columns.names)),
         )
         rename = cast(Callable[[object], str], names.get)
@@ -349,7 +347,7 @@ class TableModel(Drawable):
     @property
     def inference_options(self) -> dict[str, Any]:
         """The arguments with which `predict` calls `infer`."""
-        return self.fitted.solver(self._threads).inference_options
+        return self.fitted.solver(self.threads).inference_options
 
     def __repr__(self) -> str:
         """Says what training decided, and how many held-out cells it got right."""
@@ -392,29 +390,15 @@ class TableModel(Drawable):
                 factor=[edit if name == "edit" else name for name in fitted.factors],
                 effort=fitted.effort,
                 root=fitted.chosen_root,
-                hidden=[names[number] for number in fitted.columns.hidden],
+                hidden=fitted.columns.hidden_names,
                 words=fitted.words,
                 seed=fitted.seed,
             )
-        model._threads, model.client, model._fitted = thread_count(jobs), client, fitted
+        model.threads, model.client, model._fitted = thread_count(jobs), client, fitted
         model._added = tuple(
             a if a.is_fixed else replace(a, exponent=1.0) for a in fitted.added.given
         )
         return model
-
-    @property
-    def root(self) -> str | None:
-        """The option of that name."""
-        return self._root
-
-    @property
-    def hidden(self) -> Sequence[str]:
-        """The option of that name."""
-        return self._hidden
-
-    @property
-    def threads(self) -> int:
-        return self._threads
 
     def must_learn(self, more: Sequence[Table] = ()) -> bool:
         """Whether it is unfitted. If not, being offered `more` to learn from is an error."""

@@ -13,8 +13,7 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
     """Yields a line for each subject."""
     columns, edit = fitted.columns, fitted.model
     rows = len({row.item for row in fitted.data.rows})
-    root = columns.names[columns.root]
-    yield f"rows learned from: {rows:,}; columns: {len(columns.names):,}; root: {root}"
+    yield f"rows learned from: {rows:,}; columns: {len(columns.names):,}; root: {columns.root_name}"
     yield f"on each edge: {', '.join(fitted.factors)}"
     parts = {
         "analogy": edit.uses_analogy,

@@ -33,8 +33,8 @@ def align(
     """
     if plain and model:
         raise InputError("plain alignment takes no model")
-    if model and (columns := model.fitted.columns).hidden:
-        hidden, table = [columns.names[c] for c in columns.hidden], model.with_hidden_columns(table)
+    if model and (hidden := model.fitted.columns.hidden_names):
+        table = model.with_hidden_columns(table)
         if not filled_columns(table, hidden):
             forms = best_forms(model.predict(table))
             table = table.filled({cell: form for cell, form in forms.items() if cell[1] in hidden})

@@ -81,7 +81,7 @@ class _Analyzer:
     def __init__(self, model: TableModel, progress: Progress | None) -> None:
         self.fitted, self._threads = model.fitted, model.threads
         self._columns = columns = self.fitted.columns
-        self._root = columns.names[columns.root]
+        self._root = columns.root_name
         self._parts = [
             part_of_speech(tags) if columns.paradigmatic else "" for tags in columns.tags
         ]

@@ -39,8 +39,7 @@ def root_column(table: Table, model: TableModel) -> str:
         columns = Columns.of([table], model.root, model.hidden)
     else:
         columns = model.fitted.columns
-    root = columns.names[columns.root]
-    return root if root in table.columns else table.columns[0]
+    return columns.root_name if columns.root_name in table.columns else table.columns[0]
 
 
 def predict_holes(

@@ -269,8 +269,7 @@ class _SolvedHole:
             v.precedent for v in cells
         ):
             return []
-        root = columns.names[columns.root]
-        vote = next((vote for vote in cells if vote.name == root), cells[0])
+        vote = next((vote for vote in cells if vote.name == columns.root_name), cells[0])
         source = self._item.forms[columns.numbers[vote.name]][0]
         form = columns.encode(columns.names[self._column], best.form)
 

@@ -1,11 +1,12 @@
 """Searches of the rows that a model learned from."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Postfix
 
 from stringbp.automata import Text
+from stringbp.completion.categories import symbol_change
 from stringbp.completion.items import Item
 from stringbp.factors.edit_data import EditRow
 
@@ -50,7 +51,7 @@ class Changes:
             forms = dict(zip(row.columns, row.forms, strict=True))
             if source in forms and target in forms:
                 pair = forms[source], forms[target]
-                self._pairs[change(*pair)].append(pair)
+                self._pairs[symbol_change(*pair)].append(pair)
                 self.count += 1
 
     def like(self, before: Text, after: Text) -> list[tuple[Text, Text]]:
@@ -59,11 +60,6 @@ class Changes:
         def shared_ending(pair: tuple[Text, Text]) -> int:
             return Postfix.similarity(pair[0], before) + Postfix.similarity(pair[1], after)
 
-        return sorted(self._pairs.get(change(before, after), ()), key=shared_ending, reverse=True)
-
-
-def change(before: Text, after: Text) -> object:
-    """A key for the symbols that come and go, wherever they are."""
-    counts: Counter[object] = Counter(after)
-    counts.subtract(before)
-    return frozenset(each for each in counts.items() if each[1])
+        return sorted(
+            self._pairs.get(symbol_change(before, after), ()), key=shared_ending, reverse=True
+        )

@@ -8,6 +8,7 @@ from typing import Any
 from wcwidth import wcswidth
 
 from stringbp.queries.alignment import AlignedForm
+from stringbp.queries.text_columns import in_columns
 from stringbp.tables.names import listed, nfc
 from stringbp.tables.side_files import percent
 
@@ -172,11 +173,11 @@ class Explanation:
             yield f"{heading}  (given)" if nfc(each.form) in map(nfc, self.given) else heading
             if each.rival is not None:
                 yield f"   compared with {each.rival}:"
-            yield from _table([*_vote_rows(each)], indent=3)
+            yield from in_columns(_vote_rows(each), indent=3)
         if notable := [[m.tag, str(m)] for m in self.morphs if m.part or not m.forms]:
             form = self.candidates[0].form
             yield from ("", f"No pair of training forms changes this way. {form} is composed of:")
-            yield from _table(notable, indent=3)
+            yield from in_columns(notable, indent=3)
         if self.pivots:
             yield ""
         for pivot in self.pivots:
@@ -191,7 +192,7 @@ class Explanation:
                 [next(titles) if name == self.column else name, "", *map(_visible, symbols)]
                 for name, symbols in self.alignment
             ]
-            yield from _table(rows, indent=3, space=1)
+            yield from in_columns(rows, indent=3, space=1)
 
 
 def _vote_rows(candidate: Candidate) -> Iterator[list[str]]:
@@ -246,11 +247,3 @@ def _visible(symbol: str | None) -> str:
     if symbol is None:
         return _GAP
     return "␣" if symbol.isspace() else symbol if wcswidth(symbol) else f"◌{symbol}"
-
-
-def _table(rows: Sequence[Sequence[str]], indent: int, space: int = 2) -> Iterator[str]:
-    """Lines whose fields start at the same place on a terminal."""
-    widths = [max(map(wcswidth, fields)) for fields in zip(*rows, strict=True)]
-    for fields in rows:
-        padded = (f + " " * (w + space - wcswidth(f)) for f, w in zip(fields, widths, strict=True))
-        yield (" " * indent + "".join(padded)).rstrip()

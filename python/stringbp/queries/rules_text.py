@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from wcwidth import wcswidth
-
 from stringbp.queries.inflection_classes import InflectionClass, Irregular
 from stringbp.queries.regularities import Inflection, SoundLaws
+from stringbp.queries.text_columns import in_columns
 from stringbp.tables.names import listed
 
 _CLASSES_ABREAST = 6
@@ -31,7 +30,7 @@ def describe_inflection(found: Inflection) -> str:
 
 
 def describe_sounds(laws: SoundLaws) -> str:
-    rules = _aligned(
+    rules = in_columns(
         [str(each), f"{each.count:,} of {each.total:,}", _pairs(each.examples)]
         for each in laws.changes
     )
@@ -52,7 +51,7 @@ def _group(classes: Sequence[InflectionClass]) -> str:
             *([name, *(str(each.affixes.get(name, "")) for each in shown)] for name in columns),
             ["example", *(each.examples[0] for each in shown)],
         ]
-        lines += [""] * bool(start) + _aligned(rows)
+        lines += [""] * bool(start) + in_columns(rows)
         lines += [
             f"  stem change in {each.name}: {change.change} in {listed(change.columns)}; "
             f"words {len(change.rows):,}: {_pairs(change.examples)}"
@@ -86,17 +85,8 @@ def _entropy(found: Inflection) -> str:
         for number, (known, others) in enumerate(found.entropy.items(), 1)
     ]
     title = "Conditional entropy: the bits of doubt that each cell leaves about the others"
-    return "\n".join([title, *_aligned(rows)])
+    return "\n".join([title, *in_columns(rows)])
 
 
 def _pairs(examples: Iterable[tuple[str, str]]) -> str:
     return ", ".join(f"{one} ~ {other}" for one, other in examples)
-
-
-def _aligned(rows: Iterable[Sequence[str]]) -> list[str]:
-    """Indented lines, in which each field is padded to the widest of its column."""
-    columns = []
-    for fields in zip(*rows, strict=True):
-        widths = [max(wcswidth(field), 0) for field in fields]
-        columns.append([f + " " * (max(widths) - w) for f, w in zip(fields, widths, strict=True)])
-    return ["  ".join(["", *fields]).rstrip() for fields in zip(*columns, strict=True)]

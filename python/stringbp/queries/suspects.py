@@ -17,6 +17,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from stringbp.coefficients import section
+from stringbp.completion.categories import symbol_change
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.outcomes import Outcomes
@@ -24,9 +25,10 @@ from stringbp.completion.solver import Solution
 from stringbp.completion.training import Fold, Progress
 from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.errors import InputError
+from stringbp.queries.completed import tables_for
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
-from stringbp.queries.nearest_neighbours import already_learned, change
-from stringbp.tables.coercion import TableLike, as_tables
+from stringbp.queries.nearest_neighbours import already_learned
+from stringbp.tables.coercion import TableLike
 from stringbp.tables.names import nfc
 from stringbp.tables.options import DEFAULT_THRESHOLD
 from stringbp.tables.side_files import row_label, tab_separated
@@ -98,7 +100,7 @@ def check(
         raise InputError(f"the threshold must be from 0 to 1, not {threshold!r}")
     learned: set[int] = set()
     model = model or TableModel()
-    table, *more = as_tables([table, *train], None if model.must_learn() else model.reading)
+    table, *more = tables_for(model, table, *train)
     if model.must_learn(more):
         folds: Iterable[Fold] = model.folds(table, *more, progress=progress)
     else:
@@ -141,7 +143,7 @@ def _discounted(
 
 
 def _difference(column: str, form: str, suggestion: str) -> tuple[str, object]:
-    return column, change(nfc(form), nfc(suggestion))
+    return column, symbol_change(nfc(form), nfc(suggestion))
 
 
 def suspect_lines(table: Table, suspects: Iterable[Suspect]) -> bytes:

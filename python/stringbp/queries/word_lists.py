@@ -25,7 +25,7 @@ def read_word_file(path: StrPath, encoding: str) -> str:
 def listed_lemmas(files: Mapping[str, StrPath], model: TableModel) -> dict[str, float]:
     """The counts in the word list of the model's root. No other column may have a list."""
     columns = model.fitted.columns
-    root = columns.names[columns.root]
+    root = columns.root_name
     for name in files:
         if Names(columns.names).find(name) != root:
             raise InputError(
