@@ -23,9 +23,9 @@ model.complete(sbp.Table.read(sys.argv[2])).write(sys.argv[3])
 
 
 def words(count: int, seed: int) -> Iterator[str]:
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     syllables = [onset + rhyme for onset in "bdgklmnprst" for rhyme in ("a", "e", "y", "on", "is")]
-    return ("".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(count))
+    return ("".join(rng.choices(syllables, k=rng.randint(2, 4))) for _ in range(count))
 
 
 def plural(word: str) -> str:

@@ -26,7 +26,10 @@ def main() -> None:
         guesses = model.predict(sbp.Table.from_records([row]))
         forms = [guesses[0, column][0] for column in ("2SG.PST", "3PL.PST")]
         evidence = "once stach is known" if known else "from the infinitive alone"
-        print(f"  {evidence:27}", ", ".join(f"{form} ({chance:.0%})" for form, chance in forms))
+        print(
+            f"  {evidence:27}",
+            ", ".join(f"{form} ({probability:.0%})" for form, probability in forms),
+        )
 
 
 if __name__ == "__main__":

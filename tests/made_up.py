@@ -6,9 +6,9 @@ PHONES = dict(zip("bdgklmnpstaiou", [*"BDGKLMNPST", "AE1", "IH1", "AA1", "UH1"],
 
 
 def stems(count, seed=0):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     words = (
-        "".join(chance.choice(letters) for letters in ["bdgklmnpst", "aiou"] * 3)[: 5 + n % 2]
+        "".join(rng.choice(letters) for letters in ["bdgklmnpst", "aiou"] * 3)[: 5 + n % 2]
         for n in range(2 * count)
     )
     return list(dict.fromkeys(words))[:count]

@@ -111,7 +111,7 @@ def test_the_command_streams_through_a_scheduler(client, saved, run, tmp_path, m
 
 
 @pytest.mark.parametrize("by_sounds", [False, True], ids=["affixes", "hidden layers"])
-def test_the_learners_learn_the_same_though_a_worker_is_killed(client, tmp_path, by_sounds):
+def test_the_fold_models_learn_the_same_though_a_worker_is_killed(client, tmp_path, by_sounds):
     def kill_midway(stage, done, total):
         if stage == "learning":
             totals.add(total)
@@ -122,7 +122,7 @@ def test_the_learners_learn_the_same_though_a_worker_is_killed(client, tmp_path,
     table, totals = sbp.Table.from_records(sounds if by_sounds else KNOWN, segmented="all"), set()
     sbp.TableModel(jobs=1).fit(table).save(tmp_path / "alone")
     sbp.TableModel(jobs=1, client=client).fit(table, progress=kill_midway).save(tmp_path / "shared")
-    assert totals == {8}  # One step for each learner that came back.
+    assert totals == {8}  # One step for each fold model that came back.
     assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
     assert len(load_model(tmp_path / "shared", "table-model")[1]["hidden_keys"]) >= by_sounds
 

@@ -61,7 +61,9 @@ def test_a_table_model(make_file, tmp_path):
 
     def use(model):
         predictions = model.predict(sbp.Table.read(holes, like=model.reading))
-        assert all(0 <= chance <= 1 for found in predictions.values() for _, chance in found)
+        assert all(
+            0 <= probability <= 1 for found in predictions.values() for _, probability in found
+        )
 
     check_variants(tmp_path / "good", "table-model", sbp.TableModel.load, use, tmp_path / "bad")
 
@@ -88,7 +90,7 @@ def test_a_decoder_factor(tmp_path):
 @pytest.mark.parametrize("design", [sbp.BiLSTMFactor, sbp.Seq2SeqFactor])
 def test_a_neural_factor(design, tmp_path):
     def use(factor):
-        assert all(0 <= chance <= 1 for _, chance in factor.best("spy"))
+        assert all(0 <= probability <= 1 for _, probability in factor.best("spy"))
 
     source, bad = TESTS / f"saved/{design.DESIGN.NAME}-1.model", tmp_path / "bad"
     check_variants(source, design.MODEL_KIND, design.load, use, bad)

@@ -99,9 +99,9 @@ def test_the_only_edge_into_a_hole_is_not_muted_for_coming_from_another_hole():
     def exponent(graph):
         fitted = sbp.TableModel(graph).fit(table(two_classes(30))).fitted
         plan = fitted.planner().plan([0], [1, 2])
-        traits = np.zeros(len(FEATURES))
-        traits[: plan.features.shape[1]] = plan.features[plan.edges.index((1, 2))]
-        return FactorWeights().exponents(traits)
+        features = np.zeros(len(FEATURES))
+        features[: plan.features.shape[1]] = plan.features[plan.edges.index((1, 2))]
+        return FactorWeights().exponents(features)
 
     chain = [("one", "many"), ("many", "of many")]
     assert exponent(chain) > 1 > exponent([*chain, ("one", "of many")])
@@ -193,11 +193,11 @@ def test_probabilities_match_how_often_answers_are_right():
         + [row | {"many": None} for row in rows[400:]]
     )
     guesses = sbp.TableModel().fit(asked, table(rows[:300])).predict(asked, nbest=5)
-    chances = [guesses[row, "many"][0][1] for row in range(200)]
-    assert np.mean(chances[:100]) == pytest.approx(0.5, abs=0.15)
-    assert np.mean(chances[100:]) > 0.93
+    probabilities = [guesses[row, "many"][0][1] for row in range(200)]
+    assert np.mean(probabilities[:100]) == pytest.approx(0.5, abs=0.15)
+    assert np.mean(probabilities[100:]) > 0.93
     for forms in guesses.values():
-        assert sum(chance for _, chance in forms) <= 1 + 1e-9
+        assert sum(probability for _, probability in forms) <= 1 + 1e-9
         assert sorted(forms, key=lambda form: -form[1]) == forms
 
 
@@ -241,7 +241,7 @@ def test_decoding_for_edit_distance_prefers_the_central_form():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_tree_is_the_best_arborescence(seed):
-    chances = np.random.default_rng(seed).random((5, 5), dtype=np.float32)
+    probabilities = np.random.default_rng(seed).random((5, 5), dtype=np.float32)
 
     def reaches_root(parents, node):
         for _ in range(5):
@@ -253,31 +253,33 @@ def test_the_tree_is_the_best_arborescence(seed):
         for p in itertools.product(range(5), repeat=4)
         if all(reaches_root(p, n) for n in range(5))
     ]
-    best = max(trees, key=lambda parents: sum(chances[p, n] for n, p in enumerate(parents, 1)))
-    assert graphs.tree(chances, 0) == sorted((p, n) for n, p in enumerate(best, 1))
+    best = max(
+        trees, key=lambda parents: sum(probabilities[p, n] for n, p in enumerate(parents, 1))
+    )
+    assert graphs.tree(probabilities, 0) == sorted((p, n) for n, p in enumerate(best, 1))
 
 
 def test_a_wide_tables_tree_finds_a_planted_one():
     rng = np.random.default_rng(0)
-    chances = rng.random((400, 400), dtype=np.float32) / 2
+    probabilities = rng.random((400, 400), dtype=np.float32) / 2
     planted = sorted((int(rng.integers(column)), column) for column in range(1, 400))
     for source, target in planted:
-        chances[source, target] = chances[target, source] = 1
-    assert graphs.tree(chances, 0) == planted
+        probabilities[source, target] = probabilities[target, source] = 1
+    assert graphs.tree(probabilities, 0) == planted
 
 
-def test_tempering_learns_to_trust_the_informative_message():
+def test_factor_weights_learn_to_trust_the_informative_message():
     rng, prior = np.random.default_rng(0), FactorWeights()
-    traits = np.zeros((2, len(FEATURES)))
-    traits[:, 0], traits[0, 6] = 1, 1
+    features = np.zeros((2, len(FEATURES)))
+    features[:, 0], features[0, 6] = 1, 1
     holes, right = [], []
     for _ in range(1500):
         truth, noise = rng.dirichlet([0.5] * 3, 2)
-        scores = list(np.log(np.array([truth, noise]) + prior.floors(traits)[:, None]))
-        holes.append((np.zeros(3), traits, scores))
+        scores = list(np.log(np.array([truth, noise]) + prior.floors(features)[:, None]))
+        holes.append((np.zeros(3), features, scores))
         right += list(np.arange(3) == rng.choice(3, p=truth))
     fitted = prior.fit(Outcomes.of(holes), np.array(right), np.ones(len(holes)))
-    assert fitted.exponents(traits) == pytest.approx([1, 0], abs=0.25)
+    assert fitted.exponents(features) == pytest.approx([1, 0], abs=0.25)
 
 
 @pytest.mark.parametrize(

@@ -111,16 +111,16 @@ def test_pairs(pairs, make_file):
 
 @pytest.mark.parametrize("add_missing", [False, True])
 def test_unimorph_with_scattered_lemmas(unimorph, make_file, add_missing):
-    chance = random.Random(1)
+    rng = random.Random(1)
     cells = CELLS | {"ADJ;POS": "", "CMPR;ADJ": "er", "ADJ;SPRL": "st", "V;PST;PL": "ten"}
     lines = [
-        f"{stem.replace('ä', chance.choice(['ä', 'a' + chr(0x308)]))}\t"
-        f"{(stem + end) * (chance.random() < 0.6)}\t{chance.choice([tags, tags.lower()])}\n"
+        f"{stem.replace('ä', rng.choice(['ä', 'a' + chr(0x308)]))}\t"
+        f"{(stem + end) * (rng.random() < 0.6)}\t{rng.choice([tags, tags.lower()])}\n"
         for stem in STEMS[:40]
         for tags, end in cells.items()
-        for _ in range(chance.choice([0, 1, 1, 1, 2]))
+        for _ in range(rng.choice([0, 1, 1, 1, 2]))
     ] + [f"{stem}\t{stem}s\tPSS3S;SG\n" for stem in STEMS[:5]]
-    chance.shuffle(lines)
+    rng.shuffle(lines)
     path = make_file("".join(lines) + "kalm\t\tV;FUT\n", "language")
     compare(unimorph, path, layout="unimorph", add_missing=add_missing)
 

@@ -65,7 +65,7 @@ def test_probabilities_sum_to_one_and_match_the_acceptor(seed, analogy):
         assert outputs.total() == pytest.approx(1)
         assert scores.sum() == pytest.approx(1, abs=1e-4)
         assert scores[:60] == pytest.approx([outputs.weight(word) for word in candidates[:60]])
-        best = [word for word, chance in outputs.best(3) if chance > 1e-3]
+        best = [word for word, probability in outputs.best(3) if probability > 1e-3]
         assert set(best) <= set(factor.propose(1, [message, None], 8))
 
 

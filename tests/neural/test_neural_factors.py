@@ -98,11 +98,13 @@ def test_the_seq2seqs_search_and_samples_agree_with_its_probabilities():
     factor = sbp.Seq2SeqFactor(**SMALL | {"members": 2}).fit(pairs)
     every = strings_up_to(9)
     given = [sbp.Acceptor.from_strings(["ab"]), None]
-    chances = dict(zip(every, factor.score(1, given, every).tolist(), strict=True))
-    assert sum(chances.values()) == approx(1, abs=0.01)
-    assert [text for text, _ in factor.best("ab", 6)] == sorted(chances, key=chances.get)[:-7:-1]
+    probabilities = dict(zip(every, factor.score(1, given, every).tolist(), strict=True))
+    assert sum(probabilities.values()) == approx(1, abs=0.01)
+    assert [text for text, _ in factor.best("ab", 6)] == sorted(
+        probabilities, key=probabilities.get
+    )[:-7:-1]
     counts = Counter(factor.sample("ab", 4000, seed=0))
-    assert all(counts[text] / 4000 == approx(p, abs=0.03) for text, p in chances.items())
+    assert all(counts[text] / 4000 == approx(p, abs=0.03) for text, p in probabilities.items())
 
 
 @pytest.mark.usefixtures("_briefly")
@@ -162,8 +164,10 @@ def test_bytes_stay_bytes_where_they_are_utf8(design):
     expected = of_characters.prob(as_characters("ätuna"), as_characters("ätuneü"))
     assert of_bytes.prob("ätuna".encode(), "ätuneü") == approx(expected, rel=1e-3)
     assert expected > 1e-6
-    chances = [[p for _, p in f.best(x, 3)] for f, x in ((of_bytes, "ä"), (of_characters, "Ã¤"))]
-    assert chances[0] == approx(chances[1], rel=1e-3)
+    probabilities = [
+        [p for _, p in f.best(x, 3)] for f, x in ((of_bytes, "ä"), (of_characters, "Ã¤"))
+    ]
+    assert probabilities[0] == approx(probabilities[1], rel=1e-3)
 
 
 def test_bad_input_is_named():

@@ -53,8 +53,8 @@ def test_the_page_has_the_answers_and_probabilities_of_the_run(run, make_file, t
     assert shown == [line for line in csv.reader(out.read_text().splitlines()) if any(line)][1:]
     guesses = list(csv.DictReader(candidates.read_text().splitlines(), delimiter="\t"))
     best = [float(guess["probability"]) for guess in guesses if guess["rank"] == "1"]
-    cells = page.findall(".//td[@data-chance]")
-    assert [float(cell.get("data-chance")) for cell in cells] == pytest.approx(best, abs=1e-4)
+    cells = page.findall(".//td[@data-probability]")
+    assert [float(cell.get("data-probability")) for cell in cells] == pytest.approx(best, abs=1e-4)
     assert [cell.find("small").text for cell in cells] == [f"{int(100 * p)}%" for p in best]
     bands = [f"band{(p >= 0.5) + (p >= 0.8) + (p >= 0.95)}" for p in best]
     assert [cell.get("class") for cell in cells] == bands

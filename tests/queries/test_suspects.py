@@ -112,12 +112,12 @@ def test_a_difference_that_recurs_counts_for_less_than_a_lone_slip(monkeypatch):
     for row in random.Random(1).sample(rows[6:], 15):
         row["of"] = row["of"][:-1] + "t"
     table, right = spoiled(rows, (5, "of", rows[5]["of"][:-1] + "k"))
-    slip, *others = sbp.check(table, threshold=0).suspects
-    assert {(slip.row, slip.column): slip.suggestion} == right
+    typo, *others = sbp.check(table, threshold=0).suspects
+    assert {(typo.row, typo.column): typo.suggestion} == right
     assert len(others) >= len(rows) // 10
     monkeypatch.setattr("stringbp.queries.suspects._SAME_MISTAKES", float("inf"))
     plain = {(s.row, s.column): s.doubt for s in sbp.check(table, threshold=0).suspects}
-    assert slip.doubt == plain[slip.row, slip.column]
+    assert typo.doubt == plain[typo.row, typo.column]
     assert others[0].form.endswith("t")
     assert others[0].doubt < plain[others[0].row, others[0].column] / 3
 

@@ -8,11 +8,11 @@ from made_up import lines, stems
 from stringbp import InputError, Table
 
 STEMS = stems(60)
-CHANCE = random.Random(1)
+RANDOM = random.Random(1)
 OTHERS = {
     "sense": stems(60, seed=5),
     "seen on": [f"2024-0{1 + n % 9}-{10 + n % 17}" for n in range(60)],
-    "frequency": [str(CHANCE.randrange(10_000)) for _ in STEMS],
+    "frequency": [str(RANDOM.randrange(10_000)) for _ in STEMS],
     "audio": [f"{stem}.wav" for stem in STEMS],
     "who": ["checked with the teacher" * (n % 7 == 0) for n in range(60)],
     "usage": [

@@ -161,11 +161,11 @@ class LocalModels:
 
 
 class AncestorEdge(EdgeFactor):
-    """An edge of a hidden column that is asked for. The small model scores that column's strings.
+    """An edge of a hidden column that is asked for. A `LocalEditFactor` scores its strings.
 
-    The trained model knows only what the small one told it, and has learned its own rows by heart.
-    The small one also steers a search of the product, since each daughter may have lost something
-    that another keeps.
+    The table's edit model was trained on that factor's reconstructions, so it would only repeat
+    them. That factor also steers a search of the product of the messages, since no single daughter
+    may propose the ancestor: each may have lost something that another keeps.
 
     Attributes:
         hidden_ends: The positions of the hidden columns.

@@ -16,7 +16,7 @@ from stringbp.factors.scorers import Request
 from stringbp.inference.pruned import score_all
 
 _LOG_REPAIR_SHARE = math.log(0.1)
-"""The probability that repaired strings share. An edge that needs them knows little."""
+"""The probability that repaired strings share. It is low, since the edge did not predict them."""
 
 
 class Constraint(NamedTuple):

@@ -19,7 +19,7 @@ from stringbp.tables.names import part_of_speech
 _SOURCES_PER_CELL, _MAX_VARIANTS = 8, 4
 _MAX_EXAMPLES = 300_000
 _UNASKED_WEIGHT = 0.1
-"""That of a target column which is not expected to have holes, beside 1 for one that is."""
+"""The weight of a target column that is not expected to have holes. The others have 1."""
 _BACKWARD_WEIGHT = 0.5
 _INFLECTED_SHARE = 0.4
 """The most of a cell's weight that goes to sources other than the lemma."""

@@ -65,7 +65,7 @@ def with_guessed_partners(items: Sequence[Item], seed: int) -> tuple[list[Item],
 
 
 def _agreement(stems: Sequence[Text], columns: Sequence[int], random: np.random.Generator) -> float:
-    """How much the endings of two columns' stems overlap, as a share of what chance would give."""
+    """How much the endings of two columns' stems overlap, relative to shuffled columns."""
     numbers: dict[Text, int] = {}
     endings = [numbers.setdefault(stem[-2:], len(numbers)) for stem in stems]
     places = np.unique(columns, return_inverse=True)[1]

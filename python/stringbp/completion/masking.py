@@ -23,9 +23,9 @@ class MaskedRow(NamedTuple):
 def tally(
     masked_rows: Sequence[MaskedRow], right: Container[tuple[int, int]], names: Sequence[str]
 ) -> dict[str, list[int]]:
-    """For each column, how many hidden cells were right at their first trial, and of how many.
+    """For each column, how many hidden cells were right when first hidden, and of how many.
 
-    `right` has the trial's index and the column of each right answer.
+    `right` has the masked row's index and the column of each right answer.
     """
     cells: dict[tuple[int, int], bool] = {}
     for index, (item, answers) in enumerate(masked_rows):

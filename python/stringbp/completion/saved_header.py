@@ -42,7 +42,7 @@ class _Header:
     edges: list[Edge]
     words: dict[str, dict[str, _Count]]
     reading: _Reading
-    tempering: dict[str, dict[str, _Coefficient]]
+    tempering: dict[str, dict[str, _Coefficient]]  # Format 1's name for the factor weights.
     held_out: dict[str, tuple[_Tally, _Tally]] | None = None
     effort: str = "low"
     known: KnownWords = field(default_factory=KnownWords)

@@ -151,11 +151,11 @@ class _Analyzer:
         root = self._columns.root
         if not (lemmas := cells.get(root)):
             return
-        lemma, sureness = next(iter(lemmas.items()))
+        lemma, lemma_probability = next(iter(lemmas.items()))
         paradigm = Paradigm(lemma, [], [])
         for cell in sorted(cells.keys() & self._cells):
             for rank, (form, probability) in enumerate(cells[cell].items()):
-                analyses, right = self._known[form], min(probability, sureness)
+                analyses, right = self._known[form], min(probability, lemma_probability)
                 analyses[lemma, cell] = max(right, analyses.get((lemma, cell), 0))
                 if rank == 0 or probability == 1:
                     paradigm.cells.append(cell)

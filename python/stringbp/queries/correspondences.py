@@ -91,10 +91,10 @@ class _Rule(NamedTuple):
 
 def find_correspondences(pairs: Sequence[Pair]) -> list[Correspondence]:
     """By source symbol, in order of application. One that occurs only once is left out."""
-    return list(_Learner(pairs).correspondences()) if pairs else []
+    return list(_RuleFinder(pairs).correspondences()) if pairs else []
 
 
-class _Learner:
+class _RuleFinder:
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self._pairs = pairs
         edge = ("",)

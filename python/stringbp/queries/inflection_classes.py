@@ -19,7 +19,7 @@ _Affixes: TypeAlias = Mapping[str, tuple[_Text, _Text]]
 _Change: TypeAlias = tuple[tuple[_Text, _Text], ...]
 
 _LEAST_WORDS = 2
-"""What only one word does is an exception, and no rule."""
+"""A pattern that only one word follows is an exception."""
 _LEAST_WORDS_FOR_THEME = 5
 """Fewer stems may start or end alike by chance."""
 _LEAST_AGREEMENT = 0.4
@@ -145,7 +145,8 @@ def _own_affixes(words: Sequence[Word]) -> list[_Affixes]:
     alike = defaultdict(list)
     for stem, exponents in cuts:
         alike[*exponents,].append(stem)
-    # The n of -an, -en, -in looks like the ng of sing, sang, sung, but other words have it too.
+    # All the forms of a word may share a piece that is no part of its stem, as the n of -an, -en,
+    # -in is not. Unlike the ng of sing, sang, sung, it recurs in most words that inflect alike.
     affixal = {
         exponents: {
             piece

@@ -66,9 +66,9 @@ def principal_parts(
 
     one, other = (table[side] for side in np.triu_indices(len(table), 1))
     differences = (one != other) & (one > 0) & (other > 0)
-    needs = np.unique(np.r_[differences, table > 0], axis=0)
-    needs = needs[needs.any(axis=1)]
-    left, ordered = _least_cover(needs), list[int]()
+    # Some chosen column must tell each pair of types apart, and some must be a cell of each type.
+    to_cover = np.unique(np.r_[differences, table > 0], axis=0)
+    left, ordered = _least_cover(to_cover[to_cover.any(axis=1)]), list[int]()
     while left:
         ordered.append(max(left, key=lambda column: identified([*ordered, column])))
         left.remove(ordered[-1])
@@ -89,16 +89,16 @@ def _types(classes: Sequence[InflectionClass]) -> list[tuple[_Type, int]]:
     return types
 
 
-def _least_cover(needs: np.typing.NDArray[np.bool_]) -> list[int]:
+def _least_cover(to_cover: np.typing.NDArray[np.bool_]) -> list[int]:
     """The fewest columns that have a true value in every row; of equally few, the earliest."""
     from scipy.optimize import LinearConstraint, milp
 
-    distinct = np.sort(np.unique(needs, axis=1, return_index=True)[1])
+    distinct = np.sort(np.unique(to_cover, axis=1, return_index=True)[1])
     count = len(distinct)
     result = milp(
         1 + np.arange(count) / count**2,
         integrality=np.ones(count, dtype=int),
-        constraints=LinearConstraint(needs[:, distinct].astype(float), lb=1),
+        constraints=LinearConstraint(to_cover[:, distinct].astype(float), lb=1),
         options={"time_limit": _SECONDS_FOR_COVER},
     )
     return [*map(int, distinct if result.x is None else distinct[result.x > 0.5])]

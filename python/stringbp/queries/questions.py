@@ -150,7 +150,11 @@ class _Doubts:
     def _link(
         self, texts: list[Text], forms: _Numbers, given: NDArray[np.bool_], threads: int
     ) -> None:
-        """Numbers the alternations that the holes rest on, and counts each one's given examples."""
+        """Numbers the alternations that the holes rest on, and counts each one's given examples.
+
+        Each pair of a hole and one of its sources has an entry in `_holes`, the hole's number; in
+        `_links`, that of their alternation; and in `_shares`, 1 over the hole's number of sources.
+        """
         holes, sources = [], []
         for span in self._spans():
             known = np.flatnonzero(given[self._rows[span.start]])
@@ -159,9 +163,9 @@ class _Doubts:
             )
             sources.append(known[ranks[:_SOURCES]].ravel())
             holes.append(np.tile(np.arange(span.start, span.stop), len(ranks[:_SOURCES])))
-        self._users = np.concatenate(holes)
-        ends = np.sort([np.concatenate(sources), self._columns[self._users]], axis=0)
-        cases = [np.r_[[self._rows[self._users]], ends]]  # Rows, each with two columns.
+        self._holes = np.concatenate(holes)
+        ends = np.sort([np.concatenate(sources), self._columns[self._holes]], axis=0)
+        cases = [np.r_[[self._rows[self._holes]], ends]]  # Rows, each with two columns.
         for one, other in np.unique(ends, axis=1).T:
             rows = np.flatnonzero(given[:, one] & given[:, other])[:_MAX_EXAMPLES]
             cases.append(np.array(np.broadcast_arrays(rows, one, other)))
@@ -171,9 +175,9 @@ class _Doubts:
         hashes[(left == 0) | (right == 0)] = 0  # Holes without guesses are all alike.
         keys = hashes + (ones * len(self._names) + others).astype(np.uint64)
         distinct, links = np.unique(keys, return_inverse=True)
-        self._links = links[: len(self._users)]
-        self._examples = np.bincount(links[len(self._users) :], minlength=len(distinct))
-        self._shares = 1 / np.bincount(self._users)[self._users]
+        self._links = links[: len(self._holes)]
+        self._examples = np.bincount(links[len(self._holes) :], minlength=len(distinct))
+        self._shares = 1 / np.bincount(self._holes)[self._holes]
 
     def _spans(self) -> list[slice]:
         """The holes of each row."""
@@ -191,15 +195,15 @@ class _Doubts:
         return np.asarray(coupling * np.minimum(doubts[:, None], doubts))
 
     def questions(self) -> Iterator[Question]:
-        doubts, users, links = self._doubts, self._users, self._links
+        doubts, holes, links = self._doubts, self._holes, self._links
         span_of = {int(self._rows[span.start]): span for span in self._spans()}
         in_row = np.concatenate([self._settled_in_row(span).sum(1) for span in span_of.values()])
         is_open = np.ones(len(doubts), dtype=bool)
         while is_open.any():
             # The share of a hole's doubt that one more example of an alternation removes.
             rates = self._shares / (1 + self._examples[links])
-            taught = rates * (self._copies * doubts)[users]
-            elsewhere = np.bincount(users, np.bincount(links, taught)[links] - taught, len(doubts))
+            taught = rates * (self._copies * doubts)[holes]
+            elsewhere = np.bincount(holes, np.bincount(links, taught)[links] - taught, len(doubts))
             gains = self._copies * in_row + elsewhere
             best = int(np.where(is_open, gains, -1).argmax())
             row, (guess, probability) = int(self._rows[best]), self._guesses[best]
@@ -208,9 +212,9 @@ class _Doubts:
 
             is_open[best], span = False, span_of[row]
             doubts[span] -= self._settled_in_row(span)[best - span.start]
-            shown = links[users == best]
+            shown = links[holes == best]
             helped = np.isin(links, shown)
-            np.multiply.at(doubts, users[helped], 1 - rates[helped])
+            np.multiply.at(doubts, holes[helped], 1 - rates[helped])
             self._examples[shown] += 1
-            for changed in {row, *self._rows[users[helped]].tolist()}:
+            for changed in {row, *self._rows[holes[helped]].tolist()}:
                 in_row[span_of[changed]] = self._settled_in_row(span_of[changed]).sum(1)

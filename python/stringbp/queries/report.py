@@ -55,7 +55,7 @@ class _Accuracy(NamedTuple):
 class _Column(NamedTuple):
     name: str
     given: int
-    chances: list[float]
+    probabilities: list[float]
     accuracy: _Accuracy | None
     sources: list[tuple[str, int]]
 
@@ -82,7 +82,7 @@ def write_report(
         for index, row in enumerate(table.rows)
     ]
     widest = max((len(cells) for _, cells in rows), default=0)
-    chances = [guesses[0][1] for guesses in predictions.values() if guesses]
+    probabilities = [guesses[0][1] for guesses in predictions.values() if guesses]
     tested = (fitted.held_out or {}).values()
 
     pages = Environment(
@@ -102,9 +102,9 @@ def write_report(
         rows=rows,
         is_grid=is_grid,
         page_size=min(_ROWS_ON_PAGE, 1 + _CELLS_ON_PAGE // (1 + widest)),
-        chances=chances,
+        probabilities=probabilities,
         bands=_BANDS,
-        band_sizes=Counter(map(_band, chances)),
+        band_sizes=Counter(map(_band, probabilities)),
         columns=_columns(table, fitted, predictions, counts),
         overall=_accuracy(sum(right for right, _ in tested), sum(cells for _, cells in tested)),
         edge_rows=counts,
@@ -147,17 +147,17 @@ def _columns(
 ) -> list[_Column]:
     names, tested = fitted.columns.names, fitted.held_out or {}
     given = Counter(column for row in table.rows for column in row.forms)
-    chances: dict[str, list[float]] = defaultdict(list)
+    probabilities: dict[str, list[float]] = defaultdict(list)
     sources = defaultdict(list)
     for (_, column), guesses in predictions.items():
-        chances[column] += [chance for _, chance in guesses[:1]]
+        probabilities[column] += [probability for _, probability in guesses[:1]]
     for (source, target), rows in counts.items():
         sources[names[target]].append((names[source], rows))
     return [
         _Column(
             name,
             given[name],
-            chances[name],
+            probabilities[name],
             _accuracy(*tested.get(name, (0, 0))),
             sources[name][:_LISTED_SOURCES],
         )
@@ -176,5 +176,5 @@ def _accuracy(right: int, cells: int) -> _Accuracy | None:
     return _Accuracy(right, cells, float(low), float(high))
 
 
-def _band(chance: float) -> int:
-    return bisect(_BANDS, chance)
+def _band(probability: float) -> int:
+    return bisect(_BANDS, probability)

@@ -47,7 +47,7 @@ class TaggerFactor(Factor):
     ) -> Floats | float:
         other, strings = incoming[1 - position], cast(Sequence[_Tokens], candidates)
         if other is None:
-            return 0.0  # A conditional sums to 1 over the labels; without words, it has no opinion.
+            return 0.0  # A conditional sums to 1 over the labels; without words, it is constant.
         if position == _WORDS and not isinstance(other.content, StringList):
             return np.array(
                 [(self._tagger.lattice(words) * other).log_total() for words in strings]
