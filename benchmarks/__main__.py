@@ -23,6 +23,7 @@ from benchmarks import (
     neural,
     patterns,
     published,
+    release,
     scaling,
     sounds,
     sparse,
@@ -92,6 +93,7 @@ SUITES = {
     "entry-points": Suite(entry_points.run),
     "scaling": Suite(scaling.run, needs="german-8k"),
     "streaming": Suite(streaming.run),
+    "release": Suite(release.run),
     "freak-cell": Suite(streaming.freak_cell),
     "tagging": Suite(tagging.run, needs="tagging"),
     "tagging-experiments": Suite(tagging_experiments.run, needs="tagging"),
@@ -106,7 +108,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--languages", metavar="A,B", default="", help="only these languages or tasks")
     add("--sizes", metavar="A,B", default=",".join(SIZES), help="only the sets of these sizes")
     add("--efforts", metavar="A,B", default="low,normal", help="for the suites that compare them")
-    add("--keep", metavar="DIR", type=Path, help="keep the completed tables and candidates here")
+    add("--keep", metavar="DIR", type=Path, help="keep the models, tables and candidates here")
+    add("--release", metavar="COMMAND", type=Path, help="the release's stringbp, if it is built")
     args = parser.parse_args()
     for name in args.suites:
         if name not in SUITES:
@@ -115,6 +118,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"choose --sizes from {', '.join(SIZES)}")
     if args.data and not args.data.is_dir():
         parser.error(f"{args.data} is not a folder")
+    if args.release and not args.release.is_file():
+        parser.error(f"{args.release} is not a file; name the release's stringbp command")
     return args
 
 
@@ -139,6 +144,7 @@ def main() -> None:
         sizes=tuple(args.sizes.split(",")),
         keep=args.keep,
         efforts=tuple(args.efforts.split(",")),
+        release=args.release and args.release.absolute(),
     )
     print(describe_machine())
     for name in args.suites or SUITES:

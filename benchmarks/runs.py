@@ -16,6 +16,8 @@ from stringbp import Table, evaluate
 from stringbp.tables.evaluation import Evaluation
 from stringbp.tables.names import nfc
 
+STRINGBP = (sys.executable, "-m", "stringbp")
+
 
 class RunFailedError(Exception):
     pass
@@ -30,6 +32,7 @@ class Settings:
     sizes: tuple[str, ...] = ()
     keep: Path | None = None
     efforts: tuple[str, ...] = ("low", "normal")
+    release: Path | None = None
 
     def chosen(self, available: Iterable[str]) -> list[str]:
         names = sorted(available)
@@ -51,6 +54,7 @@ class Settings:
 class Cost:
     seconds: float
     megabytes: float
+    processor_seconds: float = float("nan")
 
 
 @dataclass(frozen=True)
@@ -70,14 +74,16 @@ class Result:
 
 
 def measure(*arguments: str | Path) -> Cost:
-    """Runs `stringbp` and returns its wall time and peak memory, start-up included."""
-    return measure_command(sys.executable, "-m", "stringbp", *arguments)
+    """Runs `stringbp` and returns its time and peak memory, start-up included."""
+    return measure_command(*STRINGBP, *arguments)
 
 
-def measure_command(*words: str | Path) -> Cost:
+def measure_command(*words: str | Path, stdin: str = "") -> Cost:
     command = list(map(str, words))
     meter = [sys.executable, str(Path(__file__).with_name("meter.py"))]
-    run = subprocess.run([*meter, *command], capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        [*meter, *command], input=stdin, capture_output=True, text=True, check=False
+    )
     if run.returncode:
         raise RunFailedError(f"{shlex.join(command)} failed ({run.returncode}):\n{run.stderr}")
     return Cost(*map(float, run.stdout.split()))

@@ -3,8 +3,8 @@
 import json
 import subprocess
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
 from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
@@ -12,18 +12,20 @@ from statistics import fmean
 from time import perf_counter
 
 from benchmarks.runs import (
+    Cost,
     Result,
     Settings,
     calibration_error,
     complete,
     measure,
-    measure_command,
     print_header,
     print_results,
 )
+from benchmarks.with_phonetisaurus import Phonetisaurus
 from stringbp import Table, evaluate
-from stringbp.tables.spelling import symbols_of
 
+_TEST_WORDS = 12_000
+_STARTS = 10
 _SPELLINGS = ("english", "katakana")
 _SOUNDS = ("english_ipa", "japanese_ipa")
 _CHAIN = [("english", "english_ipa"), _SOUNDS, ("japanese_ipa", "katakana")]
@@ -55,10 +57,55 @@ def cmudict(settings: Settings) -> None:
     train, dev = (settings.data / "cmudict" / name for name in ("train.tsv", "dev.tsv"))
     known = {line.partition("\t")[0] for line in train.read_text(encoding="utf-8").splitlines()}
     lines = dev.read_text(encoding="utf-8").splitlines(keepends=True)
+    new = [line for line in lines if line.partition("\t")[0] not in known]
+    words = _new_words([line.partition("\t")[0] for line in new], known)
+    print(
+        f"{'wall seconds':28}{'word error':>11}{'calibration':>13}{'training':>10}"
+        f"{f'{len(words):,} words':>14}{'peak MB':>9}{'one word':>10}"
+    )
     with settings.folder("cmudict") as folder:
-        new = (line for line in lines if line.partition("\t")[0] not in known)
-        (folder / "new.tsv").write_text("".join(new), encoding="utf-8")
-        _pronounce(settings, "cmudict", {"english": (train, folder / "new.tsv")})
+        gold, given, many, one = (folder / n for n in ("new.tsv", "given.tsv", "many", "one"))
+        gold.write_text("".join(new), encoding="utf-8")
+        answers = Table.read(gold, segmented="output")
+        answers.blanked((row, "output") for row in range(len(answers.rows))).write(given)
+        many.write_text("".join(f"{word}\n" for word in words), encoding="utf-8")
+        one.write_text(f"{words[0]}\n", encoding="utf-8")
+
+        def report(label: str, scores: str, apply: Callable[[Path], Cost]) -> None:
+            cost, least = apply(many), min(apply(one).seconds for _ in range(_STARTS))
+            print(
+                f"{label:28}{scores:34}{cost.seconds:14.2f}{cost.megabytes:9.0f}{least:10.3f}",
+                flush=True,
+            )
+
+        for effort in settings.efforts:
+            model = folder / f"{effort}.model"
+            cost = measure("train", train, "-o", model, "--effort", effort, "--segmented", "output")
+            result = complete(given, gold, folder, "--model", model, segmented="output")
+            error, gap = 100 - 100 * result.accuracy, calibration_error(result.confidences)
+            scores = f"{error:11.2f}{gap:13.3f}{cost.seconds:10.1f}"
+            report(effort, scores, partial(measure, "complete", "--model", model))
+        if find_spec("phonetisaurus"):
+            peer = Phonetisaurus(train, folder)
+            scores = f"{peer.word_error(answers)[0]:11.2f}{'':13}{peer.training_seconds:10.1f}"
+            report("Phonetisaurus", scores, peer.measure)
+            report("  its C++ decoder alone", "", peer.measure_decoder)
+
+
+def _new_words(words: Sequence[str], known: Container[str]) -> list[str]:
+    """The words, and then the halves of two joined, for a list as long as CMUdict's test set."""
+    blends = (
+        first[: len(first) // 2] + second[len(second) // 2 :]
+        for shift in range(len(words))
+        for first, second in zip(words, [*words[shift:], *words[:shift]], strict=True)
+    )
+    found: dict[str, None] = {}
+    for word in blends:
+        if word not in known:
+            found[word] = None
+        if len(found) == _TEST_WORDS:
+            break
+    return list(found)
 
 
 def _pronounce_folder(settings: Settings, name: str) -> None:
@@ -83,9 +130,9 @@ def _pronounce(settings: Settings, name: str, sets: Mapping[str, tuple[Path, Pat
                 )
                 _print_errors(f"{language}, {effort}", results[-1])
                 if effort == "low" and find_spec("phonetisaurus"):
-                    peers.append(
-                        _phonetisaurus(Table.read(gold, segmented="output"), folder, train)
-                    )
+                    peer = Phonetisaurus(train, folder)
+                    error, seconds = peer.word_error(Table.read(gold, segmented="output"))
+                    peers.append((error, peer.training_seconds + seconds))
                     print(f"{'  Phonetisaurus':32}{peers[-1][0]:11.2f}{peers[-1][1]:9.1f}")
         _print_errors(f"mean, {effort}", *results)
         if peers:
@@ -117,34 +164,6 @@ def wikihan(settings: Settings) -> None:
                 segmented="all",
             )
         print_results(f"{effort}: edit distance {result.scores.edit_distance:.3f}", result)
-
-
-def _phonetisaurus(gold: Table, folder: Path, train: Path) -> tuple[float, float]:
-    """Its word error rate and seconds, with default options.
-
-    Its words cannot hold spaces. It gets Korean syllables split into letters, as our model does.
-    """
-
-    def spelled(word: str) -> str:
-        return "".join(symbols_of(word, False)).replace(" ", "~")
-
-    peer, model = [sys.executable, "-m", "phonetisaurus"], folder / "peer.fst"
-    entries = (line.split("\t") for line in train.read_text(encoding="utf-8").splitlines())
-    lexicon = "".join(f"{spelled(word)} {sounds}\n" for word, sounds in entries)
-    (folder / "lexicon").write_text(lexicon, encoding="utf-8")
-    seconds = measure_command(*peer, "train", "--model", model, folder / "lexicon").seconds
-    answers = defaultdict(set)
-    for row in gold.rows:
-        answers[spelled(row.forms["input"][0])].update(row.forms["output"])
-    start = perf_counter()
-    command = [*peer, "predict", "--model", str(model), "--word-separator", "\t"]
-    run = subprocess.run(
-        command, input="\n".join(answers), capture_output=True, text=True, check=True
-    )
-    seconds += perf_counter() - start
-    guesses = dict(line.partition("\t")[::2] for line in run.stdout.splitlines())
-    wrong = (guesses.get(word) not in forms for word, forms in answers.items())
-    return 100 * fmean(wrong), seconds
 
 
 def transliteration(settings: Settings) -> None:
