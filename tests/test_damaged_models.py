@@ -68,6 +68,22 @@ def test_a_table_model(make_file, tmp_path):
     check_variants(tmp_path / "good", "table-model", sbp.TableModel.load, use, tmp_path / "bad")
 
 
+def test_a_table_model_with_a_wrong_array(tmp_path):
+    meta, arrays = load_model(TESTS / "saved/table-2.model", "table-model")
+    table = sbp.Table.from_records([{"one": one, "many": None} for one in ("spy", "ox", "fish")])
+    for name, values in arrays.items():
+        if not name.startswith(("rows/", "known/", "level_", "large_")) or not len(values):
+            continue
+        save_model(tmp_path / "bad", "table-model", meta, arrays | {name: values[:-1]})
+        with pytest.raises(sbp.InputError, match="damaged"):
+            sbp.TableModel.load(tmp_path / "bad")
+        for wrong in (values[::-1], values * 0, values * 0 + 100, -values.astype(int)):
+            save_model(tmp_path / "bad", "table-model", meta, arrays | {name: wrong})
+            with suppress(sbp.InputError):
+                predictions = sbp.TableModel.load(tmp_path / "bad").predict(table)
+                assert all(0 <= p <= 1 for found in predictions.values() for _, p in found), name
+
+
 def test_an_edit_factor(tmp_path):
     def use(factor):
         assert 0 <= factor.prob("spy", "spies") <= 1

@@ -45,3 +45,25 @@ def test_a_table_model_with_a_decoder_of_format_1():
     model = sbp.TableModel.load(SAVED / "decoder-table-1.model")
     table = sbp.Table.from_records([{"one": "lokimu", "many": None}])
     assert model.predict(table)[0, "many"] == [("lokimu-lokimu", pytest.approx(0.7081, abs=1e-3))]
+
+
+def test_a_table_model_of_format_2():
+    model = sbp.TableModel.load(SAVED / "table-2.model")
+    rows = [{"one": one, "many": None} for one in ("spy", "ox", "fish", "cafe\u0301")]
+    spy, ox, fish, cafe = model.predict(sbp.Table.from_records(rows), nbest=2).values()
+    assert spy[0] == ("spies", pytest.approx(0.4879, abs=1e-3))
+    assert (ox, fish) == ([("oxen", 1)], [("fish", 0.5), ("fishes", 0.5)])
+    assert cafe == [("cafe\u0301s", 1)]
+
+
+@pytest.mark.parametrize("name", ["table-1", "neural-table-1", "decoder-table-1", "table-2"])
+def test_a_table_model_is_whole_when_saved_again(name, tmp_path):
+    model = sbp.TableModel.load(SAVED / f"{name}.model")
+    model.save(tmp_path / "again")
+    old, new = model.fitted, sbp.TableModel.load(tmp_path / "again").fitted
+    assert [(*row[:4], *row.categories) for row in new.data.rows] == [
+        (*row[:4], *row.categories) for row in old.data.rows
+    ]
+    assert dict(new.known.words) == dict(old.known.words)
+    arrays = new.model.arrays()
+    assert all((arrays[name] == values).all() for name, values in old.model.arrays().items())

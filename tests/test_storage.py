@@ -104,9 +104,9 @@ def test_another_kind_and_a_newer_format_are_refused(model, monkeypatch):
     with pytest.raises(InputError, match="of kind 'table'; give a 'tagger' model"):
         load_model(model, "tagger")
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "FORMAT_VERSION", 3)
         save_model(model, "table", {}, {})
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    with pytest.raises(InputError, match=r"format 3.*upgrade"):
         load_model(model, "table")
 
 

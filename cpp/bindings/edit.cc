@@ -25,11 +25,47 @@ LabelledRow ToRow(RowTuple row) {
   return {std::move(columns), std::move(forms), item, weight, std::move(categories)};
 }
 
-Specification Specify(std::vector<Tags> columns, std::vector<RowTuple> rows,
+RowSource ListedRows(std::vector<RowTuple> tuples) {
+  auto rows = std::make_shared<std::vector<LabelledRow>>();
+  for (RowTuple& row : tuples) rows->push_back(ToRow(std::move(row)));
+  return {rows->size(), [rows](const auto& visit) {
+            for (const LabelledRow& row : *rows) visit(row);
+          }};
+}
+
+// `PackedRows` in factors/edit_rows.py describes the arrays, and checks that they fit each other.
+RowSource PackedRows(const std::vector<String>& alphabets,
+                     std::vector<std::vector<std::string>> category_sets, const py::dict& arrays) {
+  const auto integers = [&](const char* name) { return ToVector(arrays[name].cast<Array<int>>()); };
+  String alphabet;
+  for (const String& each : alphabets) alphabet += each;
+  const auto symbols = arrays["symbols"].cast<Array<uint32_t>>();
+  String labels(symbols.data(), symbols.data() + symbols.size());
+  for (Symbol& label : labels) label = alphabet.at(label);
+  return {py::len(arrays["sizes"]),
+          [sizes = integers("sizes"), items = integers("items"), columns = integers("columns"),
+           weights = ToVector(arrays["weights"].cast<Array<double>>()),
+           categories = integers("categories"), category_sets = std::move(category_sets),
+           lengths = integers("lengths"), labels = std::move(labels)](const auto& visit) {
+            LabelledRow row;
+            for (size_t i = 0, cell = 0, begin = 0; i < sizes.size(); ++i) {
+              row.columns.resize(sizes[i]), row.forms.resize(sizes[i]);
+              for (int j = 0; j < sizes[i]; ++j, begin += lengths[cell++]) {
+                row.columns[j] = columns.at(cell);
+                row.forms[j].assign(labels, begin, lengths.at(cell));
+              }
+              row.item = items.at(i), row.weight = weights.at(i);
+              row.categories = category_sets.at(categories.at(i));
+              visit(row);
+            }
+          }};
+}
+
+Specification Specify(std::vector<Tags> columns, std::shared_ptr<RowSource> rows,
                       const std::vector<TemplateTuple>& templates, const Classes& classes,
                       bool uses_analogy, bool copies) {
-  Specification specification{std::move(columns), {}, {}, {}, uses_analogy, copies};
-  for (RowTuple& row : rows) specification.rows.push_back(ToRow(std::move(row)));
+  const RowSource shared{rows->count, [rows](const auto& visit) { rows->for_each(visit); }};
+  Specification specification{std::move(columns), shared, {}, {}, uses_analogy, copies};
   for (const auto& [atoms, sharing, hidden] : templates) {
     Template& added = specification.templates.emplace_back(Template{{}, sharing, hidden});
     for (const auto& [kind, offset, view] : atoms)
@@ -92,7 +128,7 @@ py::tuple LossAndGradient(const Model& model, const String& input, const String&
       log_linear.Score({x, 0, 1}, weights, model.fold(), Guidance::ForPredicting(weights));
   LogLinear::Gradient terms;
   const double loss = log_linear.Loss(scored, y.symbols, 0, terms);
-  std::vector<double> gradient(weights.table.size());
+  std::vector<double> gradient(weights.table_size());
   terms.ForEachWeight(scored, gradient.size(),
                       [&](size_t i, float value, bool) { gradient[i] += value; });
   return py::make_tuple(loss, ToArray(gradient));
@@ -105,6 +141,9 @@ py::array MatrixView(py::object owner, const std::vector<T>& values) {
 }
 
 void BindModel(py::module_& module) {
+  py::class_<RowSource, std::shared_ptr<RowSource>>(module, "EditRows")
+      .def(py::init(&ListedRows))
+      .def(py::init(&PackedRows));
   py::class_<Specification>(module, "EditSpecification").def(py::init(&Specify));
   py::class_<Row, std::shared_ptr<Row>>(module, "EditCells");
   py::class_<RowContext, Row, std::shared_ptr<RowContext>>(module, "EditRow");

@@ -64,7 +64,9 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   }
   // Earlier versions lack the last feature.
   if (learned.mixing_weights.size() == 3) learned.mixing_weights.push_back(0);
-  if (!IsTableSize(learned.weights.size()) || learned.shares.size() != 1 ||
+  const bool is_rounded = learned.level_step.size() == 1 && learned.weights.empty();
+  if (!IsTableSize(is_rounded ? 64 * learned.levels.bitmap.size() : learned.weights.size()) ||
+      learned.shares.size() != 1 ||
       (basis->uses_analogy && learned.analogy_weights.size() != basis->analogy_weights.size()) ||
       learned.mixing_weights.size() != basis->mixing_weights.size()) {
     throw InputError("an array of weights has the wrong size");
@@ -81,6 +83,7 @@ Model Model::Restore(const Specification& specification, Learned learned) {
   Weights weights{InHugePages(learned.weights.size(), 0.0f),
                   HiddenLayer::Restore(learned.hidden_keys, learned.hidden_weights)};
   std::copy(learned.weights.begin(), learned.weights.end(), weights.table.begin());
+  if (is_rounded) weights.levels = Levels::Unpack(learned.levels, learned.level_step[0]);
   return {basis, std::make_shared<Weights>(std::move(weights)), Folds::kNone};
 }
 
@@ -99,6 +102,8 @@ Learned Model::Store() const {
                   basis.uses_analogy ? basis.analogy_weights : Analogy::Weights(),
                   {basis.mixing_weights.begin(), basis.mixing_weights.end()},
                   weights_->table,
+                  weights_->levels.Pack(),
+                  std::vector<float>(weights_->table.empty(), weights_->levels.step),
                   {},
                   {},
                   {basis.features.shares()}};

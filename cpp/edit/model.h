@@ -16,7 +16,7 @@ namespace stringbp::edit {
 // All that a model is built from besides what it learns.
 struct Specification {
   std::vector<Tags> columns;
-  std::vector<LabelledRow> rows;
+  RowSource rows;
   std::vector<Template> templates;
   std::vector<LabelClasses> classes;
   bool uses_analogy = true;
@@ -30,7 +30,10 @@ struct Learned {
   std::vector<uint64_t> rewrite_table;
   std::vector<uint64_t> trained_pairs;  // Each pair's key, then its number of examples.
   std::vector<double> analogy_weights, mixing_weights;  // The first is empty if analogy is unused.
+  // The table is in one form or the other. Files of format 1 have it unrounded.
   std::vector<float> weights;
+  PackedLevels levels;
+  std::vector<float> level_step;
   std::vector<uint64_t> hidden_keys;
   std::vector<float> hidden_weights;
   std::vector<uint64_t> shares;  // One flag: whether pairs of columns share weights.
@@ -45,6 +48,10 @@ struct Learned {
     visit("analogy_weights", analogy_weights);
     visit("mixing_weights", mixing_weights);
     visit("weights", weights);
+    visit("level_bitmap", levels.bitmap);
+    visit("level_nibbles", levels.nibbles);
+    visit("large_levels", levels.large);
+    visit("level_step", level_step);
     visit("hidden_keys", hidden_keys);
     visit("hidden_weights", hidden_weights);
     visit("shares", shares);

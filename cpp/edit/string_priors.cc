@@ -27,54 +27,71 @@ constexpr size_t kOrder = 5;
 // Four times the smoothing of Witten and Bell, since a column has few forms.
 constexpr double kPerFollower = 4;
 
-// Calls visit(history, next) for each symbol of a word, and for its end.
-template <typename Visit>
-void ForEachEvent(StringView word, Visit visit) {
-  String padded(kOrder - 1, kStart);
-  for (const Symbol symbol : word) padded += Vocabulary::Known(symbol);
-  padded += kEnd;
-  for (size_t i = 0; i <= word.size(); ++i)
-    visit(StringView(padded).substr(i, kOrder - 1), padded[i + kOrder - 1]);
+// Appends a word, after a history of start marks and before an end mark.
+void AppendPadded(StringView word, String& text) {
+  text.append(kOrder - 1, kStart);
+  for (const Symbol symbol : word) text += Vocabulary::Known(symbol);
+  text += kEnd;
 }
 
-uint64_t ValueKey(int column, StringView word) {
-  uint64_t key = Mix(0, column);
+uint64_t ValueKey(StringView word) {
+  uint64_t key = 0;
   for (const Symbol symbol : word) key = Mix(key, symbol);
   return key;
+}
+
+bool Sees(const Model& model, const Row& row) {
+  return !model.basis().folds.Hides(model.fold(), row.item);
 }
 
 }  // namespace
 
 StringPriors::StringPriors(std::shared_ptr<const Model> model, bool sequences)
     : model_(std::move(model)),
-      rarity_(1 << kPlaceBits),
-      ngrams_(model_->corpus().columns(), {0, kPerFollower}) {
-  std::vector<const Row*> last_row(rarity_.size());
-  for (const Row& row : model_->corpus().rows()) {
-    if (model_->basis().folds.Hides(model_->fold(), row.item)) continue;
-    for (const auto& [column, form] : row.cells) {
-      values_.insert(ValueKey(column, form.symbols));
-      ForEachGram(form.symbols, [&](size_t place) {
-        rarity_[place] += std::exchange(last_row[place], &row) != &row;
+      sequences_(sequences),
+      grams_(1 << kPlaceBits),
+      columns_(model_->corpus().columns()) {
+  const std::vector<Row>& rows = model_->corpus().rows();
+  for (int row = 0; row < int(rows.size()); ++row) {
+    if (!Sees(*model_, rows[row])) continue;
+    for (const Cell& cell : rows[row].cells) {
+      ForEachGram(cell.form.symbols, [&](size_t place) {
+        grams_[place].rows += std::exchange(grams_[place].last_row, row) != row;
       });
-      if (!sequences) continue;
-      SmoothedCounts& counts = ngrams_[column];
-      ForEachEvent(form.symbols,
-                   [&](StringView history, Symbol next) { counts.Add(history, next, 1); });
     }
   }
-  for (float& value : rarity_) value = 1 / (1 + value);
 }
 
-double StringPriors::ScoreSequence(int column, StringView word, bool over_bigram) const {
-  const SmoothedCounts& counts = ngrams_.at(column);
-  const double uniform = 1.0 / model_->corpus().vocabulary().size();
-  double score = 0;
-  ForEachEvent(word, [&](StringView history, Symbol next) {
-    const double bigram =
-        over_bigram ? counts.Probability(history.substr(kOrder - 2), next, uniform) : 1;
-    score += std::log(counts.Probability(history, next, uniform) / bigram);
+const StringPriors::Column& StringPriors::Counted(int column) const {
+  Column& counted = columns_.at(column);
+  std::call_once(counted.is_counted, [&] {
+    const EditCorpus& corpus = model_->corpus();
+    String text;
+    for (size_t row = 0; row < corpus.rows().size(); ++row) {
+      const Form* form = corpus.form(row, column);
+      if (!form || !Sees(*model_, corpus.rows()[row])) continue;
+      counted.values.Insert(ValueKey(form->symbols), 0);
+      if (sequences_) AppendPadded(form->symbols, text);
+    }
+    counted.ngrams.emplace(std::move(text), kOrder - 1);
   });
+  return counted;
+}
+
+double StringPriors::ScoreSequence(const ContextTree& ngrams, StringView word,
+                                   bool over_bigram) const {
+  String padded;
+  AppendPadded(word, padded);
+  double score = 0;
+  for (size_t i = kOrder - 1; i < padded.size(); ++i) {
+    double probability = 1.0 / model_->corpus().vocabulary().size(), bigram = probability;
+    ngrams.ForEachContext(&padded[i], [&](size_t length, ContextTree::Counts counts) {
+      const double added = kPerFollower * counts.followers;
+      probability = (counts.hits + added * probability) / (counts.total + added);
+      if (length <= 1) bigram = probability;
+    });
+    score += std::log(over_bigram ? probability / bigram : probability);
+  }
   return score;
 }
 
@@ -82,7 +99,7 @@ std::vector<double> StringPriors::Score(Kind kind, const Row& row, int column,
                                         const StringList& candidates) const {
   std::vector<bool> is_own;
   if (kind == kSounds) {
-    is_own.resize(rarity_.size());
+    is_own.resize(grams_.size());
     for (const Cell& cell : row.cells) {
       ForEachGram(cell.form.symbols, [&](size_t place) { is_own[place] = true; });
     }
@@ -92,10 +109,13 @@ std::vector<double> StringPriors::Score(Kind kind, const Row& row, int column,
     const String word = model_->corpus().vocabulary().Encode(candidate);
     double& score = scores.emplace_back(0);
     if (kind == kSounds) {
-      ForEachGram(word, [&](size_t place) { score -= is_own[place] ? 0 : rarity_[place]; });
+      ForEachGram(word, [&](size_t place) {
+        score -= is_own[place] ? 0 : 1.0f / (1 + grams_[place].rows);
+      });
+    } else if (kind == kValues) {
+      score = Counted(column).values.Get(ValueKey(word)) != nullptr;
     } else {
-      score = kind == kValues ? values_.count(ValueKey(column, word))
-                              : ScoreSequence(column, word, kind == kSequences);
+      score = ScoreSequence(*Counted(column).ngrams, word, kind == kSequences);
     }
   }
   return scores;

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <memory>
-#include <unordered_set>
+#include <mutex>
+#include <optional>
 #include <vector>
 
+#include "base/index_map.h"
+#include "edit/data/context_tree.h"
 #include "edit/model.h"
-#include "sums/smoothed_counts.h"
 
 namespace stringbp::edit {
 
@@ -27,7 +29,7 @@ class StringPriors {
     kPrior,
   };
 
-  // Without `sequences` the last two say nothing, and their counts take no time or memory.
+  // Without `sequences` the last two say nothing. A column's counts are made on first use.
   StringPriors(std::shared_ptr<const Model> model, bool sequences);
 
   // A log weight for each candidate, in labels, for a hole in `row`.
@@ -35,12 +37,22 @@ class StringPriors {
                             const StringList& candidates) const;
 
  private:
-  double ScoreSequence(int column, StringView word, bool over_bigram) const;
+  struct Column {
+    std::once_flag is_counted;
+    IndexMap values;
+    std::optional<ContextTree> ngrams;
+  };
+
+  const Column& Counted(int column) const;
+  double ScoreSequence(const ContextTree& ngrams, StringView word, bool over_bigram) const;
 
   std::shared_ptr<const Model> model_;
-  std::vector<float> rarity_;  // By hashed n-gram.
-  std::unordered_set<uint64_t> values_;
-  std::vector<SmoothedCounts> ngrams_;  // By column.
+  bool sequences_;
+  struct Gram {
+    int rows = 0, last_row = -1;
+  };
+  std::vector<Gram> grams_;  // By hash.
+  mutable std::vector<Column> columns_;
 };
 
 }  // namespace stringbp::edit

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -377,11 +377,23 @@ def sum_messages(
 
 _EditRow: TypeAlias = tuple[Sequence[int], Sequence[_Text], int, float, Sequence[str]]
 
+class EditRows:
+    @overload
+    def __init__(self, rows: Sequence[_EditRow], /) -> None: ...
+    @overload
+    def __init__(
+        self,
+        alphabets: Sequence[_Text],
+        category_sets: Sequence[Sequence[str]],
+        arrays: dict[str, NDArray[Any]],
+        /,
+    ) -> None: ...
+
 class EditSpecification:
     def __init__(
         self,
         columns: Sequence[Sequence[int]],
-        rows: Sequence[_EditRow],
+        rows: EditRows,
         templates: Sequence[tuple[Sequence[tuple[int, int, int]], int, bool]],
         classes: Sequence[Sequence[_Text]],
         uses_analogy: bool,

@@ -28,9 +28,12 @@ from stringbp.errors import InputError
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _BLOCK_SIZE = 1 << 20
 _MOST_LINKS = 40
+_SAMPLE_SIZE = 1 << 16
+_LEAST_SHRINKAGE = 2
+"""Inflating is slow where it gains little, so an array that shrinks less is stored as it is."""
 _TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 _HEADER = "stringbp.json"
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -267,7 +270,12 @@ def _unwinding_on_termination() -> Iterator[None]:
 
 
 def save_model(
-    path: StrPath, kind: str, meta: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    path: StrPath,
+    kind: str,
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    *,
+    compress: bool = False,
 ) -> None:
     """Writes a zip of one JSON header and a `.npy` file for each array.
 
@@ -277,12 +285,39 @@ def save_model(
     # A zip is written with seeks, which a pipe does not allow.
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+
+        def add(name: str, member: bytes) -> None:
+            is_deflated = compress and _shrinks(member)
+            method = zipfile.ZIP_DEFLATED if is_deflated else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), member, method)
+
+        add(_HEADER, json.dumps(header).encode())
         for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+            np.save(member := io.BytesIO(), array, allow_pickle=False)
+            add(f"{name}.npy", member.getvalue())
     with atomic_write(path) as file:
         file.write(content.getbuffer())
+
+
+def _shrinks(content: bytes) -> bool:
+    sample = content[len(content) // 2 :][:_SAMPLE_SIZE]
+    return _LEAST_SHRINKAGE * len(zlib.compress(sample)) <= len(sample)
+
+
+def narrowest(integers: NDArray[Any]) -> NDArray[Any]:
+    """The same values in the smallest type that holds them."""
+    least, most = int(integers.min(initial=0)), int(integers.max(initial=0))
+    return integers.astype(np.min_scalar_type(min(least, -most - 1) if least < 0 else most))
+
+
+def with_prefix(prefix: str, arrays: Mapping[str, T]) -> dict[str, T]:
+    """Names the arrays of one part of a model."""
+    return {prefix + name: values for name, values in arrays.items()}
+
+
+def without_prefix(prefix: str, arrays: Mapping[str, T]) -> dict[str, T]:
+    """Finds those that `with_prefix` named, among others."""
+    return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
 
 def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:

@@ -69,6 +69,18 @@ def test_probabilities_sum_to_one_and_match_the_acceptor(seed, analogy):
         assert set(best) <= set(factor.propose(1, [message, None], 8))
 
 
+def unpacked_weights(arrays):
+    """The table of rounded weights, read as docs/architecture.md describes it."""
+    places = np.unpackbits(arrays["level_bitmap"].view(np.uint8), bitorder="little") == 1
+    nibbles = arrays["level_nibbles"].astype(int)
+    levels = np.stack([nibbles % 16, nibbles // 16], axis=1).ravel()[: places.sum()]
+    levels[levels >= 8] -= 16
+    levels[levels == 0] = arrays["large_levels"]
+    weights = np.zeros(len(places), np.float32)
+    weights[places] = levels * arrays["level_step"]
+    return weights
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gradient_matches_finite_differences(seed):
     factor = sbp.EditFactor(analogy=False).fit(noisy_pairs(seed))
@@ -77,8 +89,10 @@ def test_the_gradient_matches_finite_differences(seed):
     loss, gradient = model.loss_and_gradient(source, target)
     assert math.exp(-loss) == pytest.approx(factor.prob(source, target), abs=1e-4)
 
+    weights = unpacked_weights(model.arrays())
+
     def loss_after(place, step):
-        arrays = model.arrays()
+        arrays = model.arrays() | {"weights": weights.copy()}
         arrays["weights"][place] += step
         return _core.EditModel(specification, arrays).loss_and_gradient(source, target)[0]
 

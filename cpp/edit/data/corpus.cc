@@ -1,10 +1,10 @@
 #include "edit/data/corpus.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/errors.h"
+#include "base/radix_sort.h"
 #include "base/symbols.h"
 #include "edit/data/hashing.h"
 
@@ -14,6 +14,39 @@ namespace {
 constexpr size_t kMaxGrid = 200'000'000;
 constexpr size_t kFineClasses = 6;
 
+// Sorts rows by their words, which symbols(row) gives as a pair of iterators, and equal ones by
+// their numbers. A word's first few symbols are packed into one key, which settles most
+// comparisons.
+template <typename SymbolsOf>
+void SortRows(std::vector<int>& rows, Symbol vocabulary_size, SymbolsOf symbols) {
+  int width = 1;
+  while (vocabulary_size >> width) ++width;
+  struct Keyed {
+    uint64_t key;
+    int row;
+  };
+  std::vector<Keyed> keyed;
+  keyed.reserve(rows.size());
+  for (const int row : rows) {
+    auto [next, end] = symbols(row);
+    uint64_t key = 0;
+    for (int shift = 64 - width; shift >= 0 && next != end; shift -= width)
+      key |= uint64_t{*next++} << shift;
+    keyed.push_back({key, row});
+  }
+  RadixSort(
+      keyed, [](const Keyed& each) { return each.key; },
+      [&](const Keyed& a, const Keyed& b) {
+        if (a.key != b.key) return a.key < b.key;
+        const auto [a_begin, a_end] = symbols(a.row);
+        const auto [b_begin, b_end] = symbols(b.row);
+        const auto [x, y] = std::mismatch(a_begin, a_end, b_begin, b_end);
+        if (y == b_end) return x == a_end && a.row < b.row;
+        return x == a_end || *x < *y;
+      });
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = keyed[i].row;
+}
+
 }  // namespace
 
 const Form* Row::Find(int column) const {
@@ -22,12 +55,14 @@ const Form* Row::Find(int column) const {
   return found != cells.end() && found->column == column ? &found->form : nullptr;
 }
 
-EditCorpus::EditCorpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
+EditCorpus::EditCorpus(std::vector<Tags> columns, const RowSource& rows,
                        SymbolClasses broad_classes, SymbolClasses fine_classes)
     : tags_(std::move(columns)),
       broad_classes_(std::move(broad_classes)),
-      fine_classes_(std::move(fine_classes)) {
-  if (rows.size() * tags_.size() > kMaxGrid) {
+      fine_classes_(std::move(fine_classes)),
+      by_prefix_(tags_.size()),
+      has_by_prefix_(tags_.size()) {
+  if (rows.count * tags_.size() > kMaxGrid) {
     throw BudgetError("rows times columns is over 200 million: train on fewer rows");
   }
   for (size_t column = 0; column < tags_.size(); ++column) {
@@ -38,26 +73,27 @@ EditCorpus::EditCorpus(std::vector<Tags> columns, const std::vector<LabelledRow>
     if (bag == 0 || !column_of_tags_.try_emplace(bag, column).second) bag = Mix(2, column, 1);
     tag_bags_.push_back(bag);
   }
-  LearnSymbols(rows);
-  for (const LabelledRow& row : rows) rows_.push_back(Encode(row));
+  rows_.reserve(rows.count);
+  rows.for_each([&](const LabelledRow& row) {
+    rows_.push_back(
+        Encode(row, [&](StringView labels) { return Form{vocabulary_.Learn(labels)}; }));
+  });
+  space_ = vocabulary_.Encode(String(1, kFirstChar + U' '))[0];
+  if (broad_classes_.size() != vocabulary_.size() || fine_classes_.size() != vocabulary_.size()) {
+    InduceSymbolClasses();
+  }
   IndexCells();
 }
 
-void EditCorpus::LearnSymbols(const std::vector<LabelledRow>& rows) {
+void EditCorpus::InduceSymbolClasses() {
   // One form a row, from each column in turn: whole paradigms would only repeat their affixes.
-  std::vector<String> sample;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const auto& forms = rows[i].forms;
-    for (size_t j = 0; j < forms.size(); ++j) {
-      String word = vocabulary_.Learn(forms[j]);
-      if (j == 0 || j == (i + 1) % forms.size()) sample.push_back(std::move(word));
+  std::vector<StringView> words;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const std::vector<Cell>& cells = rows_[i].cells;
+    for (size_t j = 0; j < cells.size(); ++j) {
+      if (j == 0 || j == (i + 1) % cells.size()) words.push_back(cells[j].form.symbols);
     }
   }
-  space_ = vocabulary_.Encode(String(1, kFirstChar + U' '))[0];
-  if (broad_classes_.size() == vocabulary_.size() && fine_classes_.size() == vocabulary_.size()) {
-    return;
-  }
-  const std::vector<StringView> words(sample.begin(), sample.end());
   broad_classes_ = InduceClasses(words, vocabulary_.size(), 2);
   fine_classes_ = InduceClasses(words, vocabulary_.size(), kFineClasses);
 }
@@ -67,20 +103,29 @@ void EditCorpus::IndexCells() {
   bags_.resize(forms_.size());
   by_suffix_.resize(tags_.size());
   for (size_t row = 0; row < rows_.size(); ++row) {
-    for (const auto& [column, form] : rows_[row].cells) {
+    for (auto& [column, form] : rows_[row].cells) {
+      form = Describe(std::move(form.symbols));
       forms_[Index(row, column)] = &form;
       bags_[Index(row, column)] = form.bag;
       by_suffix_[column].push_back(row);
     }
   }
-  by_prefix_ = by_suffix_;
   for (int column = 0; column < columns(); ++column) {
-    const auto word = [&](int row) -> StringView { return form(row, column)->symbols; };
-    std::stable_sort(by_suffix_[column].begin(), by_suffix_[column].end(),
-                     [&](int a, int b) { return SuffixOrder(word(a), word(b)); });
-    std::stable_sort(by_prefix_[column].begin(), by_prefix_[column].end(),
-                     [&](int a, int b) { return word(a) < word(b); });
+    SortRows(by_suffix_[column], vocabulary_.size(), [&](int row) {
+      const String& word = form(row, column)->symbols;
+      return std::pair(word.rbegin(), word.rend());
+    });
   }
+}
+
+const std::vector<int>& EditCorpus::by_prefix(int column) const {
+  std::call_once(has_by_prefix_[column], [&] {
+    SortRows(by_prefix_[column] = by_suffix_[column], vocabulary_.size(), [&](int row) {
+      const String& word = form(row, column)->symbols;
+      return std::pair(word.begin(), word.end());
+    });
+  });
+  return by_prefix_[column];
 }
 
 Form EditCorpus::Describe(String symbols) const {
@@ -95,11 +140,17 @@ Form EditCorpus::Describe(String symbols) const {
 }
 
 Row EditCorpus::Encode(const LabelledRow& labelled) const {
+  return Encode(labelled, [&](StringView labels) { return Encode(labels); });
+}
+
+template <typename EncodeForm>
+Row EditCorpus::Encode(const LabelledRow& labelled, EncodeForm encode) const {
   Row row{{}, labelled.item, labelled.weight};
+  row.cells.reserve(labelled.columns.size());
   for (size_t i = 0; i < labelled.columns.size(); ++i) {
     const int column = labelled.columns[i];
     if (column < 0 || column >= columns()) throw InputError("a row names an unknown column");
-    row.cells.push_back({column, Encode(labelled.forms.at(i))});
+    row.cells.push_back({column, encode(labelled.forms.at(i))});
   }
   for (const std::string& category : labelled.categories) {
     uint64_t hash = 0;
@@ -113,12 +164,17 @@ Row EditCorpus::Encode(const LabelledRow& labelled) const {
 }
 
 String EditCorpus::Symbols(int column) const {
-  std::set<Symbol> symbols;
-  for (const int row : by_suffix_[column]) {
-    const String& word = form(row, column)->symbols;
-    symbols.insert(word.begin(), word.end());
+  std::vector<char> is_used(vocabulary_.size());
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    if (const Form* cell = form(row, column)) {
+      for (const Symbol symbol : cell->symbols) is_used[symbol] = true;
+    }
   }
-  return {symbols.begin(), symbols.end()};
+  String symbols;
+  for (Symbol symbol = 0; symbol < is_used.size(); ++symbol) {
+    if (is_used[symbol]) symbols += symbol;
+  }
+  return symbols;
 }
 
 int EditCorpus::TagDistance(int first, int second) const {

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -49,6 +51,13 @@ struct LabelledRow {
   std::vector<std::string> categories = {};
 };
 
+// Rows that are handed over one at a time, so that they can stay in whatever form they have.
+struct RowSource {
+  size_t count = 0;
+  // Calls its argument with each row in turn.
+  std::function<void(const std::function<void(const LabelledRow&)>&)> for_each;
+};
+
 // A string to rewrite, with the columns that it comes from and goes to.
 struct Task {
   const Form& input;
@@ -68,8 +77,8 @@ class EditCorpus {
  public:
   // Columns need not have cells: their tags relate them to those that do. The classes are induced
   // unless they are given.
-  EditCorpus(std::vector<Tags> columns, const std::vector<LabelledRow>& rows,
-             SymbolClasses broad_classes = {}, SymbolClasses fine_classes = {});
+  EditCorpus(std::vector<Tags> columns, const RowSource& rows, SymbolClasses broad_classes = {},
+             SymbolClasses fine_classes = {});
 
   Form Encode(StringView labels) const { return Describe(vocabulary_.Encode(labels)); }
   Row Encode(const LabelledRow& row) const;
@@ -89,7 +98,7 @@ class EditCorpus {
 
   // The rows that fill a column, sorted by its forms read backwards or forwards.
   const std::vector<int>& by_suffix(int column) const { return by_suffix_[column]; }
-  const std::vector<int>& by_prefix(int column) const { return by_prefix_[column]; }
+  const std::vector<int>& by_prefix(int column) const;
 
   // The distinct symbols of a column's forms, in rising order.
   String Symbols(int column) const;
@@ -107,7 +116,9 @@ class EditCorpus {
  private:
   size_t Index(int row, int column) const { return column * rows_.size() + row; }
   Form Describe(String symbols) const;
-  void LearnSymbols(const std::vector<LabelledRow>& rows);
+  template <typename EncodeForm>
+  Row Encode(const LabelledRow& row, EncodeForm encode) const;
+  void InduceSymbolClasses();
   void IndexCells();
 
   std::vector<Tags> tags_;
@@ -119,7 +130,10 @@ class EditCorpus {
   std::vector<Row> rows_;
   std::vector<const Form*> forms_;
   std::vector<uint32_t> bags_;
-  std::vector<std::vector<int>> by_suffix_, by_prefix_;
+  std::vector<std::vector<int>> by_suffix_;
+  // Only analogy needs these, so each is sorted on first use.
+  mutable std::vector<std::vector<int>> by_prefix_;
+  mutable std::vector<std::once_flag> has_by_prefix_;
 };
 
 inline bool SuffixOrder(StringView a, StringView b) {

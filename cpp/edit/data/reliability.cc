@@ -22,7 +22,14 @@ Reliability::Reliability(const EditCorpus& corpus, Folds folds, int fold)
   for (int source = 0; source < columns_; ++source) {
     CheckInterrupt();
     std::fill(alike.begin(), alike.end(), true);
-    for (const int index : corpus.by_suffix(source)) {
+    const std::vector<int>& order = corpus.by_suffix(source);
+    for (size_t i = 0; i < order.size(); ++i) {
+      // In this order the rows lie all over memory, so later ones are fetched in two stages.
+      const auto later = [&](size_t steps) { return order[std::min(i + steps, order.size() - 1)]; };
+      __builtin_prefetch(&corpus.rows()[later(16)]);
+      const Cell* cells = corpus.rows()[later(8)].cells.data();
+      __builtin_prefetch(cells), __builtin_prefetch(cells + 1);
+      const int index = order[i];
       const Row& row = corpus.rows()[index];
       if (folds.Hides(fold, row.item)) continue;
       const uint32_t bag = corpus.bag(index, source);

@@ -2,8 +2,7 @@
 // depend on the labels that tokens have in one process.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/index_map.h"
 #include "base/strings.h"
 
 namespace stringbp::edit {
@@ -17,18 +16,21 @@ inline constexpr Symbol kFirstSymbol = 4;
 class Vocabulary {
  public:
   String Learn(StringView labels) {
-    for (const Symbol label : labels) {
-      if (symbols_.try_emplace(label, size()).second) labels_ += label;
+    String word(labels);
+    for (Symbol& symbol : word) {
+      const Symbol label = symbol;
+      symbol = symbols_.Insert(label, size());
+      if (symbol == size()) labels_ += label;
     }
-    return Encode(labels);
+    return word;
   }
 
   // An unseen symbol keeps its label under a flag, so that it can still be copied.
   String Encode(StringView labels) const {
     String word(labels);
     for (Symbol& symbol : word) {
-      const auto found = symbols_.find(symbol);
-      symbol = found == symbols_.end() ? symbol | kUnseenFlag : found->second;
+      const uint32_t* found = symbols_.Get(symbol);
+      symbol = found ? *found : symbol | kUnseenFlag;
     }
     return word;
   }
@@ -49,7 +51,7 @@ class Vocabulary {
  private:
   static constexpr Symbol kUnseenFlag = 0x80000000;
 
-  std::unordered_map<Symbol, Symbol> symbols_;
+  IndexMap symbols_;
   String labels_;
 };
 

@@ -169,10 +169,13 @@ class FoldTrainer {
     const float scale = weight * corpus.rows()[example.row].weight;
     const float own_rate = weights.hidden.empty() ? kOwnRate : kOwnRateWithHidden;
     float *table = weights.table.data(), *squares = squares_.data();
+    // The sums of squares are seldom in the cache, and arrive while the hidden layer learns.
+    gradient_.ForEachWeight(scored, squares_.size(),
+                            [=](size_t i, float, bool) { __builtin_prefetch(squares + i, 1); });
+    for (HiddenLayer& layer : weights.hidden) LogLinear::Descend(scored, gradient_, scale, layer);
     gradient_.ForEachWeight(scored, squares_.size(), [=](size_t i, float value, bool shared) {
       Descend(table[i], squares[i], scale * value, shared ? kSharedRate : own_rate);
     });
-    for (HiddenLayer& layer : weights.hidden) LogLinear::Descend(scored, gradient_, scale, layer);
     return loss;
   }
 
@@ -398,12 +401,13 @@ Training::Training(const Specification& specification, const TrainingOptions& op
 Model Training::FoldModel(int fold) const {
   if (fold != Folds::kNone) return {basis_, weights_.at(fold), fold};
   auto mean = std::make_shared<Weights>();
-  mean->table = InHugePages(weights_[0]->table.size(), 0.0f);
+  std::vector<float> table = InHugePages(weights_[0]->table.size(), 0.0f);
   const float share = 1.0f / weights_.size();
   for (const auto& weights : weights_) {
-    for (size_t i = 0; i < mean->table.size(); ++i) mean->table[i] += share * weights->table[i];
+    for (size_t i = 0; i < table.size(); ++i) table[i] += share * weights->table[i];
     mean->hidden.insert(mean->hidden.end(), weights->hidden.begin(), weights->hidden.end());
   }
+  mean->levels = Levels::Of(table);
   return {basis_, mean, fold};
 }
 

@@ -39,7 +39,7 @@ class Training {
 
   Folds folds() const { return basis_->folds; }
 
-  // The fold model that left out `fold`, or their mean for Folds::kNone.
+  // The fold model that left out `fold`, or for Folds::kNone their mean, rounded as in a file.
   Model FoldModel(int fold) const;
 
  private:

@@ -103,15 +103,20 @@ History LogLinear::Advance(const History& history, int rewrite, StringView writt
 void LogLinear::AddScores(const std::vector<uint32_t>& features, size_t begin,
                           const std::vector<int>& options, const Weights& weights,
                           float* scores) const {
-  const uint32_t mask = PlaceMask(weights.table.size());
+  const uint32_t mask = PlaceMask(weights.table_size());
   // Four offsets at a time, which shares the work of finding each feature's place.
-  const auto sums = [&](const std::array<uint32_t, 4>& offsets) {
-    std::array<float, 4> totals{};
+  const auto sums_in = [&](const auto* table, float step, const std::array<uint32_t, 4>& offsets) {
+    std::array<decltype(+*table), 4> totals{};
     for (size_t i = begin; i < features.size(); ++i) {
-      const float* place = &weights.table[features[i] & mask];
+      const auto* place = table + (features[i] & mask);
       for (int j = 0; j < 4; ++j) totals[j] += place[offsets[j]];
     }
-    return totals;
+    return std::array{step * totals[0], step * totals[1], step * totals[2], step * totals[3]};
+  };
+  const auto sums = [&](const std::array<uint32_t, 4>& offsets) {
+    return weights.table.empty()
+               ? sums_in(weights.levels.values.data(), weights.levels.step, offsets)
+               : sums_in(weights.table.data(), 1, offsets);
   };
   const size_t count = options.size();
   const auto own = [&](size_t i) { return OwnOffset(options[std::min(i, count - 1)]); };

@@ -9,6 +9,7 @@
 #include "edit/transducer/features.h"
 #include "edit/transducer/hidden_layer.h"
 #include "edit/transducer/lattice.h"
+#include "edit/transducer/levels.h"
 #include "edit/transducer/rewrite_table.h"
 
 namespace stringbp::edit {
@@ -19,6 +20,10 @@ struct Weights {
   std::vector<float> table;
   // The mean of their scores is added. There may be none.
   std::vector<HiddenLayer> hidden;
+  // A trained model has its table here instead, rounded.
+  Levels levels = {};
+
+  size_t table_size() const { return table.empty() ? levels.values.size() : table.size(); }
 };
 
 // The size of a table for about so many weights.

@@ -30,6 +30,7 @@ from stringbp.factors.edges import EdgeModel
 from stringbp.factors.edit import EditFactor
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.factors.edit_model import EditModel
+from stringbp.storage import with_prefix, without_prefix
 from stringbp.tables.options import FACTORS
 
 EdgeModels: TypeAlias = Mapping[str, EdgeModel]
@@ -192,7 +193,7 @@ def store_models(models: EdgeModels) -> State:
     for name, model in models.items():
         if name != "edit":
             meta[name], own = model.state()
-            arrays |= {f"{name}/{key}": values for key, values in own.items()}
+            arrays |= with_prefix(f"{name}/", own)
     return meta, arrays
 
 
@@ -200,7 +201,7 @@ def restore_models(edit: EditModel, meta: Mapping[str, Any], arrays: Arrays) -> 
     def restore(name: str) -> EdgeModel:
         if name == "edit":
             return edit
-        own = {k.removeprefix(f"{name}/"): v for k, v in arrays.items() if k.startswith(f"{name}/")}
+        own = without_prefix(f"{name}/", arrays)
         if name == "decoder":
             return DecoderModel.restore(edit.data, meta[name], own)
         from stringbp.neural.factors import DESIGNS

@@ -18,6 +18,7 @@ from stringbp.completion.known_words import KnownWords
 from stringbp.completion.planning import Planner
 from stringbp.completion.saved_factors import restore_added, store_added
 from stringbp.completion.saved_header import read_header
+from stringbp.completion.saved_words import SavedWords, store_words
 from stringbp.completion.solver import Solver
 from stringbp.completion.trainable import CopyPerEdge
 from stringbp.completion.unseen_symbols import SharedAlphabet
@@ -27,6 +28,7 @@ from stringbp.factors.edges import FOLDS, EdgeModel
 from stringbp.factors.edit_data import Arrays, EditData
 from stringbp.factors.edit_model import EditModel
 from stringbp.factors.string_priors import WordListPrior
+from stringbp.storage import with_prefix, without_prefix
 from stringbp.tables.table import Table
 
 
@@ -161,10 +163,12 @@ class Fitted:
     def state(self) -> State:
         added, machines = store_added(self.added.given)
         factors, weights = store_models(self.factors)
+        data, rows = self.data.state()
+        words = with_prefix("known/", store_words(self.known, self.data.rows, self.columns))
         meta = {
             "factors": factors,
             "columns": self.columns.to_json(),
-            "data": self.data.to_json(),
+            "data": data,
             "family": self.family,
             "edges": self.edges,
             "words": self.words,
@@ -172,18 +176,21 @@ class Fitted:
             "tempering": asdict(self.factor_weights),
             "held_out": self.held_out,
             "effort": self.effort,
-            "known": vars(self.known),
+            "known": vars(self.known) | {"words": {}},
             "added": added,
             "seed": self.seed,
             "chosen_root": self.chosen_root,
         }
-        return meta, self.edit.state()[1] | weights | machines
+        return meta, self.edit.state()[1] | rows | words | weights | machines
 
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "Fitted":
-        edit = EditModel.restore(EditData.from_json(meta["data"]), None, arrays)
+        edit = EditModel.restore(EditData.from_state(meta["data"], arrays), None, arrays)
         factors = restore_models(edit, meta.get("factors", {"edit": None}), arrays)
         fitted = cls(edit=edit, factors=factors, **read_header(meta, edit.data))
+        if saved := without_prefix("known/", arrays):  # Format 1 has them in its header.
+            words = SavedWords(saved, edit.data.rows, fitted.columns, fitted.known.key_column)
+            fitted = replace(fitted, known=replace(fitted.known, words=words))
         return fitted.adding(restore_added(meta.get("added", []), arrays))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -374,7 +374,7 @@ class TableModel(Drawable):
 
     def save(self, path: StrPath) -> None:
         """Writes the model, with its options and the filled cells that it learned from."""
-        save_model(path, _KIND, *self.fitted.state())
+        save_model(path, _KIND, *self.fitted.state(), compress=True)
 
     @classmethod
     def load(cls, path: StrPath, jobs: int | None = None, client: Client | None = None) -> Self:

@@ -15,7 +15,7 @@ from stringbp.factors.base import Factor
 from stringbp.factors.edit_data import Arrays
 from stringbp.factors.ready_made import LengthLimit
 from stringbp.factors.regex import Regex
-from stringbp.storage import checked
+from stringbp.storage import checked, with_prefix, without_prefix
 
 _PARTS = ("sources", "targets", "inputs", "outputs", "log_weights", "log_finals", "start")
 
@@ -44,7 +44,7 @@ def store_added(added: Sequence[AddedFactor]) -> tuple[list[dict[str, Any]], Arr
         form, content, own = _stored(each)
         entry = _Entry(form, content, [*each.columns], each.name, each.is_fixed, each.exponent)
         entries.append(vars(entry))
-        arrays |= {f"added/{number}/{name}": values for name, values in own.items()}
+        arrays |= with_prefix(f"added/{number}/", own)
     return entries, arrays
 
 
@@ -72,8 +72,7 @@ def restore_added(meta: Any, arrays: Arrays) -> list[AddedFactor]:
     """Raises a ValueError, or a like error, if the file is damaged."""
     added = []
     for number, entry in enumerate(checked(meta, list[_Entry])):
-        prefix = f"added/{number}/"
-        own = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+        own = without_prefix(f"added/{number}/", arrays)
         each = AddedFactor.of(_restored(entry, own), entry.columns, entry.exponent, entry.name)
         added.append(replace(each, is_fixed=entry.is_fixed))
     return added

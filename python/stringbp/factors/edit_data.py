@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,10 @@ from numpy.typing import NDArray
 from stringbp import _core
 from stringbp.automata import Kind, Text
 from stringbp.errors import InputError
+from stringbp.factors.edit_rows import EditRow as EditRow
+from stringbp.factors.edit_rows import PackedRows
 from stringbp.factors.templates import DEFAULT_TEMPLATES, parse_template
+from stringbp.storage import with_prefix, without_prefix
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,28 +25,12 @@ _LATER_ARRAYS: Arrays = {
     "hidden_keys": np.zeros(0, np.uint64),
     "hidden_weights": np.zeros(0, np.float32),
     "shares": np.ones(1, np.uint64),
+    "level_bitmap": np.zeros(0, np.uint64),
+    "level_nibbles": np.zeros(0, np.uint8),
+    "large_levels": np.zeros(0, np.int8),
+    "level_step": np.zeros(0, np.float32),
 }
 """What stands in for the arrays that the files of earlier versions lack."""
-
-
-class EditRow(NamedTuple):
-    """Related strings, and the number of each one's column.
-
-    Rows of one `item` are held out together, and are never each other's analogues. `categories`,
-    such as "gender=f", condition every edge.
-    """
-
-    columns: Sequence[int]
-    forms: Sequence[Text]
-    item: int = -1
-    weight: float = 1.0
-    categories: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, cells: Sequence[Text | None]) -> "EditRow":
-        """From a string or `None` for each column."""
-        columns = [column for column, form in enumerate(cells) if form is not None]
-        return cls(columns, [form for form in cells if form is not None])
 
 
 @dataclass(frozen=True)
@@ -75,9 +62,10 @@ class EditData:
         return cls(NO_PAIRS.tags, [], tuple(templates), dict(classes or {}), analogy)
 
     def specification(self) -> _core.EditSpecification:
+        rows = self.rows
         return _core.EditSpecification(
             [[zlib.crc32(tag.encode()) >> 1 for tag in tags] for tags in self.tags],
-            self.rows,
+            rows.for_core() if isinstance(rows, PackedRows) else _core.EditRows(rows),
             [parse_template(template, list(self.classes)) for template in self.templates],
             list(self.classes.values()),
             self.analogy,
@@ -128,6 +116,22 @@ class EditData:
         classes = {name: [*map(text_from_json, view)] for name, view in state["classes"].items()}
         return cls(**{**state, "rows": rows, "classes": classes})
 
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """Like `to_json`, but with the rows in arrays, which are smaller and quicker to load."""
+        rows = PackedRows.of(self.rows)
+        meta = replace(self, rows=[]).to_json() | {"packed": rows.header}
+        return meta, with_prefix("rows/", rows.arrays)
+
+    @classmethod
+    def from_state(cls, meta: Mapping[str, Any], arrays: Arrays) -> "EditData":
+        """Takes what `state` gives, or what `to_json` does, as in files of format 1."""
+        plain = {**meta}
+        packed = plain.pop("packed", None)
+        data = cls.from_json(plain)
+        if packed is None:
+            return data
+        return replace(data, rows=PackedRows(packed, without_prefix("rows/", arrays)))
+
     def restore(self, arrays: Arrays) -> _core.EditModel:
         """The model that `learned_arrays` was given."""
         weights = np.zeros(min(int(arrays["weight_count"][0]), _MAX_WEIGHTS), np.float32)
@@ -139,7 +143,7 @@ NO_PAIRS = EditData([(), ()], [])
 
 
 def learned_arrays(model: _core.EditModel) -> Arrays:
-    """All that a model has learned, with the weights that are zero left out."""
+    """All that a model has learned. If its weights are not rounded, the zeros are left out."""
     arrays = model.arrays()
     weights = arrays["weights"]
     places = np.flatnonzero(weights).astype(np.uint32)
