@@ -1,5 +1,6 @@
 """The `stringbp` command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Tables are many small objects without cycles, which the collector would search in vain.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # Or it would search all modules several times at the exit.
         # Each command imports only what it needs, and --help neither NumPy nor the core.
         if args.command == "tagger":
             from stringbp.cli import tagger

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
 
 from stringbp.automata import Kind, Text
 from stringbp.completion.factor_weights import FactorWeights
@@ -36,6 +34,9 @@ def rank_answers(
         texts = solution.candidates.texts(kind)
         order = likeliest[start : start + len(texts)] - start
         if decode == "edit-distance":
+            from rapidfuzz.distance import Levenshtein
+            from rapidfuzz.process import cdist
+
             distances = cdist(texts, texts, scorer=Levenshtein.distance)
             risks = distances @ np.exp(solution.candidates.log_weights)
             order = order[np.argsort(risks[order], kind="stable")]

@@ -165,7 +165,7 @@ class Fitted:
         factors, weights = store_models(self.factors)
         data, rows = self.data.state()
         words = with_prefix("known/", store_words(self.known, self.data.rows, self.columns))
-        meta = {
+        meta: dict[str, Any] = {
             "factors": factors,
             "columns": self.columns.to_json(),
             "data": data,

@@ -24,11 +24,10 @@ from stringbp.completion.items import (
     require_shared_columns,
 )
 from stringbp.completion.known_words import KnownWords
-from stringbp.completion.lone_forms import with_guessed_partners
 from stringbp.completion.predicting import Predictor
+from stringbp.completion.progress import Progress
 from stringbp.completion.shortfalls import Shortfalls
 from stringbp.completion.summary import describe_fit
-from stringbp.completion.training import Fold, Progress, Trainer
 from stringbp.drawing import Drawable
 from stringbp.errors import InputError
 from stringbp.factors.base import Factor
@@ -47,6 +46,8 @@ from stringbp.threads import thread_count
 if TYPE_CHECKING:
     import pandas as pd
     from graphviz import Digraph
+
+    from stringbp.completion.training import Fold, Trainer
 
 _KIND = "table-model"
 
@@ -140,7 +141,9 @@ class TableModel(Drawable):
         )
         return self
 
-    def folds(self, table: Table, *more: Table, progress: Progress | None = None) -> Iterator[Fold]:
+    def folds(
+        self, table: Table, *more: Table, progress: Progress | None = None
+    ) -> Iterator["Fold"]:
         """Cross-validates on the first table, with this model's options. The model is unchanged."""
         _, rows, members = KnownWords.learn((table, *more))
         trainer, items = self._trainer(table, more, rows, progress)
@@ -156,7 +159,11 @@ class TableModel(Drawable):
 
     def _trainer(
         self, table: Table, more: Sequence[Table], rows: Sequence[Row], progress: Progress | None
-    ) -> tuple[Trainer, list[Item]]:
+    ) -> tuple["Trainer", list[Item]]:
+        # A saved model starts sooner without these.
+        from stringbp.completion.lone_forms import with_guessed_partners
+        from stringbp.completion.training import Trainer
+
         tables = (table, *more)
         for other in more:
             if not (table.is_paradigm and other.is_paradigm):  # Their tags relate any two columns.

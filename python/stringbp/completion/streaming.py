@@ -11,8 +11,8 @@ from stringbp.cluster import Client
 from stringbp.completion.evidence import Answers
 from stringbp.completion.model import TableModel
 from stringbp.completion.predicting import Predictor
+from stringbp.completion.progress import Progress
 from stringbp.completion.shortfalls import Shortfalls
-from stringbp.completion.training import Progress
 from stringbp.storage import StrPath, atomic_write, check_outputs
 from stringbp.tables import limits
 from stringbp.tables.counts import Counts, Unfilled

@@ -13,12 +13,14 @@ from stringbp.cluster import Client
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import reconstruct
 from stringbp.completion.decoder_choice import needs_decoder
-from stringbp.completion.edge_models import EdgeTrainer, with_edit_options
+from stringbp.completion.edge_models import with_edit_options
+from stringbp.completion.edge_training import EdgeTrainer
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns, Item
 from stringbp.completion.masking import Masking
+from stringbp.completion.progress import Progress
 from stringbp.completion.solver import Solver
 from stringbp.completion.validation import Validator
 from stringbp.errors import InputError
@@ -26,9 +28,6 @@ from stringbp.factors.base import Factor
 from stringbp.factors.edit_data import EditData
 from stringbp.factors.edit_model import EditModel
 from stringbp.factors.edit_training import EditTrainer
-
-Progress = Callable[[str, int, int], None]
-"""Told the stage, the work done in it, and its work in all."""
 
 _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 

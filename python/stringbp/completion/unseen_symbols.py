@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
-
 from stringbp.automata import Text
 from stringbp.tables.names import nfc
 from stringbp.tables.row import Row
@@ -211,6 +209,8 @@ def _in_case_of(change: _Change, answer: str) -> str:
         return answer.lower()
     if len(before) != len(after):
         return answer
+    from rapidfuzz.distance import Levenshtein
+
     letters = [*answer]
     for edit in Levenshtein.opcodes(after, answer):
         sources, places = range(edit.src_start, edit.src_end), range(edit.dest_start, edit.dest_end)

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.completion.model import TableModel
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.errors import InputError
 from stringbp.queries.guessing import PROPOSALS, Guesser, Paradigm
 from stringbp.tables.io.unimorph import LEMMA

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from stringbp.automata import Text
 from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.tables.coercion import TableLike, as_tables
 from stringbp.tables.names import nfc
 from stringbp.tables.side_files import Predictions

@@ -21,8 +21,8 @@ from stringbp.completion.decoding import rank_answers
 from stringbp.completion.evidence import Evidence
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
+from stringbp.completion.progress import Progress
 from stringbp.completion.solver import Solution
-from stringbp.completion.training import Progress
 from stringbp.errors import InputError
 from stringbp.factors.string_priors import StringPrior
 from stringbp.queries.alignment import AlignedForm, align_forms

@@ -9,7 +9,7 @@ from typing import Any
 from stringbp import _core
 from stringbp.automata import Transducer
 from stringbp.completion.model import TableModel
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.errors import InputError
 from stringbp.queries.completed import predict_holes, root_column, tables_for
 from stringbp.storage import StrPath, atomic_write

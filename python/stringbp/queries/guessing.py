@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from stringbp import _core
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.minimizing import minimize
 from stringbp.queries.vowels import find_vowels
 

@@ -20,7 +20,7 @@ from stringbp.automata import Text
 from stringbp.automata.acceptor import require_count
 from stringbp.automata.weights import Floats
 from stringbp.completion.model import TableModel
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.queries.completed import completed_words, predict_holes, tables_for
 from stringbp.tables.coercion import TableLike
 from stringbp.tables.names import nfc

@@ -11,7 +11,7 @@ import numpy as np
 from stringbp import _core
 from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
-from stringbp.completion.training import Progress
+from stringbp.completion.progress import Progress
 from stringbp.errors import InputError
 from stringbp.queries.alignment import align_forms
 from stringbp.queries.completed import Word, completed_words, predict_holes, root_column, tables_for

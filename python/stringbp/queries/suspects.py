@@ -21,8 +21,9 @@ from stringbp.completion.categories import symbol_change
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.outcomes import Outcomes
+from stringbp.completion.progress import Progress
 from stringbp.completion.solver import Solution
-from stringbp.completion.training import Fold, Progress
+from stringbp.completion.training import Fold
 from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.errors import InputError
 from stringbp.queries.completed import tables_for

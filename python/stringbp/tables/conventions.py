@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 
-from rapidfuzz.distance import Indel
-
 from stringbp.tables.options import NO_VARIANTS
 
 DASHES = frozenset("-–—")
@@ -69,6 +67,8 @@ def _split(text: str, sign: str, segmented: bool, may_be_phrase: bool) -> list[s
     ends_a_word = sign in ",;" and text.count(f"{sign} ") == len(parts) - 1
     if segmented:  # Tokens such as "a/b" and "O~" are symbols.
         return parts if ends_a_word else [text]
+    from rapidfuzz.distance import Indel
+
     are_alike = all(Indel.normalized_similarity(parts[0], part) >= _ALIKE for part in parts)
     are_words = all(len(part) > 1 and not _SPACE_IN_FORM.search(part) for part in parts)
     is_list = are_words and not may_be_phrase and (ends_a_word or sign == "/")

@@ -8,8 +8,6 @@ from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
 
 SHARES_A_STEM = 0.55
 """A mean similarity that needs no test: over half of the letters are common."""
@@ -30,6 +28,9 @@ def letters_agree(
     number is the mean similarity, from 0 to 1, to the nearest of them. `strictly`, they must
     agree in nearly every row, unless their scripts differ.
     """
+    from rapidfuzz.distance import Indel
+    from rapidfuzz.process import cdist
+
     partners = [text for row in rows for text in row]
     starts = np.cumsum([0, *map(len, rows)])[:-1]
 

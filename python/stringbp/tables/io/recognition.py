@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import Any, NamedTuple
-
-from rapidfuzz.distance import Indel
 
 from stringbp.errors import InputError
 from stringbp.tables import vocabulary
@@ -226,18 +223,22 @@ def _stands_out(pairs: Sequence[tuple[str, str]]) -> bool:
     (_, first), rest = pairs[0], [output for _, output in pairs[1:]]
     if len(rest) < 2:
         return False
+    from rapidfuzz.distance import Indel
+
     own, *others = (Indel.normalized_similarity(*pair) for pair in pairs)
     letters = {letter for output in rest for letter in output}
     is_foreign = len(rest) > 10 and sum(letter in letters for letter in first) < 0.8 * len(first)
     is_capital = first[0].isupper() and not any(output[0].isupper() for output in rest)
     is_whole = len(first) > 3 and " " not in first and look_segmented(rest)
-    return own < _ALIKE < fmean(others) or is_foreign or is_capital or is_whole
+    return own < _ALIKE < sum(others) / len(others) or is_foreign or is_capital or is_whole
 
 
 def _doubts_about_header(sheet: Sheet, layout: Wide) -> Iterator[str]:
     if find_features(sheet, layout.header + 1) is not None:
         yield f"{sheet.name}: a column looks like UniMorph features; if so, use --layout unimorph"
         return
+    from rapidfuzz.distance import Indel
+
     first, *names = layout.fields
     are_words = all(name.replace(" ", "").isalpha() for name in layout.fields)
     are_alike = max(Indel.normalized_similarity(first, name) for name in names) >= _ALIKE
