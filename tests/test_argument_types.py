@@ -20,6 +20,14 @@ def graph():
     return result
 
 
+def completed(**options):
+    return sbp.TableModel(**options).fit(TABLE).predict(TABLE)
+
+
+def checked(**options):
+    return sbp.check(TABLE, sbp.TableModel(**options))
+
+
 # Each call with arguments that work. The test spoils them one at a time.
 CALLS = {
     "from_strings": (sbp.Acceptor.from_strings, {"strings": ["a"], "kind": "char"}),
@@ -42,6 +50,22 @@ CALLS = {
     "infer_many": (sbp.infer_many, {"graphs": [graph()], "k": 2}),
     "belief": (graph().infer()["x"].prob, {"string": "ab"}),
     "records": (sbp.Table.from_records, {"records": RECORDS}),
+    "reading options": (
+        lambda **options: sbp.Table.from_records(RECORDS, **options),
+        dict.fromkeys(["id", "segmented", "forms", "variants", "absent", "long", "mark"]),
+    ),
+    "stream": (lambda **options: sbp.TableStream("table.csv", **options).__exit__(), {"id": None}),
+    "frame": (sbp.Table.from_frame, {"frame": None}),
+    "new columns": (lambda names: TABLE.with_columns(names).to_bytes(), {"names": ["more"]}),
+    "model": (completed, {"graph": "star", "client": None, "hidden": (), "root": None, "jobs": 1}),
+    "model in a query": (checked, {"graph": "star", "words": None}),
+    "edit options": (sbp.EditFactor, {"analogy": True, "classes": None}),
+    "ask": (sbp.ask, {"table": TABLE, "train": ()}),
+    "pattern weights": (sbp.PatternFactor, {"log_weights": {"a __ b": 1.0}}),
+    "sampler": (
+        lambda **options: patterns.sample(patterns.Corpus(["a b"]), 2, **options),
+        {"mean_words": 1.0},
+    ),
     "table read": (sbp.Table.read, {"path": "table.csv"}),
     "model load": (sbp.TableModel.load, {"path": "absent"}),
     "evaluate": (sbp.evaluate, {"gold": TABLE, "guess": TABLE}),

@@ -2,6 +2,8 @@
 
 Arguments are compared with their annotations only after a call has failed. So a call that works
 costs almost nothing more, and anything that behaves like the annotated type is still accepted.
+
+A function that passes its `**options` on to a class annotates them as `Annotated[Any, TheClass]`.
 """
 
 import functools
@@ -62,7 +64,9 @@ def _checking(function: Any) -> Any:
         except _SYMPTOMS as error:
             # An outer call explains it better than an inner one, in terms of what the user wrote.
             if isinstance(error, ArgumentTypeError) or not isinstance(error, StringBPError):
-                for complaint in chain(_complaints(function, args, keywords), _about_options(args)):
+                for complaint in chain(
+                    _complaints(function, args, keywords), _about_options(*args, *keywords.values())
+                ):
                     raise ArgumentTypeError(complaint) from error
             raise
 
@@ -82,26 +86,38 @@ def _complaints(
     yield from _mismatches(function, given)
 
 
-def _about_options(args: tuple[Any, ...]) -> Iterator[str]:
-    """A constructor may only have stored an argument, as an attribute, for a method to fail on."""
-    if args and hasattr(constructor := type(args[0]).__init__, "_explains_wrong_types"):
-        names, stored = inspect.signature(constructor).parameters, getattr(args[0], "__dict__", {})
-        yield from _mismatches(constructor, {n: stored[n] for n in names if n in stored})
+def _about_options(*arguments: Any) -> Iterator[str]:
+    """A constructor may only have stored an argument, as an attribute, for a later call to fail."""
+    for each in arguments:
+        if hasattr(constructor := type(each).__init__, "_explains_wrong_types"):
+            yield from _mismatches(constructor, _named(constructor, getattr(each, "__dict__", {})))
 
 
-def _mismatches(function: Any, given: Mapping[str, Any]) -> Iterator[str]:
+def _named(function: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the values for which the function has a parameter of their own."""
+    parameters = inspect.signature(function).parameters.values()
+    names = (p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return {name: values[name] for name in names if name in values}
+
+
+def _mismatches(function: Any, given: Mapping[str, Any], called: str = "") -> Iterator[str]:
     signature = inspect.signature(function)
+    called = called or function.__qualname__.removesuffix(".__init__")
     for name, value in given.items():
         parameter = signature.parameters[name]
         if parameter.annotation is parameter.empty:
             continue
+        if parameter.kind is parameter.VAR_KEYWORD and (
+            receivers := getattr(parameter.annotation, "__metadata__", ())
+        ):
+            constructor = receivers[0].__init__
+            yield from _mismatches(constructor, _named(constructor, value), called)
         wanted = _resolved(parameter.annotation, inspect.unwrap(function).__globals__)
         values = [value]
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             values = list(value.values() if isinstance(value, dict) else value)
         for each in values:
             if not _fits(each, wanted):
-                called = function.__qualname__.removesuffix(".__init__")
                 yield (
                     f"{called}: {name} must be {_shown(wanted)}, "
                     f"not the {type(each).__name__} {reprlib.repr(each)}"
@@ -113,7 +129,9 @@ def _resolved(annotation: Any, names: dict[str, Any]) -> object:
 
     def holder() -> None: ...
 
-    holder.__annotations__, found = {"value": annotation}, dict[str, Any]()
+    # If pandas is not loaded, no value is a data frame.
+    pandas = sys.modules.get("pandas", types.SimpleNamespace(DataFrame=type("DataFrame", (), {})))
+    holder.__annotations__, found = {"value": annotation}, dict[str, Any](pd=pandas)
     while True:
         try:
             return typing.get_type_hints(holder, names, found)["value"]
@@ -132,7 +150,10 @@ def _fits(value: object, wanted: object) -> bool:
 
     origin, parts = typing.get_origin(wanted), typing.get_args(wanted)
     if origin in (typing.Union, types.UnionType):
-        return any(_fits(value, part) for part in parts)
+        # A dict is also an iterable of its keys, but is taken for a mapping where one is allowed.
+        mappings = [part for part in parts if typing.get_origin(part) is Mapping]
+        choices = mappings if mappings and isinstance(value, Mapping) else parts
+        return any(_fits(value, part) for part in choices)
     # typeguard does not look into an iterable, which might be used up. A collection cannot be.
     if origin is Iterable and parts and isinstance(value, Collection):
         return all(_fits(item, parts[0]) for item in value)

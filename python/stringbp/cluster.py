@@ -46,6 +46,8 @@ def map_on(
     `work` must pickle, and may be large: each worker gets it, and unpacks it, once. The scheduler
     keeps a copy, so that it can repeat whatever a lost worker had done.
     """
+    if not hasattr(client, "submit"):
+        raise InputError(f"client must be a distributed.Client, not {client!r}")
     import dask.config
 
     pending: deque[Any] = deque()

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from itertools import chain, islice, tee
 from operator import itemgetter
 from os import PathLike
-from typing import Any, BinaryIO, Self
+from typing import Annotated, Any, BinaryIO, Self
 
 from stringbp.cluster import Client
 from stringbp.completion.evidence import Answers
@@ -43,7 +43,7 @@ class TableStream:
         encoding: str = "utf-8",
         add_missing: bool = False,
         like: Mapping[str, Any] | None = None,
-        **options: Any,
+        **options: Annotated[Any, Options],
     ) -> None:
         self._shortfalls: Shortfalls | None = None
         with ExitStack() as files:

@@ -57,6 +57,8 @@ class EditData:
         """A user's choices, checked, for two columns without rows."""
         if isinstance(templates, str) or not templates:
             raise InputError("templates must be a list of one or more strings")
+        if analogy not in (True, False):
+            raise InputError(f"analogy must be True or False, not {analogy!r}")
         for template in templates:
             parse_template(template, list(classes or ()))
         return cls(NO_PAIRS.tags, [], tuple(templates), dict(classes or {}), analogy)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _SECONDS_PER_CHECKPOINT = 30
 class Sampler:
     """A Markov chain over the ways to divide a corpus into patterns. See `SamplerOptions`."""
 
-    def __init__(self, corpus: Corpus, **options: Any) -> None:
+    def __init__(self, corpus: Corpus, **options: Annotated[Any, SamplerOptions]) -> None:
         self.corpus = corpus
         if options.get("concentration") is None:
             options["concentration"] = len(corpus.target.words) / 10

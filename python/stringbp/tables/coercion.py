@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from stringbp.errors import InputError
 from stringbp.storage import StrPath
@@ -17,7 +17,7 @@ from stringbp.tables.table import Table, from_sources, make_table
 if TYPE_CHECKING:
     import pandas as pd
 
-TableLike: TypeAlias = "Table | StrPath | pd.DataFrame"
+TableLike: TypeAlias = Union[Table, StrPath, "pd.DataFrame"]
 
 
 def as_tables(given: Sequence[TableLike], like: Mapping[str, Any] | None = None) -> list[Table]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from stringbp.errors import InputError
 from stringbp.extras import require
@@ -107,7 +107,7 @@ class Table:
         records: Iterable[Mapping[str, object]],
         *,
         like: Mapping[str, Any] | None = None,
-        **options: Any,
+        **options: Annotated[Any, Options],
     ) -> "Table":
         """Makes a table of a dictionary a row, with the options of `read`.
 
@@ -120,7 +120,11 @@ class Table:
 
     @classmethod
     def from_frame(
-        cls, frame: "pd.DataFrame", *, like: Mapping[str, Any] | None = None, **options: Any
+        cls,
+        frame: "pd.DataFrame",
+        *,
+        like: Mapping[str, Any] | None = None,
+        **options: Annotated[Any, Options],
     ) -> "Table":
         """Like `from_records`, for a pandas data frame. Its index is kept but not read."""
         return from_sources([read_frame(frame)], Options(**options), like or {})[0]
@@ -356,6 +360,8 @@ class Table:
         """Returns a wide table with more columns of forms at its right, which hold only holes."""
         if not isinstance(layout := self._layout, Wide):
             raise InputError(f"{self.name}: only a wide table can be given more columns")
+        if isinstance(names, str) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"give the names of the new columns as a list of str, not {names!r}")
         width = max(map(len, self._sheet.records))
         fields = {name: place for place, name in enumerate(names, width)}
         changes = {(layout.header, place): name for name, place in fields.items()}
