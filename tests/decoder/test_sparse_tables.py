@@ -66,6 +66,14 @@ def test_a_saved_model_gives_the_same_answers_and_takes_new_columns(nouns, tmp_p
     )
 
 
+def test_a_loaded_model_chooses_its_factors_again(nouns, tmp_path):
+    easy = sbp.Table.from_records({"one": "".join(r), "many": "".join(r) + "s"} for r in roots(20))
+    nouns[2].save(tmp_path / "auto")
+    assert "on each edge: edit\n" in repr(sbp.TableModel.load(tmp_path / "auto").fit(easy))
+    sbp.TableModel(factor="edit").fit(easy).save(tmp_path / "edit")
+    assert "on each edge: edit\n" in repr(sbp.TableModel.load(tmp_path / "edit").fit(nouns[0]))
+
+
 def test_explain_names_the_affix_of_each_tag(nouns):
     table, _, model = nouns
     found = sbp.explain(table, 120, NEW[0], model)

@@ -46,6 +46,7 @@ class Fitted:
             rightly, and of how many. None for a model that was saved without this.
         known: The forms of each word that it learned from.
         chosen_root: The root that the user named, if any.
+        chooses_factors: Whether the option `factor` was "auto", so that a refit chooses again.
     """
 
     columns: Columns
@@ -62,6 +63,7 @@ class Fitted:
     added: AddedFactors = field(default_factory=AddedFactors)
     seed: int = 0
     chosen_root: str | None = None
+    chooses_factors: bool = False
 
     @property
     def data(self) -> EditData:
@@ -180,6 +182,7 @@ class Fitted:
             "added": added,
             "seed": self.seed,
             "chosen_root": self.chosen_root,
+            "chooses_factors": self.chooses_factors,
         }
         return meta, self.edit.state()[1] | rows | words | weights | machines
 

@@ -138,6 +138,7 @@ class TableModel(Drawable):
             known=trainer.added.without_banned(known),
             seed=self.seed,
             chosen_root=self.root,
+            chooses_factors="auto" in self._factors,
         )
         return self
 
@@ -391,10 +392,11 @@ class TableModel(Drawable):
             fitted = Fitted.from_state(*state)
             names, data = fitted.columns.names, fitted.data
             edit = EditFactor(data.templates, classes=data.classes, analogy=data.analogy)
+            named = [edit if name == "edit" else name for name in fitted.factors]
             is_given = fitted.family == "given"
             model = cls(
                 [(names[s], names[t]) for s, t in fitted.edges] if is_given else fitted.family,
-                factor=[edit if name == "edit" else name for name in fitted.factors],
+                factor="auto" if fitted.chooses_factors else named,
                 effort=fitted.effort,
                 root=fitted.chosen_root,
                 hidden=fitted.columns.hidden_names,

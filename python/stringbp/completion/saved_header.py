@@ -48,6 +48,7 @@ class _Header:
     known: KnownWords = field(default_factory=KnownWords)
     seed: _Tally = 0
     chosen_root: str | None = None
+    chooses_factors: bool = False
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:
