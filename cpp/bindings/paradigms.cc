@@ -46,21 +46,13 @@ py::tuple SegmentForms(const Strings& forms, Kind kind) {
   return py::make_tuple(texts(segmentation.stem), exponents);
 }
 
-// For each pair of indices into `forms`, a hash of their alternation and whether it leaves the
-// inside of the word alone.
-py::tuple HashAlternations(const Strings& forms, const Array<int64_t>& sources,
-                           const Array<int64_t>& targets, int threads) {
+// For each pair of indices into `forms`, a hash of their alternation.
+Array<uint64_t> HashAlternations(const Strings& forms, const Array<int64_t>& sources,
+                                 const Array<int64_t>& targets, int threads) {
   const std::vector<int64_t> from = ToVector(sources), to = ToVector(targets);
-  std::vector<uint64_t> hashes(from.size());
-  std::vector<uint8_t> affixal(from.size());
-  WithoutGil([&] {
-    ParallelFor(from.size(), threads, [&](size_t i) {
-      const Alternation alternation(forms.at(from[i]), forms.at(to.at(i)));
-      hashes[i] = alternation.Hash();
-      affixal[i] = (alternation.head.from + alternation.tail.from).find(kAny) == String::npos;
-    });
-  });
-  return py::make_tuple(ToArray(hashes), ToArray(affixal));
+  return ToArray(MapWithoutGil(from.size(), threads, [&](size_t i) {
+    return Alternation(forms.at(from[i]), forms.at(to.at(i))).Hash();
+  }));
 }
 
 // For each pair of columns, which list a form or an empty string for every row.

@@ -152,6 +152,24 @@ def test_planted_sound_laws_are_recovered(seed):
     json.dumps(found.to_json())
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "share", "holds_paradigms"),
+    [
+        ("{}te", "{}e", 1, True),
+        ("auf{}t", "aufzu{}n", 1, True),
+        ("{}t", "ge{}t", 0.4, True),
+        ("{}l", "{}r", 0.4, False),
+        ("{}u", "{}", 0.4, False),
+    ],
+)
+def test_pairs_are_told_to_be_paradigms_or_sounds(one, other, share, holds_paradigms):
+    rows = [{"a": one.format(stem), "b": other.format(stem)} for stem in stems(40)]
+    for row in rows[round(40 * share) :]:
+        row["a"] = row["b"] = row["a"][:5]
+    found = sbp.rules(sbp.Table.from_records(rows))
+    assert (bool(found.paradigms), bool(found.sounds)) == (holds_paradigms, not holds_paradigms)
+
+
 def test_tables_with_little_in_them():
     lonely = sbp.Table.from_records([{"a": "x", "b": "-"}, {"a": "-", "b": "y"}])
     assert str(sbp.rules(lonely, kind="paradigms")) == "No row has two forms to compare."

@@ -171,7 +171,7 @@ class _Doubts:
             cases.append(np.array(np.broadcast_arrays(rows, one, other)))
         rows, ones, others = np.concatenate(cases, axis=1)
         left, right = forms[rows, ones], forms[rows, others]
-        hashes, _ = _core.hash_alternations(texts, left, right, threads)
+        hashes = _core.hash_alternations(texts, left, right, threads)
         hashes[(left == 0) | (right == 0)] = 0  # Holes without guesses are all alike.
         keys = hashes + (ones * len(self._names) + others).astype(np.uint64)
         distinct, links = np.unique(keys, return_inverse=True)

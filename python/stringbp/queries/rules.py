@@ -3,12 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from stringbp import _core
+from stringbp.completion.categories import symbol_change
 from stringbp.completion.items import Columns
 from stringbp.completion.model import TableModel
 from stringbp.completion.progress import Progress
@@ -83,8 +80,11 @@ def rules(
 
 
 def _holds_paradigms(table: Table, columns: Columns) -> bool:
-    """Whether the headers are tags, or else many forms differ from their row's first by affixes
-    that recur. Sound laws leave many words alone, and change the insides of the others.
+    """Whether the headers are tags, or else many forms differ from their row's first by affixes.
+
+    A recurring change is taken for an affix if it adds or removes several symbols, or if it is
+    common in a column that differs in most rows. A sound law seldom does either: it changes one
+    sound, and only in the words that have it.
     """
     if table.is_word_list:
         return False
@@ -98,17 +98,19 @@ def _holds_paradigms(table: Table, columns: Columns) -> bool:
         (first, base), *others = word.given.items()
         for column, form in others:
             pairs[first, column].append((base, form))
-    affixal = judged = 0
+    affixal = differing = 0
     for forms in pairs.values():
-        differs = np.array([base != form for base, form in forms])
-        if differs.mean() > 0.5:  # Other pairs of columns may be syncretic.
-            sources = 2 * np.arange(len(forms))
-            hashes, at_edges = _core.hash_alternations([*chain(*forms)], sources, sources + 1, 1)
-            _, alternation, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-            recurs = counts[alternation] >= min(2, len(forms))
-            affixal += int(np.count_nonzero(differs & recurs & (at_edges > 0)))
-            judged += len(forms)
-    return 4 * affixal > judged
+        changes = Counter(
+            (symbol_change(base, form), len(form) - len(base))
+            for base, form in forms
+            if base != form
+        )
+        differing += changes.total()
+        least = len(forms) / 4 if 2 * changes.total() > len(forms) else len(forms)
+        for (_, growth), count in changes.items():
+            if count >= min(2, len(forms)) and (abs(growth) > 1 or count > least):
+                affixal += count
+    return 4 * affixal > differing
 
 
 def _inflection(table: Table, part: str, words: Sequence[Word], threads: int) -> Inflection:
