@@ -38,6 +38,15 @@ def test_what_is_unseen_is_named_and_never_copied_or_trusted(
     )
 
 
+def test_a_pattern_lets_no_letters_into_pronunciations(complete, tmp_path):
+    complete(
+        "--forbid output=z --candidates c.tsv --nbest 20", new_txt="mzp\nmozp\n", known_tsv=LEXICON
+    )
+    found = (tmp_path / "c.tsv").read_text().splitlines()[1:]
+    assert found
+    assert {phone for line in found for phone in line.split("\t")[3].split()} <= {*PHONES.values()}
+
+
 def test_each_hole_that_stays_has_a_reason(complete):
     text = "n,a,b,c\n" + lines((str(n), s, s + "n", "-") for n, s in enumerate(STEMS))
     errors = complete(t_csv=text + "98,lopa,lopan,\n99,,,-\n").err

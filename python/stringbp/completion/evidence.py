@@ -6,6 +6,8 @@ from dataclasses import replace
 from stringbp.automata import Text
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.unseen_symbols import BackedOff
+from stringbp.factors.ready_made import LengthLimit
+from stringbp.factors.regex import Regex
 from stringbp.tables.row import Row
 
 Answers = dict[str, list[tuple[str, float]]]
@@ -58,10 +60,16 @@ class Evidence:
         return answers
 
     def test_for(self, hole: str) -> Callable[[Text], bool]:
-        """Tells whether a string can be an answer. A user's factor may bring symbols of its own."""
+        """Tells whether a string can be an answer. A user's factor may bring symbols of its own.
+
+        A pattern brings only those that it names.
+        """
         fitted = self._fitted
-        is_open = hole in fitted.words or any(hole in each.columns for each in fitted.added.given)
-        return bool if is_open else self._backed_off.test_for(hole)
+        added = [each.factor for each in fitted.added.given if hole in each.columns]
+        if hole in fitted.words or not all(isinstance(f, Regex | LengthLimit) for f in added):
+            return bool
+        named = "".join(f.pattern for f in added if isinstance(f, Regex) and not f.forbid)
+        return self._backed_off.test_for(hole, named)
 
     def trust(self, hole: str, without: str | None = None) -> float:
         """What the solver's probabilities are multiplied by, for what is unsure in the row."""

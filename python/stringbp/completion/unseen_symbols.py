@@ -121,18 +121,21 @@ class BackedOff:
         """Whether nothing but the case of letters has changed."""
         return not any(change.unseen or change.base_letters for change in self._changes.values())
 
-    def test_for(self, hole: str) -> Callable[[Text], bool]:
-        """Tells whether a string can be an answer: it has no symbol from another alphabet."""
+    def test_for(self, hole: str, also: Iterable[str] = ()) -> Callable[[Text], bool]:
+        """Tells whether a string can be an answer: it has no symbol from another alphabet, unless
+        that is `also` allowed.
+        """
         own = self._alphabets.get(hole)
         if own is None or len(own.columns) == len(self._alphabets):
             return _has_letters
         allowed = own.known.union(
+            also,
             *(
                 symbols_of(form, own.is_segmented)
                 for column, forms in self.row.forms.items()
                 if self._alphabets.get(column, own) is own
                 for form in forms
-            )
+            ),
         )
         return lambda text: allowed.issuperset(text) and _has_letters(text)
 
