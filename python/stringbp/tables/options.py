@@ -11,7 +11,7 @@ HOLE_MARKS = {"empty": ("",), "question": ("?",), "both": ("", "?")}
 ALL = "all"
 LEXICON_SUFFIXES = (".dict", ".dic", ".lex", ".lexicon")
 NO_VARIANTS = "none"
-ROLES = FORMS, CATEGORY, ID, CARRIED = "forms", "category", "id", "carried"
+FORMS, CATEGORY, ID, CARRIED = "forms", "category", "id", "carried"
 DECODINGS = ("best", "edit-distance")
 DEFAULT_NBEST = 5
 WORD_FILE_KINDS = ("auto", "list", "text")
