@@ -33,11 +33,12 @@ _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
 
 
 class Fold(NamedTuple):
-    """Items by their row, and a solver that has learned nothing from them."""
+    """Items by their row, and a solver and an edit model that have learned nothing from them."""
 
     fitted: Fitted
     solver: Solver
     items: Mapping[int, Item]
+    edit: EditModel
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ class Trainer:
                 folds[fitted.fold_of(item.number)][row] = item
             left = folds.pop(-1, {})
             for fold, held_out in sorted(folds.items()):
-                yield Fold(fitted, fitted.without_fold(fold).solver(self.threads), held_out)
+                model = fitted.without_fold(fold)
+                yield Fold(fitted, model.solver(self.threads), held_out, model.edit)
             if not left:
                 return
             numbers = {item.number for item in left.values()}

@@ -10,12 +10,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from stringbp._core import StringList
 from stringbp.coefficients import section
 from stringbp.completion.categories import symbol_change
 from stringbp.completion.items import Item
@@ -26,6 +27,7 @@ from stringbp.completion.solver import Solution
 from stringbp.completion.training import Fold
 from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.errors import InputError
+from stringbp.factors.edges import EdgeQuery
 from stringbp.queries.completed import tables_for
 from stringbp.queries.incoming_messages import IncomingMessages, unfloored_probabilities
 from stringbp.queries.nearest_neighbours import already_learned
@@ -40,6 +42,9 @@ _TURNS = 12
 _CULPRITS_TRIED, _ROUNDS = 3, 3
 _WORTH_A_LOOK = 0.02
 """A cell with this much doubt may be what makes its neighbour look wrong."""
+
+_CONFIRMED = 0.8
+"""A cell to which its most reliable source gives this probability is taken to be right."""
 
 _LEAST = 1e-12
 _SAME_MISTAKES, _SAME_MISTAKE_RATE = 3, 0.002
@@ -114,14 +119,14 @@ def check(
                 f"{table.name}: the model learned from these rows, so it cannot judge them; "
                 "check without the model"
             )
-        folds = [Fold(fitted, fitted.solver(model.threads), new)]
+        folds = [Fold(fitted, fitted.solver(model.threads), new, fitted.edit)]
 
     in_columns = Counter(cell for row in table.rows for cell in row.forms.items())
     suspects: list[Suspect] = []
     differences: Counter[tuple[str, object]] = Counter()
     judged, done = 0, len(learned)
     for fold in folds:
-        judge = _Judge(fold, table, in_columns, min(threshold, _WORTH_A_LOOK))
+        judge = _Judge(fold, table, in_columns, min(threshold, _WORTH_A_LOOK), model.threads)
         suspects += judge.suspects()
         differences.update(judge.differences.values())
         judged, done = judged + len(judge.judged), done + len(fold.items)
@@ -163,11 +168,15 @@ def suspect_lines(table: Table, suspects: Iterable[Suspect]) -> bytes:
 
 
 class _Question(NamedTuple):
-    """Asks for some cells of a row, and does not believe those that are `barred`."""
+    """Hides some cells of a row, and does not believe those that are `barred`.
+
+    It asks for the hidden cells that are not `confirmed`.
+    """
 
     row: int
     columns: tuple[int, ...]
     barred: tuple[int, ...] = ()
+    confirmed: tuple[int, ...] = ()
 
 
 class DoubtFeatures(NamedTuple):
@@ -226,9 +235,10 @@ class _Judge:
         table: Table,
         in_columns: Mapping[tuple[str, tuple[str, ...]], int],
         threshold: float,
+        threads: int,
     ) -> None:
         self._fold, self._table, self._in_columns = fold, table, in_columns
-        self._columns, self._threshold = fold.fitted.columns, threshold
+        self._columns, self._threshold, self._threads = fold.fitted.columns, threshold, threads
         self.judged: set[tuple[int, int]] = set()
         self.differences: dict[tuple[int, int], tuple[str, object]] = {}
 
@@ -239,7 +249,7 @@ class _Judge:
             for row, groups in twins.items()
             for turn in range(min(len(groups), _TURNS))
         ]
-        accused = {row: verdicts for (row, _), verdicts in self._ask(turns).items()}
+        accused = {row: v for (row, _), v in self._ask(self._unconfirmed(turns)).items()}
         # A cell that was hidden along with others is judged again by itself.
         crowded = {row: accused.pop(row) for row in [*accused] if len(twins[row]) > _TURNS}
         alone = [q for row in crowded for q in _retrials(row, twins[row], crowded[row], ())]
@@ -272,17 +282,47 @@ class _Judge:
         for row, verdicts in accused.items():
             yield from (self._suspect(row, *each, cleared=()) for each in verdicts.items())
 
+    def _unconfirmed(self, questions: Sequence[_Question]) -> list[_Question]:
+        """The questions, less the cells that their most reliable source predicts almost surely.
+
+        Most cells are such, and to score one form costs far less than to search on every edge.
+        """
+        if self._fold.fitted.added:  # The edit model knows nothing of what they ban.
+            return [*questions]
+        edit, kind = self._fold.edit, self._columns.kind
+        cells, queries, forms = [], [], []
+        for row, columns, *_ in questions:
+            item = self._fold.items[row]
+            rest = item.without(frozenset(columns))
+            if not (sources := [*rest.forms]):
+                continue
+            encoded = edit.encode_row(rest.edit_row())
+            best = edit.reliability[np.ix_(sources, columns)].argmax(axis=0).tolist()
+            for column, source in zip(columns, map(sources.__getitem__, best), strict=True):
+                inputs = StringList(item.forms[source][:1], kind=kind)
+                cells.append((row, column))
+                queries.append(EdgeQuery(source, column, inputs, encoded))
+                forms.append(StringList(item.forms[column], kind=kind))
+        scores = edit.log_probabilities(queries, forms, self._threads)
+        confirmed = {*compress(cells, (each.max() > math.log(_CONFIRMED) for each in scores))}
+        self.judged |= confirmed
+        return [
+            each._replace(confirmed=tuple(c for c in each.columns if (each.row, c) in confirmed))
+            for each in questions
+        ]
+
     def _ask(self, questions: Sequence[_Question]) -> dict[tuple[int, tuple[int, ...]], _Verdicts]:
         """The verdicts that reach the threshold, by row and barred cells."""
         items = []
-        for row, columns, barred in questions:
+        for row, columns, barred, confirmed in questions:
             item, gone = self._fold.items[row], {*columns, *barred}
             forms = {column: each for column, each in item.forms.items() if column not in gone}
-            items.append(item._replace(forms=forms, holes=columns))
+            holes = tuple(column for column in columns if column not in confirmed)
+            items.append(item._replace(forms=forms, holes=holes))
         found: dict[tuple[int, tuple[int, ...]], _Verdicts] = defaultdict(dict)
         for _, solutions in self._fold.solver.solve(items, with_beliefs=True):
             for index, answers in groupby(solutions, lambda solution: solution.row):
-                row, _, barred = questions[index]
+                row, _, barred, _ = questions[index]
                 verdicts = {s.column: self._verdict(row, s) for s in answers}
                 self.judged.update((row, column) for column in verdicts)
                 given = self._fold.items[row].forms
