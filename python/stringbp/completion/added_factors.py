@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -216,6 +217,15 @@ class AddedFactors:
             support = _core.Support(reduce(mul, acceptors).machine) if acceptors else None
         is_regular = support is not None and len(acceptors) == len(unary)
         return Constraint([each.factor for each in unary], support, is_regular)
+
+
+def joined_holes(holes: Iterable[tuple[int, Iterable[int]]]) -> list[list[int]]:
+    """The groups of holes that one factor joins, given each hole's row and added factors."""
+    groups = defaultdict(list)
+    for hole, (row, numbers) in enumerate(holes):
+        for number in numbers:
+            groups[row, number].append(hole)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _is_closed(factor: Factor) -> bool:

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from stringbp.automata import Kind, Text
+from stringbp.completion.added_factors import joined_holes
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.solver import Solution
@@ -28,7 +29,8 @@ def rank_answers(
     if not solutions:
         return
     outcomes = Outcomes.of([solution.outcome for solution in solutions])
-    probabilities = factor_weights.probabilities(outcomes).tolist()
+    joined = joined_holes((solution.row, solution.added.values()) for solution in solutions)
+    probabilities = factor_weights.probabilities(outcomes, joined).tolist()
     likeliest = outcomes.ranking()
     for solution, start in zip(solutions, outcomes.hole_starts.tolist(), strict=True):
         texts = solution.candidates.texts(kind)

@@ -75,6 +75,14 @@ class Evidence:
         """What the solver's probabilities are multiplied by, for what is unsure in the row."""
         return self._trust * self._backed_off.trust(hole, without)
 
+    def discounted(self, answers: Answers) -> Answers:
+        """The row's answers, made less sure where the pattern of holes speaks against them."""
+        if (bias := self._fitted.corpus_bias) is None:
+            return answers
+        best = {hole: answers[hole][0] for hole in self.row.holes if hole in answers}
+        trusts = bias.trusts(self._extended.forms, best)
+        return answers | {c: [(f, trust * p) for f, p in answers[c]] for c, trust in trusts.items()}
+
     def spell(self, hole: str, text: Text) -> str:
         """The solver's string as the user would write it."""
         sources = [form for forms in self._extended.forms.values() for form in forms]

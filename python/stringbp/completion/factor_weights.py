@@ -5,7 +5,7 @@ message is raised to a power. Each also has a floor, so that no one expert can v
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -95,14 +95,20 @@ class FactorWeights:
         is_edge: Floats = features[:, 0]
         return np.exp(features @ _vector(self.floor, FEATURES)) * is_edge
 
-    def probabilities(self, outcomes: Outcomes) -> Floats:
-        """The probability that each candidate is right. A hole's may sum to less than 1."""
+    def probabilities(self, outcomes: Outcomes, sources: Sequence[Collection[int]] = ()) -> Floats:
+        """The probability that each candidate is right. A hole's may sum to less than 1.
+
+        `sources` has the groups of holes that an added factor joins. A hole without trained edges
+        takes on the doubt of those that it is made from.
+        """
         beliefs = np.exp(outcomes.log_beliefs)
         best, evidence = self._confidence_features(outcomes)
         of_best = _sigmoid(evidence @ _vector(self.confidence, _CONFIDENCE_FEATURES))
         edge_entries = outcomes.features[outcomes.message_of_entry, 0]
         has_edge = _sums(outcomes.candidate_of_entry, edge_entries)[best] > 0
         of_best = np.where(has_edge, of_best, beliefs[best])  # Added factors have no features.
+        if sources:
+            of_best = _inherited(of_best, beliefs[best], has_edge, sources)
         # The others shrink as the best does, or to fit in what it leaves.
         rest = (1 - beliefs[best]).clip(min=1e-12)
         scale = np.minimum(of_best / beliefs[best], (1 - of_best) / rest)
@@ -217,6 +223,24 @@ class FactorWeights:
             *means,
         )
         return best, np.array(evidence).T
+
+
+def _inherited(
+    of_best: Floats, beliefs: Floats, has_edge: NDArray[np.bool_], groups: Sequence[Collection[int]]
+) -> Floats:
+    """Scales the belief of each hole without an edge as calibration scaled those of its sources."""
+    scales = np.where(has_edge, np.minimum(of_best / beliefs, 1), np.nan)
+    found = {hole: scales[hole] for group in groups for hole in group if has_edge[hole]}
+    while reached := {
+        hole: math.prod(found.get(source, 1.0) for source in group)
+        for group in groups
+        if not found.keys().isdisjoint(group)
+        for hole in group
+        if hole not in found
+    }:
+        found |= reached
+    scales[[*found]] = [*found.values()]
+    return np.where(has_edge, of_best, beliefs * np.nan_to_num(scales, nan=1.0))
 
 
 def _has_decoder(outcomes: Outcomes) -> bool:

@@ -10,6 +10,7 @@ from stringbp import _core
 from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactor, AddedFactors
 from stringbp.completion.categories import CategoryClassifier
+from stringbp.completion.corpus_bias import CorpusBias
 from stringbp.completion.edge_models import EdgeModels, restore_models, store_models
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
@@ -64,6 +65,7 @@ class Fitted:
     seed: int = 0
     chosen_root: str | None = None
     chooses_factors: bool = False
+    corpus_bias: CorpusBias | None = None
 
     @property
     def data(self) -> EditData:
@@ -183,6 +185,7 @@ class Fitted:
             "seed": self.seed,
             "chosen_root": self.chosen_root,
             "chooses_factors": self.chooses_factors,
+            "corpus_bias": self.corpus_bias and asdict(self.corpus_bias),
         }
         return meta, self.edit.state()[1] | rows | words | weights | machines
 

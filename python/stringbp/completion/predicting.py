@@ -78,7 +78,7 @@ class Predictor:
                     trust = own.trust(column)
                     found = [(own.spell(column, text), trust * p) for text, p in candidates]
                     answers[row - start][column] = found
-            yield answers
+            yield [*map(Evidence.discounted, evidence[start:stop], answers)]
             start = stop
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from stringbp.completion.corpus_bias import CorpusBias
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns
@@ -49,6 +50,7 @@ class _Header:
     seed: _Tally = 0
     chosen_root: str | None = None
     chooses_factors: bool = False
+    corpus_bias: CorpusBias | None = None
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:

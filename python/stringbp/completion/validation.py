@@ -8,6 +8,7 @@ import numpy as np
 
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_exponents import fit_exponents
+from stringbp.completion.corpus_bias import CorpusBias
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.items import Item
 from stringbp.completion.masking import MaskedRow, Masking, tally
@@ -66,7 +67,10 @@ class Validator:
         best = weights.reweigh(outcomes, former).ranking()[outcomes.hole_starts]
         hits = {(s.row, s.column) for s, place in zip(solutions, best, strict=True) if right[place]}
         held_out = tally(tried, hits, fitted.columns.names)
-        return replace(fitted, added=added, factor_weights=weights, held_out=held_out)
+        bias = CorpusBias.of(self.items, self.masking, fitted.columns)
+        return replace(
+            fitted, added=added, factor_weights=weights, held_out=held_out, corpus_bias=bias
+        )
 
     def count_errors(self, fitted: Fitted) -> tuple[int, int]:
         """How many cells are wrong, and of how many, in a quick test with few holes a row."""

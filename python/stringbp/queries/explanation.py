@@ -143,19 +143,33 @@ class _SolvedHole:
         self._column = fitted.columns.numbers[column]
         (self._item,) = fitted.columns.items([row])
         self._changes = cache(partial(Changes, fitted.data.rows))
-        self._solution = self._solve(self._item)
+        self._solution, self._answers = self._solve(self._item)
 
-    def _solve(self, item: Item) -> Solution | None:
-        batches = self._solver.solve([item], with_beliefs=True)
-        own = (s for _, batch in batches for s in batch if s.column == self._column)
-        return next(filter(self._answers, own), None)
-
-    def _answers(self, solution: Solution, without: str | None = None) -> list[tuple[Text, float]]:
-        factor_weights, kind = self._fitted.factor_weights, self._columns.kind
-        name, count = self._columns.names[self._column], len(solution.candidates)
-        is_allowed, trust = self._evidence.test_for(name), self._evidence.trust(name, without)
-        ranked = next(rank_answers([solution], factor_weights, kind, "best", count))
-        return [(text, trust * p) for text, p in ranked if is_allowed(text)]
+    def _solve(
+        self, item: Item, without: str | None = None
+    ) -> tuple[Solution | None, list[tuple[Text, float]]]:
+        """The hole's solution and answers. Their probabilities depend on the row's other holes."""
+        evidence, names = self._evidence, self._columns.names
+        solutions = [s for _, batch in self._solver.solve([item], with_beliefs=True) for s in batch]
+        count = max((len(each.candidates) for each in solutions), default=0)
+        ranked = rank_answers(
+            solutions,
+            self._fitted.factor_weights,
+            self._columns.kind,
+            "best",
+            count,
+            lambda solution: evidence.test_for(names[solution.column]),
+        )
+        found = {s.column: (s, each) for s, each in zip(solutions, ranked, strict=True) if each}
+        if self._column not in found:
+            return None, []
+        spelled = {
+            names[c]: [(self._spell(c, t), evidence.trust(names[c], without) * p) for t, p in each]
+            for c, (_, each) in found.items()
+        }
+        solution, own = found[self._column]
+        pairs = zip(own, evidence.discounted(spelled)[names[self._column]], strict=True)
+        return solution, [(text, probability) for (text, _), (_, probability) in pairs]
 
     def _spell(self, column: int, text: Text) -> str:
         return self._evidence.spell(self._columns.names[column], text)
@@ -168,7 +182,7 @@ class _SolvedHole:
         if (solution := self._solution) is None:
             return []
         assert solution.beliefs is not None
-        column, answers = self._column, self._answers(solution)
+        column, answers = self._column, self._answers
         places = {text: (rank, probability) for rank, (text, probability) in enumerate(answers, 1)}
         asked = [self._columns.encode(self._columns.names[column], form) for form in more]
         messages_in = IncomingMessages(solution.beliefs, column, asked)
@@ -291,14 +305,15 @@ class _SolvedHole:
 
     def pivots(self, names: Sequence[str]) -> Iterator[Pivot]:
         """Solves the row again without each of these cells."""
-        item, best = self._item, self._solution and self._answers(self._solution)[0][0]
+        item, best = self._item, self._solution and self._answers[0][0]
         for name in names:
             gone = self._columns.numbers[name]
             forms = {column: each for column, each in item.forms.items() if column != gone}
             holes = tuple(sorted({*item.holes, gone}))
-            if (solution := self._solve(item._replace(forms=forms, holes=holes))) is None:
+            _, answers = self._solve(item._replace(forms=forms, holes=holes), name)
+            if not answers:
                 yield Pivot(name, None, 0.0)
                 continue
-            text, probability = self._answers(solution, name)[0]
+            text, probability = answers[0]
             if text != best:
                 yield Pivot(name, self._spell(self._column, text), probability)
