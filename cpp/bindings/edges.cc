@@ -22,10 +22,11 @@ edit::EdgeQuery ToQuery(const QueryTuple& query) {
   return {source, target, inputs, row};
 }
 
+template <auto Score>
 py::list LogProbabilities(const EditChannel& channel, const std::vector<QueryTuple>& queries,
                           const std::vector<const StringList*>& outputs, int threads) {
   const auto rows = MapWithoutGil(queries.size(), threads, [&](size_t i) {
-    return channel.LogProbabilities(ToQuery(queries[i]), *outputs.at(i));
+    return (channel.*Score)(ToQuery(queries[i]), *outputs.at(i));
   });
   py::list matrices;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -69,7 +70,14 @@ void BindEdges(py::module_& module) {
                                        allowed.empty() ? nullptr : allowed.at(i));
              });
            })
-      .def("log_probabilities", LogProbabilities)
+      .def("log_probabilities", LogProbabilities<&EditChannel::LogProbabilities>)
+      .def("analogous_outputs",
+           [](const EditChannel& self, const std::vector<QueryTuple>& queries, int threads) {
+             return MapWithoutGil(queries.size(), threads, [&](size_t i) {
+               return self.AnalogousOutputs(ToQuery(queries[i]));
+             });
+           })
+      .def("log_analogy_probabilities", LogProbabilities<&EditChannel::LogAnalogyProbabilities>)
       .def(
           "send",
           [](const EditChannel& self, const QueryTuple& query) {
@@ -82,6 +90,11 @@ void BindEdges(py::module_& module) {
       const auto& [inputs, outputs, beam] = jobs[i];
       return PoolOutputs(inputs, outputs, k, beam);
     });
+  });
+  module.def("unite_outputs", [](const std::vector<std::vector<const StringList*>>& groups,
+                                 size_t k, double beam, int threads) {
+    return MapWithoutGil(groups.size(), threads,
+                         [&](size_t i) { return UniteOutputs(groups[i], k, beam); });
   });
   module.def("sum_messages", SumMessages);
 }

@@ -56,29 +56,57 @@ const EditBackoff& EditChannel::Backoff(int target) const {
   return backoffs_[target];
 }
 
-std::shared_ptr<ScoredPrediction> EditChannel::Predict(const EdgeQuery& query,
-                                                       const String& input) const {
-  RowContext* const row = query.row;
-  const auto predict = [&] {
-    CheckInterrupt();
-    Setting setting{row, {}};
-    if (row)
-      setting.witnesses =
-          model_->reliability().BestSources(*row, query.target, Setting::kWitnesses);
-    const Form form = model_->corpus().Encode(input);
-    return std::make_shared<ScoredPrediction>(
-        model_->Predict({form, query.source, query.target, row}, setting));
-  };
-  if (!row) return predict();
-  const std::tuple key(query.source, query.target, input);
-  {
+std::shared_ptr<Memo> EditChannel::FindAnalogies(const EdgeQuery& query,
+                                                 const String& input) const {
+  CheckInterrupt();  // It may wait or throw, so no lock is held yet.
+  std::shared_ptr<Memo> memo;
+  if (RowContext* const row = query.row) {
     const std::lock_guard lock(row->mutex);
-    if (const auto found = row->predictions.find(key); found != row->predictions.end())
-      return found->second;
+    std::shared_ptr<Memo>& kept = row->memos[{query.source, query.target, input}];
+    memo = kept ? kept : kept = std::make_shared<Memo>();
+  } else {
+    memo = std::make_shared<Memo>();
   }
-  const auto prediction = predict();  // Unlocked, since the check for interrupts may wait.
-  const std::lock_guard lock(row->mutex);
-  return row->predictions[key] = prediction;
+  std::call_once(memo->has_analogies, [&] {
+    memo->input = model_->corpus().Encode(input);
+    memo->analogies = model_->Analogies({memo->input, query.source, query.target, query.row});
+  });
+  return memo;
+}
+
+std::shared_ptr<Memo> EditChannel::Predict(const EdgeQuery& query, const String& input) const {
+  const std::shared_ptr<Memo> memo = FindAnalogies(query, input);
+  std::call_once(memo->has_prediction, [&] {
+    memo->prediction =
+        model_->Predict({memo->input, query.source, query.target, query.row}, memo->analogies);
+  });
+  return memo;
+}
+
+std::vector<StringList> EditChannel::AnalogousOutputs(const EdgeQuery& query) const {
+  Check(query);
+  std::vector<StringList> lists;
+  for (const String& input : query.inputs.strings) {
+    const auto memo = FindAnalogies(query, input);
+    const auto& [outputs, probabilities, none] = memo->analogies;
+    StringList& list = lists.emplace_back();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      list.Add(model_->corpus().vocabulary().Decode(outputs[i]), std::log(probabilities[i]));
+    }
+  }
+  return lists;
+}
+
+std::vector<double> EditChannel::LogAnalogyProbabilities(const EdgeQuery& query,
+                                                         const StringList& outputs) const {
+  std::vector<double> matrix;
+  for (const auto& [known, log_weights, proven_best] : AnalogousOutputs(query)) {
+    for (const String& output : outputs.strings) {
+      const auto found = std::find(known.begin(), known.end(), output);
+      matrix.push_back(found == known.end() ? kLogZero : log_weights[found - known.begin()]);
+    }
+  }
+  return matrix;
 }
 
 std::vector<StringList> EditChannel::BestOutputs(const EdgeQuery& query, size_t count, double beam,
@@ -92,8 +120,18 @@ std::vector<StringList> EditChannel::BestOutputs(const EdgeQuery& query, size_t 
     const double share = std::exp(log_weights[i] - log_total);
     if (!(share > 0)) continue;
     const size_t wanted = std::min<size_t>(count, std::ceil(8 * count * share) + 4);
-    lists[i] = Likely(Predict(query, inputs[i])->prediction, model_->corpus().vocabulary(), wanted,
-                      std::min(beam / share, 0.5), allowed);
+    const double own_beam = std::min(beam / share, 0.5);
+    const auto memo = Predict(query, inputs[i]);
+    std::unique_lock lock(memo->mutex);
+    if (const auto& last = memo->search;
+        !allowed && last && last->count == wanted && last->beam == own_beam) {
+      lists[i] = last->outputs;
+      continue;
+    }
+    lock.unlock();
+    lists[i] = Likely(memo->prediction, model_->corpus().vocabulary(), wanted, own_beam, allowed);
+    lock.lock();
+    if (!allowed) memo->search = {wanted, own_beam, lists[i]};
   }
   return lists;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -14,25 +15,33 @@
 
 namespace stringbp::edit {
 
-// A prediction, with the log probability of each output that has been scored under it. Sweeps, and
-// an edge's two directions, ask about the same pairs again.
-struct ScoredPrediction {
-  explicit ScoredPrediction(Prediction prediction) : prediction(std::move(prediction)) {}
+// What has been worked out for one input of one edge. Sweeps, an edge's two directions and a hole's
+// ever larger graphs ask the same things again.
+struct Memo {
+  struct Search {
+    size_t count;
+    double beam;
+    StringList outputs;
+  };
 
-  const Prediction prediction;
-  std::mutex mutex;
-  StringList scored;
+  std::once_flag has_analogies, has_prediction;
+  Form input;
+  Analogy::Outcomes analogies;
+  Prediction prediction;
+
+  std::mutex mutex;              // Guards the rest.
+  std::optional<Search> search;  // The last one without a constraint.
+  StringList scored;             // Outputs with their log probabilities.
 };
 
-// What else is known of an item. It remembers the predictions made from it, by source column,
-// target column and input.
+// What else is known of an item. It keeps a memo for each source column, target column and input.
 struct RowContext : Row {
   RowContext(std::shared_ptr<const Model> model, const LabelledRow& row)
       : Row(model->corpus().Encode(row)), model(std::move(model)) {}
 
   const std::shared_ptr<const Model> model;
   std::mutex mutex;
-  std::map<std::tuple<int, int, String>, std::shared_ptr<ScoredPrediction>> predictions;
+  std::map<std::tuple<int, int, String>, std::shared_ptr<Memo>> memos;
 };
 
 struct EdgeQuery {
@@ -55,12 +64,19 @@ class EditChannel {
   // A row for each input, and a column for each output.
   std::vector<double> LogProbabilities(const EdgeQuery& query, const StringList& outputs) const;
 
+  // The same two for analogy alone, which gives most outputs no probability.
+  std::vector<StringList> AnalogousOutputs(const EdgeQuery& query) const;
+  std::vector<double> LogAnalogyProbabilities(const EdgeQuery& query,
+                                              const StringList& outputs) const;
+
   // The exact message to the output.
   Machine Send(const EdgeQuery& query) const;
 
  private:
   void Check(const EdgeQuery& query) const;
-  std::shared_ptr<ScoredPrediction> Predict(const EdgeQuery& query, const String& input) const;
+  // The input's memo, with its analogies; and with its prediction too.
+  std::shared_ptr<Memo> FindAnalogies(const EdgeQuery& query, const String& input) const;
+  std::shared_ptr<Memo> Predict(const EdgeQuery& query, const String& input) const;
   const EditBackoff& Backoff(int target) const;
 
   std::shared_ptr<const Model> model_;

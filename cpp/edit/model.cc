@@ -111,12 +111,20 @@ Learned Model::Store() const {
   return learned;
 }
 
-Prediction Model::Predict(const Task& task, const Setting& setting) const {
+Analogy::Outcomes Model::Analogies(const Task& task) const {
   const Basis& basis = *basis_;
-  Prediction prediction{basis.Transduce(task, *weights_, fold_), {}, 1};
+  if (!basis.uses_analogy) return {};
+  Setting setting{task.row, {}};
+  if (task.row) {
+    setting.witnesses = reliability_.BestSources(*task.row, task.target, Setting::kWitnesses);
+  }
+  return Analogy(basis.corpus, *basis.aligner).Predict(task, setting, basis.analogy_weights);
+}
+
+Prediction Model::Predict(const Task& task, Analogy::Outcomes analogies) const {
+  const Basis& basis = *basis_;
+  Prediction prediction{basis.Transduce(task, *weights_, fold_), std::move(analogies), 1};
   if (!basis.uses_analogy) return prediction;
-  const Analogy analogy(basis.corpus, *basis.aligner);
-  prediction.analogies = analogy.Predict(task, setting, basis.analogy_weights);
   const Basis::MixingVector features = basis.MixingFeatures(task.source, task.target, reliability_);
   const double logit =
       std::inner_product(features.begin(), features.end(), basis.mixing_weights.begin(), 0.0);

@@ -105,7 +105,9 @@ class Model {
   static Model Restore(const Specification& specification, Learned learned);
   Learned Store() const;
 
-  Prediction Predict(const Task& task, const Setting& setting) const;
+  // Unless the model uses analogy, there are no outputs.
+  Analogy::Outcomes Analogies(const Task& task) const;
+  Prediction Predict(const Task& task, Analogy::Outcomes analogies) const;
 
   const Basis& basis() const { return *basis_; }
   const EditCorpus& corpus() const { return basis_->corpus; }

@@ -1,11 +1,25 @@
 #include "lists/edges.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/log_math.h"
 #include "lists/lists.h"
 
 namespace stringbp {
+namespace {
+
+StringList BestWithinBeam(const StringList& list, size_t k, double beam) {
+  StringList best = Best(list, k);
+  while (best.size() > 1 && best.log_weights.back() < best.log_weights[0] + std::log(beam)) {
+    best.strings.pop_back();
+    best.log_weights.pop_back();
+  }
+  best.proven_best = false;
+  return best;
+}
+
+}  // namespace
 
 StringList PoolOutputs(const StringList& inputs, const std::vector<const StringList*>& outputs,
                        size_t k, double beam) {
@@ -15,13 +29,20 @@ StringList PoolOutputs(const StringList& inputs, const std::vector<const StringL
       all.Add(outputs[i]->strings[j], inputs.log_weights[i] + outputs[i]->log_weights[j]);
     }
   }
-  StringList best = Best(inputs.size() > 1 ? MergeDuplicates(all) : all, k);
-  while (best.size() > 1 && best.log_weights.back() < best.log_weights[0] + std::log(beam)) {
-    best.strings.pop_back();
-    best.log_weights.pop_back();
+  return BestWithinBeam(inputs.size() > 1 ? MergeDuplicates(all) : all, k, beam);
+}
+
+StringList UniteOutputs(const std::vector<const StringList*>& outputs, size_t k, double beam) {
+  StringList united;
+  const std::vector<String>& known = united.strings;
+  for (const StringList* list : outputs) {
+    if (!list) continue;
+    for (String& string : BestWithinBeam(*list, k, beam).strings) {
+      if (std::find(known.begin(), known.end(), string) == known.end())
+        united.Add(std::move(string), 0);
+    }
   }
-  best.proven_best = false;
-  return best;
+  return united;
 }
 
 std::vector<double> SumMessage(const double* log_probabilities, const StringList& incoming,

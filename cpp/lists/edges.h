@@ -12,6 +12,10 @@ namespace stringbp {
 StringList PoolOutputs(const StringList& inputs, const std::vector<const StringList*>& outputs,
                        size_t k, double beam);
 
+// The candidates of a variable whose neighbours are all observed: the strings that PoolOutputs
+// keeps of each list, in order of first appearance, with weight 1.
+StringList UniteOutputs(const std::vector<const StringList*>& outputs, size_t k, double beam);
+
 // The log message through the potential p(output | input) + floor. `log_probabilities` has a row
 // for each input and a column for each output. `incoming` is the message from the inputs if
 // `to_output`, or else from the outputs, and the other side has `count` strings.

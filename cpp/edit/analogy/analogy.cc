@@ -1,70 +1,19 @@
 #include "edit/analogy/analogy.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <tuple>
 
+#include "edit/analogy/exemplars.h"
+#include "edit/analogy/features.h"
 #include "edit/analogy/script.h"
 
 namespace stringbp::edit {
 namespace {
 
-// The offsets of the weights. A feature with several values has one weight for each.
-enum Feature {
-  // Of an exemplar pair, beside the input.
-  kSuffixMatch = 0,
-  kPrefixMatch = kSuffixMatch + 9,
-  kShapeMatch = kPrefixMatch + 6,
-  kVowelMatch = kShapeMatch + 4,
-  kLengthGap = kVowelMatch + 4,
-  kOrigin = kLengthGap + 4,
-  kAgreement = kOrigin + 8,
-  kBestWitness = kAgreement + 16,
-  kWitnessSuffix = kBestWitness + 3,
-  kFirstWord = kWitnessSuffix + 6,
-  // Of a script, applied to the input.
-  kLogExemplars = kFirstWord + 7,
-  kEdits,
-  kReplaced = kEdits + 4,
-  kBeforeSpace,
-  kInner,
-  kLeftMatch,
-  kRightMatch,
-  kClassMatch,
-  kSameFromStart,
-  kSameFromEnd,
-  kSameVowelsBefore,
-  kSameVowelsAfter,
-  kSameHead,
-  kSameTail,
-  // Of the outcome that no script is right.
-  kNone,
-  kNoneByExemplars,
-  kNoneByScripts,
-  // Of an exemplar's row, beside the input's.
-  kCategories,
-  kFeatureCount = kCategories + Analogy::kCategoryWeights,
-};
+using namespace analogy_features;
 
-constexpr size_t kSuffixNeighbours = 160;
-constexpr size_t kPrefixNeighbours = 48;
-constexpr size_t kEnoughExemplars = 24;  // With fewer, parallel columns lend theirs.
-constexpr size_t kMaxBorrowed = 96;
 constexpr size_t kMaxScripts = 16;
 constexpr double kScriptBeam = 1e-3;
-// An exemplar with a form longer than this, and several times as long as the input, is passed over.
-// It would have to be aligned again for every input, and is like none of them.
-constexpr size_t kLongForm = 200, kMaxLengthRatio = 4;
-
-// A known pair of forms that the input might follow.
-struct Exemplar {
-  const Form *x, *y;
-  uint32_t script;
-  int prefix;  // How many symbols it shares with the start of the input.
-  double mass;
-  std::array<uint8_t, 11> features;
-};
 
 using Features = std::vector<std::pair<int, double>>;
 
@@ -73,203 +22,6 @@ double Dot(const Features& features, const Analogy::Weights& weights) {
   for (const auto& [feature, value] : features) sum += weights[feature] * value;
   return sum;
 }
-
-int SharedSuffix(StringView a, StringView b, size_t most) {
-  const auto end = a.rbegin() + std::min({a.size(), b.size(), most});
-  return std::mismatch(a.rbegin(), end, b.rbegin()).first - a.rbegin();
-}
-
-// Gathers the exemplars for one task and weighs each by its likeness to the input.
-class ExemplarFinder {
- public:
-  ExemplarFinder(const EditCorpus& corpus, const Task& task, const Setting& setting,
-                 const Analogy::Weights& weights)
-      : corpus_(corpus),
-        task_(task),
-        setting_(setting),
-        weights_(weights),
-        first_word_(task.input.symbols.data(),
-                    std::min(task.input.symbols.find(corpus.space()), task.input.symbols.size())) {}
-
-  std::vector<Exemplar> Find() && {
-    exemplars_.reserve(kSuffixNeighbours + kPrefixNeighbours);
-    AddNeighbours(task_.source, task_.target, kSuffixNeighbours, kPrefixNeighbours);
-    if (exemplars_.size() < kEnoughExemplars) Borrow();
-    if (setting_.row) AddOwnParallels();
-    if (exemplars_.empty()) StandIn();
-    return std::move(exemplars_);
-  }
-
- private:
-  void AddNeighbours(int source, int target, size_t by_suffix, size_t by_prefix) {
-    const int origin =
-        std::min(corpus_.TagDistance(source, task_.source) + 1, 6) / 2 + (source != task_.source);
-    const auto add = [&](int row) {
-      const Form *x = corpus_.form(row, source), *y = corpus_.form(row, target);
-      if (!x || !y || (setting_.row && setting_.row->item == corpus_.rows()[row].item))
-        return false;
-      Add(*x, *y, origin, row);
-      return true;
-    };
-    if (corpus_.by_suffix(target).size() <= by_suffix + by_prefix) {
-      for (const int row : corpus_.by_suffix(target)) add(row);
-      return;
-    }
-    const auto word = [&](int row) -> StringView { return corpus_.form(row, source)->symbols; };
-    const StringView input = task_.input.symbols;
-    std::vector<int> taken;
-    // Walks outwards from where the input would stand in a sorted column.
-    const auto walk = [&](const std::vector<int>& rows, auto before_input, size_t wanted) {
-      const long middle =
-          std::partition_point(rows.begin(), rows.end(), before_input) - rows.begin();
-      const size_t earlier = taken.size();
-      const long reach = std::min(rows.size(), 20 * wanted);
-      for (long step = 0; step < 2 * reach && taken.size() < earlier + wanted; ++step) {
-        const size_t i = step % 2 ? middle - 1 - step / 2 : middle + step / 2;
-        if (i >= rows.size()) continue;
-        if (std::binary_search(taken.begin(), taken.begin() + earlier, rows[i])) continue;
-        if (add(rows[i])) taken.push_back(rows[i]);
-      }
-      std::sort(taken.begin(), taken.end());
-    };
-    walk(corpus_.by_prefix(source), [&](int row) { return word(row) < input; }, by_prefix);
-    walk(
-        corpus_.by_suffix(source), [&](int row) { return SuffixOrder(word(row), input); },
-        by_suffix);
-  }
-
-  // Takes exemplars from the parallel pairs of columns, nearest first.
-  void Borrow() {
-    std::vector<std::tuple<int, int, int>> pairs;
-    for (int source = 0; source < corpus_.columns(); ++source) {
-      const int target = corpus_.Parallel(task_.source, task_.target, source);
-      if (target < 0 || source == task_.source) continue;
-      pairs.emplace_back(corpus_.TagDistance(source, task_.source), source, target);
-    }
-    std::sort(pairs.begin(), pairs.end());
-    for (const auto& [distance, source, target] : pairs) {
-      if (exemplars_.size() >= kMaxBorrowed) break;
-      AddNeighbours(source, target, 12, 4);
-    }
-  }
-
-  // A target that nothing leads to may be spelled like the known columns with the nearest tags.
-  void StandIn() {
-    int least = corpus_.TagCount(task_.target);
-    std::vector<int> nearest;
-    for (int column = 0; column < corpus_.columns(); ++column) {
-      if (corpus_.TagCount(column) == 0 || corpus_.by_suffix(column).empty()) continue;
-      const int distance = corpus_.TagDistance(column, task_.target);
-      if (distance < least) nearest.clear(), least = distance;
-      if (distance == least && column != task_.target) nearest.push_back(column);
-    }
-    for (size_t i = 0; i < nearest.size() && exemplars_.size() < kMaxBorrowed; ++i) {
-      AddNeighbours(task_.source, nearest[i], 12, 4);
-    }
-  }
-
-  void AddOwnParallels() {
-    for (const auto& [source, x] : setting_.row->cells) {
-      const int target = corpus_.Parallel(task_.source, task_.target, source);
-      if (target < 0 || source == task_.source) continue;
-      if (const Form* y = setting_.row->Find(target)) {
-        Add(x, *y, 5 + std::min((corpus_.TagDistance(source, task_.source) - 1) / 2, 2), -1);
-      }
-    }
-  }
-
-  // How an exemplar's row inflects beside the input's, on the witnesses that both have.
-  struct Agreement {
-    int agree = 0, disagree = 0;
-    int best = 0;  // 0 without a witness, 2 if the most telling one agrees, else 1.
-    int suffix =
-        0;  // 0 without a witness, else 1 more than the mean shared suffix of the first few.
-  };
-
-  Agreement Compare(int row) const {
-    constexpr int kFew = 4;
-    Agreement agreement;
-    const uint32_t bag = row < 0 ? 0 : corpus_.bag(row, task_.source);
-    if (bag == 0) return agreement;
-    int compared = 0, suffixes = 0;
-    for (const Cell* witness : setting_.witnesses) {
-      const uint32_t other = corpus_.bag(row, witness->column);
-      if (other == 0 || witness->column == task_.source) continue;
-      const bool same = other - bag == witness->form.bag - task_.input.bag;
-      ++(same ? agreement.agree : agreement.disagree);
-      if (compared == 0) agreement.best = 1 + same;
-      if (compared == kFew) continue;
-      ++compared;
-      suffixes +=
-          SharedSuffix(witness->form.symbols, corpus_.form(row, witness->column)->symbols, 4);
-    }
-    if (compared > 0) agreement.suffix = 1 + (suffixes + compared / 2) / compared;
-    return agreement;
-  }
-
-  // In a form of several words it is often the first that inflects. 0 if the input is one word, 6
-  // if the first words are equal, and else 1 more than their shared suffix.
-  int FirstWordMatch(StringView other) const {
-    if (first_word_.size() == task_.input.symbols.size()) return 0;
-    other = other.substr(0, other.find(corpus_.space()));
-    return other == first_word_ ? 6 : 1 + SharedSuffix(other, first_word_, 4);
-  }
-
-  // 0 if either row has no category, 1 if one's categories are all the other's too, and else 2.
-  int CategoryMatch(int row) const {
-    if (!task_.row || task_.row->categories.empty()) return 0;
-    if (row < 0) return 1;
-    const Categories &a = task_.row->categories, &b = corpus_.rows()[row].categories;
-    if (b.empty()) return 0;
-    const bool agree = std::includes(a.begin(), a.end(), b.begin(), b.end()) ||
-                       std::includes(b.begin(), b.end(), a.begin(), a.end());
-    return agree ? 1 : 2;
-  }
-
-  void Add(const Form& x, const Form& y, int origin, int row) {
-    const String &a = task_.input.symbols, &b = x.symbols;
-    const size_t longest = std::max(b.size(), y.symbols.size());
-    if (longest > std::max(kLongForm, kMaxLengthRatio * a.size())) return;
-    const int common = std::min(a.size(), b.size());
-    const int suffix = SharedSuffix(a, b, 7);
-    const int prefix = std::mismatch(a.begin(), a.begin() + common, b.begin()).first - a.begin();
-    int shape = 0;  // How far the classes go on matching, before the shared suffix.
-    while (shape < 3 && suffix + shape < common &&
-           corpus_.BroadClass(a.rbegin()[suffix + shape]) ==
-               corpus_.BroadClass(b.rbegin()[suffix + shape])) {
-      ++shape;
-    }
-    const Symbol* vowels = task_.input.last_vowels;
-    const Agreement agreement = Compare(row);
-    const int features[] = {
-        kSuffixMatch + (a == b ? 8 : suffix),
-        kPrefixMatch + std::min(prefix, 5),
-        kShapeMatch + shape,
-        kVowelMatch + (vowels[0] == x.last_vowels[0]) + 2 * (vowels[1] == x.last_vowels[1]),
-        kLengthGap + std::min(std::abs(int(a.size()) - int(b.size())), 3),
-        kOrigin + origin,
-        kAgreement + 4 * std::min(agreement.disagree, 3) + std::min(agreement.agree, 3),
-        kBestWitness + agreement.best,
-        kWitnessSuffix + agreement.suffix,
-        kFirstWord + FirstWordMatch(b),
-        kCategories + CategoryMatch(row),
-    };
-    Exemplar exemplar{&x, &y, y.bag - x.bag, prefix, 0, {}};
-    float score = 0;
-    for (size_t i = 0; i < exemplar.features.size(); ++i) {
-      score += weights_[exemplar.features[i] = features[i]];
-    }
-    exemplar.mass = std::exp(score) * (row < 0 ? 1 : corpus_.rows()[row].weight);
-    exemplars_.push_back(exemplar);
-  }
-
-  const EditCorpus& corpus_;
-  const Task& task_;
-  const Setting& setting_;
-  const Analogy::Weights& weights_;
-  StringView first_word_;
-  std::vector<Exemplar> exemplars_;
-};
 
 // Whether several exemplars have this output. Only then might an unrelated word have it too.
 bool IsRepeated(const Form& output, const std::vector<Exemplar>& exemplars) {
@@ -346,7 +98,7 @@ Analogy::Weights Analogy::Prior(Weights built_in) {
 Analogy::Analysis Analogy::Analyze(const Task& task, const Setting& setting,
                                    const Weights& weights) const {
   Analysis analysis;
-  analysis.exemplars = ExemplarFinder(corpus_, task, setting, weights).Find();
+  analysis.exemplars = FindExemplars(corpus_, task, setting, weights);
   auto& groups = analysis.groups;
   analysis.group_of.reserve(analysis.exemplars.size());
   for (const Exemplar& exemplar : analysis.exemplars) {

@@ -33,7 +33,7 @@ class Analogy {
   Analogy(const EditCorpus& corpus, const Aligner& aligner) : corpus_(corpus), aligner_(aligner) {}
 
   // The weights before any learning, given the built-in ones in the order of `Feature` in
-  // analogy.cc. Those that it lacks are zero.
+  // features.h. Those that it lacks are zero.
   static Weights Prior(Weights built_in = {});
 
   // Looks at a bounded number of rows, however large the corpus.

@@ -108,6 +108,7 @@ void EditCorpus::IndexCells() {
       forms_[Index(row, column)] = &form;
       bags_[Index(row, column)] = form.bag;
       by_suffix_[column].push_back(row);
+      longest_ = std::max(longest_, form.symbols.size());
     }
   }
   for (int column = 0; column < columns(); ++column) {
@@ -130,7 +131,12 @@ const std::vector<int>& EditCorpus::by_prefix(int column) const {
 
 Form EditCorpus::Describe(String symbols) const {
   Form form{std::move(symbols), 1};
+  int place = 0;
   for (const Symbol symbol : form.symbols) {
+    const uint64_t field = Vocabulary::Known(symbol) % (1 << Form::kSymbolBits);
+    if (place < Form::kPackedSymbols) form.beginning |= field << Form::kSymbolBits * place++;
+    form.ending = form.ending << Form::kSymbolBits | field;
+    form.ending_classes = form.ending_classes << Form::kClassBits | BroadClass(symbol);
     form.bag += 2 * Mix(0, symbol, 0);  // Stays odd, so never zero.
     if (BroadClass(symbol) == kVowel) {
       form.last_vowels[1] = std::exchange(form.last_vowels[0], symbol);

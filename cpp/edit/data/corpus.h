@@ -21,6 +21,13 @@ struct Form {
   // difference of bags, which makes that difference a name for the edit script at no cost.
   uint32_t bag = 0;
   Symbol last_vowels[2] = {kOutside, kOutside};
+
+  // Its first symbols, its last ones and their broad classes, with the outermost in the lowest
+  // bits. Ends are compared in a few instructions, and without reading `symbols`. In a vocabulary
+  // too large for these bits, some symbols look alike.
+  static constexpr int kSymbolBits = 9, kPackedSymbols = 7, kClassBits = 3;
+  uint64_t beginning = 0, ending = 0;
+  uint32_t ending_classes = 0;
 };
 
 struct Cell {
@@ -90,6 +97,7 @@ class EditCorpus {
   const SymbolClasses& fine_classes() const { return fine_classes_; }
   uint32_t BroadClass(Symbol symbol) const { return broad_classes_[Vocabulary::Known(symbol)]; }
   Symbol space() const { return space_; }
+  size_t longest() const { return longest_; }  // The length of the longest form.
 
   // Null for an empty cell.
   const Form* form(int row, int column) const { return forms_[Index(row, column)]; }
@@ -127,6 +135,7 @@ class EditCorpus {
   Vocabulary vocabulary_;
   SymbolClasses broad_classes_, fine_classes_;
   Symbol space_;
+  size_t longest_ = 0;
   std::vector<Row> rows_;
   std::vector<const Form*> forms_;
   std::vector<uint32_t> bags_;

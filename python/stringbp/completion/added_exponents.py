@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.outcomes import Outcomes
-from stringbp.completion.solver import Solution
+from stringbp.completion.solutions import Solution
 
 _PENALTY, _MAX_LOG_SCALE, _LABEL_NOISE = 0.6, 4, 0.01
 """As for the built-in priors, in factor_weights.py."""

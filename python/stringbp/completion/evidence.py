@@ -1,6 +1,6 @@
 """A row on its way to the solver, and its answers on their way back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from stringbp.automata import Text
@@ -82,6 +82,13 @@ class Evidence:
         best = {hole: answers[hole][0] for hole in self.row.holes if hole in answers}
         trusts = bias.trusts(self._extended.forms, best)
         return answers | {c: [(f, trust * p) for f, p in answers[c]] for c, trust in trusts.items()}
+
+    def spell_all(
+        self, hole: str, candidates: Iterable[tuple[Text, float]]
+    ) -> list[tuple[str, float]]:
+        """The solver's answers as the user gets them."""
+        trust = self.trust(hole)
+        return [(self.spell(hole, text), trust * p) for text, p in candidates]
 
     def spell(self, hole: str, text: Text) -> str:
         """The solver's string as the user would write it."""

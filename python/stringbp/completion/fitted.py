@@ -11,6 +11,7 @@ from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactor, AddedFactors
 from stringbp.completion.categories import CategoryClassifier
 from stringbp.completion.corpus_bias import CorpusBias
+from stringbp.completion.early_exits import EarlyExit, Stage
 from stringbp.completion.edge_models import EdgeModels, restore_models, store_models
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
@@ -48,6 +49,7 @@ class Fitted:
         known: The forms of each word that it learned from.
         chosen_root: The root that the user named, if any.
         chooses_factors: Whether the option `factor` was "auto", so that a refit chooses again.
+        exits: The stages that may settle a hole early.
     """
 
     columns: Columns
@@ -66,6 +68,7 @@ class Fitted:
     chosen_root: str | None = None
     chooses_factors: bool = False
     corpus_bias: CorpusBias | None = None
+    exits: Mapping[Stage, EarlyExit] = field(default_factory=dict)
 
     @property
     def data(self) -> EditData:
@@ -90,6 +93,7 @@ class Fitted:
             self.factors,
             annealing_seed,
             self.added,
+            self.exits,
         )
 
     def planner(self) -> Planner:
@@ -186,6 +190,7 @@ class Fitted:
             "chosen_root": self.chosen_root,
             "chooses_factors": self.chooses_factors,
             "corpus_bias": self.corpus_bias and asdict(self.corpus_bias),
+            "exits": {stage: asdict(each) for stage, each in self.exits.items()},
         }
         return meta, self.edit.state()[1] | rows | words | weights | machines
 

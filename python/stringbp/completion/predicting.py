@@ -11,7 +11,7 @@ from stringbp.cluster import Client, map_on
 from stringbp.completion.decoding import rank_answers
 from stringbp.completion.evidence import Answers, Evidence
 from stringbp.completion.fitted import Fitted
-from stringbp.completion.solver import HOLES_IN_BATCH, Solution, Solver
+from stringbp.completion.solver import HOLES_IN_BATCH, Solver
 from stringbp.errors import InputError
 from stringbp.tables.batches import in_groups
 from stringbp.tables.options import DECODINGS, INFERENCES
@@ -64,20 +64,19 @@ class Predictor:
         columns, factor_weights, start = self.fitted.columns, self.fitted.factor_weights, 0
         evidence = [Evidence(row, self.fitted) for row in rows]
 
-        def test_for(solution: Solution) -> Callable[[Text], bool]:
-            return evidence[solution.row].test_for(columns.names[solution.column])
+        names, kind = columns.names, columns.kind
 
-        for stop, solutions in self._solver.solve(columns.items(each.row for each in evidence)):
+        def test_for(row: int, column: int) -> Callable[[Text], bool]:
+            return evidence[row].test_for(names[column])
+
+        for stop, parts in self._solver.solve_flat(columns.items(each.row for each in evidence)):
             answers = [each.settled(self.nbest) for each in evidence[start:stop]]
-            ranked = rank_answers(
-                solutions, factor_weights, columns.kind, self.decode, self.nbest, test_for
-            )
-            for (row, number, *_), candidates in zip(solutions, ranked, strict=True):
+            ranked = rank_answers(parts, factor_weights, kind, self.decode, self.nbest, test_for)
+            for row, column, candidates in ranked:
                 if candidates:
-                    column, own = columns.names[number], evidence[row]
-                    trust = own.trust(column)
-                    found = [(own.spell(column, text), trust * p) for text, p in candidates]
-                    answers[row - start][column] = found
+                    answers[row - start][names[column]] = evidence[row].spell_all(
+                        names[column], candidates
+                    )
             yield [*map(Evidence.discounted, evidence[start:stop], answers)]
             start = stop
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 from msgspec import Meta
 
 from stringbp.completion.corpus_bias import CorpusBias
+from stringbp.completion.early_exits import EarlyExit, Stage
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.graphs import FAMILIES, Edge
 from stringbp.completion.items import Columns
@@ -51,6 +52,7 @@ class _Header:
     chosen_root: str | None = None
     chooses_factors: bool = False
     corpus_bias: CorpusBias | None = None
+    exits: dict[Stage, EarlyExit] = field(default_factory=dict)
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:

@@ -1,27 +1,37 @@
-"""Builds a factor graph for each row, and runs belief propagation on many at once."""
+"""Solves the graphs of many rows at once."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 
 from stringbp import _core
-from stringbp._core import StringList
 from stringbp.automata import Text
-from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
-from stringbp.completion.ancestors import AncestorEdge, LocalModels
-from stringbp.completion.constraints import ConstrainedEdge, without_banned
-from stringbp.completion.factor_weights import FactorWeights, describe_factors
-from stringbp.completion.graphs import Edge
+from stringbp.completion.blueprints import Blueprint, Designer
+from stringbp.completion.constraints import without_banned
+from stringbp.completion.early_exits import (
+    NEVER,
+    STAGES,
+    EarlyAnswer,
+    EarlyExit,
+    Stage,
+    best_with_support,
+    small_graphs,
+)
+from stringbp.completion.factor_weights import FactorWeights
+from stringbp.completion.isolated_holes import IsolatedHole, Products, multiply_messages
 from stringbp.completion.items import Item
-from stringbp.completion.outcomes import Outcome
 from stringbp.completion.planning import Planner
-from stringbp.factors.edges import EdgeModel, ScoringEdge
+from stringbp.completion.row_factors import EncodedRow, RowFactors
+from stringbp.completion.solutions import Solution, Solutions
+from stringbp.factors.edges import EdgeModel
 from stringbp.factors.edit_model import EditModel
-from stringbp.factors.string_priors import StringPrior, WordListPrior
+from stringbp.factors.string_priors import WordListPrior
 from stringbp.graph import Name
 from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
@@ -29,40 +39,36 @@ from stringbp.tables.batches import in_groups
 
 HOLES_IN_BATCH = 1_000
 _MAX_PROPOSALS = 200
-_PROPOSAL_BEAM = 3e-3
 _MESSAGE_BEAM = 0.05
-_MIN_FORMS_FOR_SEQUENCES = 100
-"""The few known forms of a column tend to be the irregular ones."""
 _SWEEPS = 2
 _COOLING = Cooling(sweeps=20)
+_Result = TypeVar("_Result")
 
 
-class Solution(NamedTuple):
-    """What inference found for one hole.
+@dataclass
+class _Batch:
+    """Some rows on their way to being solved.
 
     Attributes:
-        row: The index of its item among those given.
-        beliefs: Those of its whole row, if they were asked for.
-        annealed: Its string in the best joint assignment, if that was sought and has one.
-        added: For the place of each added factor's message in `outcome`, the factor's number.
+        isolated: The holes that are joined to no other, and are not yet settled.
+        linked: By row, the parts of its graph that need belief propagation.
+        settled: The holes that took an early exit, with their small graphs and its confidence.
+        solved: Their solutions.
+        early: By row and column, the small graphs' answers, if they are wanted.
     """
 
-    row: int
-    column: int
-    candidates: StringList
-    outcome: Outcome
-    beliefs: Beliefs | None = None
-    annealed: Text | None = None
-    added: Mapping[int, int] = {}
+    rows: dict[int, EncodedRow] = field(default_factory=dict)
+    isolated: list[IsolatedHole] = field(default_factory=list)
+    linked: dict[int, list[Blueprint]] = field(default_factory=lambda: defaultdict(list))
+    settled: list[tuple[IsolatedHole, float]] = field(default_factory=list)
+    solved: list[Solutions] = field(default_factory=list)
+    early: dict[tuple[int, int], dict[Stage, EarlyAnswer]] = field(default_factory=dict)
 
-
-class _Blueprint(NamedTuple):
-    """The factors of all rows with one pattern of holes: edges, priors, then added factors."""
-
-    edges: list[tuple[Edge, str, float, float]]
-    priors: list[tuple[str, int, float]]
-    features: Floats
-    added: Sequence[int] = ()
+    def link_all(self) -> None:
+        """Leaves every hole to belief propagation, the settled ones on their small graphs."""
+        for hole in (*self.isolated, *(hole for hole, _ in self.settled)):
+            self.linked[hole.number].append(hole.blueprint)
+        self.isolated, self.solved = [], []
 
 
 class Solver:
@@ -81,17 +87,18 @@ class Solver:
         words: Mapping[int, WordListPrior],
         threads: int,
         factors: Mapping[str, EdgeModel],
-        annealing_seed: int | None = None,
-        added: AddedFactors | None = None,
+        annealing_seed: int | None,
+        added: AddedFactors,
+        exits: Mapping[Stage, EarlyExit],
     ) -> None:
-        self._added = added or AddedFactors()
-        self._factors, self._annealing_seed = factors, annealing_seed
-        self._edit, self._planner, self._weights = edit, planner, factor_weights
-        self._has_ngrams = planner.has_ngram_priors
-        self._string_priors = _core.StringPriors(edit.core, self._has_ngrams)
-        self._words, self._threads = words, threads
-        self._local_models = LocalModels(edit.data.rows)
+        self._added, self._annealing_seed, self._exits = added, annealing_seed, exits
+        self._planner, self._threads = planner, threads
+        self._factors = RowFactors(edit, factors, planner, factor_weights, words, added)
+        self._blueprint = lru_cache(1024)(Designer(planner, factors, words, added).blueprint)
+        self._small_graphs = lru_cache(8192)(small_graphs)
         self._k = planner.proposals(with_word_list=bool(words))
+        stages = STAGES if edit.core.uses_analogy else STAGES[1:]
+        self._stages = stages if planner.follows_evidence and not words else ()
 
     @property
     def inference_options(self) -> dict[str, Any]:
@@ -108,7 +115,10 @@ class Solver:
 
     def graph(self, item: Item) -> FactorGraph:
         """The graph that `solve` uses for a row. Its variables are the numbers of columns."""
-        return self._graph(item, self._blueprint(tuple(item.forms), item.holes))
+        batch = self._start([item], [0], self._exits)
+        batch.link_all()
+        parts = batch.linked[0] or [self._blueprint(tuple(item.forms), item.holes)]
+        return self._factors.graph(batch.rows[0], Blueprint.joined(parts))
 
     def solve(
         self, items: Sequence[Item], with_beliefs: bool = False
@@ -117,130 +127,158 @@ class Solver:
 
         Beliefs keep their factors alive, with all that those remember.
         """
-        blueprint = lru_cache(1024)(self._blueprint)
 
-        def solve_rows(rows: list[int]) -> tuple[int, list[Solution]]:
-            asked = (row for row in rows if items[row].holes)
-            batch = {row: blueprint(tuple(items[row].forms), items[row].holes) for row in asked}
-            return rows[-1] + 1, self._solve_batch(items, batch, with_beliefs)
+        def solve_rows(rows: list[int]) -> list[Solution]:
+            return self._finish_each(self._start(items, rows, self._exits), with_beliefs)
 
+        return self._in_batches(items, solve_rows)
+
+    def solve_flat(self, items: Sequence[Item]) -> Iterator[tuple[int, list[Solutions]]]:
+        """The same solutions, in no order, with less work in Python for each hole."""
+
+        def solve_rows(rows: list[int]) -> list[Solutions]:
+            flat, others = self._finish(self._start(items, rows, self._exits))
+            return flat + Solutions.of(others)
+
+        return self._in_batches(items, solve_rows)
+
+    def solve_held_out(
+        self, items: Sequence[Item], wanted: Sequence[Container[int]]
+    ) -> Iterator[list[Solution]]:
+        """Solves whole graphs, a batch at a time, and gives each hole's `early` answers too.
+
+        It may leave out holes that have no bearing on the columns `wanted` of their row.
+        """
+
+        def solve_rows(rows: list[int]) -> list[Solution]:
+            batch = self._start(items, rows, dict.fromkeys(STAGES, NEVER), wanted)
+            solutions = self._finish_each(batch)
+            return [s._replace(early=batch.early.get((s.row, s.column), {})) for s in solutions]
+
+        return (solutions for _, solutions in self._in_batches(items, solve_rows))
+
+    def _in_batches(
+        self, items: Sequence[Item], solve: Callable[[list[int]], _Result]
+    ) -> Iterator[tuple[int, _Result]]:
         batches = [*in_groups(range(len(items)), lambda row: len(items[row].holes), HOLES_IN_BATCH)]
+        stops = (rows[-1] + 1 for rows in batches)
         if len(batches) == 1 or self._threads == 1:
-            yield from map(solve_rows, batches)
+            yield from zip(stops, map(solve, batches), strict=True)
         else:  # While one batch is in Python, another keeps the core's threads busy.
             with ThreadPoolExecutor(2) as pool:
-                yield from pool.map(solve_rows, batches)
+                yield from zip(stops, pool.map(solve, batches), strict=True)
 
-    def _blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> _Blueprint:
-        plan, added = self._added.plan(self._planner, filled, holes)
-        unknown = {column for edge in plan.edges for column in edge}.difference(filled)
-        targets = {target for _, target in plan.edges}
-        priors = [(name, c) for c in sorted(unknown) for name in self._priors(c, c in targets)]
-        used = [
-            (place, name)
-            for place, edge in enumerate(plan.edges)
-            for name in self._models_of(edge, filled)
+    def _start(
+        self,
+        items: Sequence[Item],
+        rows: Sequence[int],
+        exits: Mapping[Stage, EarlyExit],
+        wanted: Sequence[Container[int]] = (),
+    ) -> _Batch:
+        """Divides the rows' graphs into connected parts, and takes the early exits."""
+        batch = _Batch()
+        for number in rows:
+            item = items[number]
+            blueprint = self._blueprint(tuple(item.forms), item.holes)
+            row = batch.rows[number] = self._factors.encode(item, blueprint)
+            forms = row.item.forms
+            cells = {c: _core.singleton(each[0], None) for c, each in forms.items() if not each[1:]}
+            # A cell with alternatives is a variable too.
+            if blueprint.added or self._planner.hidden or len(cells) < len(forms):
+                batch.linked[number].append(blueprint)
+                continue
+            for columns, part in blueprint.components.items():
+                if wanted and not any(column in wanted[number] for column in columns):
+                    continue
+                if len(columns) > 1:
+                    batch.linked[number].append(part)
+                elif columns[0] in item.holes:
+                    batch.isolated.append(IsolatedHole(number, columns[0], part, row, cells))
+        for stage in self._stages:
+            if stage in exits:
+                self._try_exit(batch, stage, exits[stage])
+        return batch
+
+    def _try_exit(self, batch: _Batch, stage: Stage, exit: EarlyExit) -> None:
+        small = [
+            IsolatedHole(number, column, graphs[stage], row, cells)
+            for number, column, blueprint, row, cells in batch.isolated
+            if stage in (graphs := self._small_graphs(blueprint, column))
         ]
-        edges = [(plan.edges[place], name) for place, name in used]
-        features = describe_factors(plan.features, used, [name for name, _ in priors])
-        exponents = self._weights.exponents(features).tolist()
-        floors = self._weights.floors(features).tolist()
-        return _Blueprint(
-            [(*each, floor, w) for each, floor, w in zip(edges, floors, exponents, strict=False)],
-            [(*each, w) for each, w in zip(priors, exponents[len(edges) :], strict=True)],
-            np.pad(features, ((0, len(added)), (0, 0))),  # Added factors have no features.
-            added,
-        )
+        if not (products := self._multiply(small)):
+            return
+        holes, candidates, outcomes, _ = products
+        best, supports = best_with_support(products)
+        if exit is NEVER:
+            places, beliefs = best - outcomes.hole_starts, np.exp(outcomes.log_beliefs[best])
+            for hole, own, place, *rest in zip(
+                holes, candidates, places.tolist(), beliefs.tolist(), supports.tolist(), strict=True
+            ):
+                batch.early.setdefault(hole[:2], {})[stage] = EarlyAnswer(own.texts()[place], *rest)
+        elif settled := np.flatnonzero(supports > exit.support).tolist():
+            cells = [(place, holes[place].number, holes[place].column) for place in settled]
+            batch.solved.append(Solutions(cells, candidates, outcomes, exit.confidence))
+            batch.settled += ((holes[place], exit.confidence) for place in settled)
+            done = {cell[1:] for cell in cells}
+            batch.isolated = [hole for hole in batch.isolated if hole[:2] not in done]
 
-    def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
-        """In the `auto` graph, an edge back to a filled cell has only the decoder, which reads
-        candidates faster. One between holes does without it, since it would score every pair.
-        """
-        names = [name for name, model in self._factors.items() if model.covers(*edge)]
-        if "decoder" not in names or not self._planner.follows_evidence or edge[0] in filled:
-            return names
-        if edge[1] in filled:
-            return ["decoder"]
-        return [name for name in names if name != "decoder"] or names
+    def _multiply(self, holes: Sequence[IsolatedHole]) -> Products | None:
+        return multiply_messages(holes, self._factors, self._k, self._threads)
 
-    def _is_backward(self, edge: Edge, filled: Container[int]) -> bool:
-        return self._planner.follows_evidence and edge[1] in filled
+    def _finish(
+        self, batch: _Batch, with_beliefs: bool = False
+    ) -> tuple[list[Solutions], list[Solution]]:
+        """The solutions of the isolated holes, and of those that belief propagation solved."""
+        if with_beliefs or self._annealing_seed is not None:
+            batch.link_all()
+        if products := self._multiply(batch.isolated):
+            cells = [(place, hole.number, hole.column) for place, hole in enumerate(products.holes)]
+            batch.solved.append(Solutions(cells, products.candidates, products.outcomes))
+        return batch.solved, self._propagate(batch, with_beliefs) if batch.linked else []
 
-    def _priors(self, column: int, is_target: bool) -> Iterator[str]:
-        if column not in self._planner.hidden:  # Its known forms are only guesses.
-            yield from ("sounds", "values")
-        if self._has_ngrams and not is_target:
-            yield "prior"
-        elif self._has_ngrams and self._planner.examples(column) >= _MIN_FORMS_FOR_SEQUENCES:
-            yield "sequences"
-        if column in self._words:
-            yield "words"
+    def _finish_each(self, batch: _Batch, with_beliefs: bool = False) -> list[Solution]:
+        flat, solutions = self._finish(batch, with_beliefs)
+        solutions += (solution for each in flat for solution in each.split())
+        return sorted(solutions, key=lambda solution: solution[:2])
 
-    def _graph(self, item: Item, blueprint: _Blueprint) -> FactorGraph:
-        graph = FactorGraph()
-        if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
-            joined = {column for edge, *_ in blueprint.edges for column in edge}
-            joined |= self._added.on_columns(blueprint.added)
-            item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
-        cells, models = item.edit_row(), {"edit": self._edit, **self._factors}
-        rows = {name: model.encode_row(cells) for name, model in models.items()}
-        constraints, coupled = self._added.restrictions(blueprint.added, cells.forms)
-        ancestors = self._planner.hidden if set(self._planner.hidden) & {*item.holes} else ()
-        for (source, target), name, floor, weight in blueprint.edges:
-            beam = _PROPOSAL_BEAM**3 if target in coupled else _PROPOSAL_BEAM
-            factor = models[name].edge(source, target, rows[name], floor, beam)
-            if name == "decoder" and self._is_backward((source, target), item.forms):
-                factor = ScoringEdge(factor.link)
-            elif source in constraints or target in constraints:
-                factor = ConstrainedEdge(factor.link, [*map(constraints.get, (source, target))])
-            elif name == "edit" and (source in ancestors or target in ancestors):
-                factor = AncestorEdge(factor.link, self._local_models, ancestors, weight)
-            graph.add_factor(factor, source, target, weight=weight)
-        for name, hole, weight in blueprint.priors:
-            prior = (
-                self._words[hole]
-                if name == "words"
-                else StringPrior(self._string_priors, name, rows["edit"], hole)
-            )
-            graph.add_factor(prior, hole, weight=weight)
-        self._added.add_to(graph, blueprint.added)
-        for column, forms in item.forms.items():
-            graph.observe(column, forms[0] if len(forms) == 1 else list(forms))
-        return graph
-
-    def _solve_batch(
-        self, items: Sequence[Item], batch: Mapping[int, _Blueprint], with_beliefs: bool
-    ) -> list[Solution]:
-        graphs = [self._graph(items[row], blueprint) for row, blueprint in batch.items()]
+    def _propagate(self, batch: _Batch, with_beliefs: bool) -> list[Solution]:
+        blueprints = {row: Blueprint.joined(parts) for row, parts in batch.linked.items()}
+        graphs = [self._factors.graph(batch.rows[row], each) for row, each in blueprints.items()]
         results = infer_many(graphs, **self.inference_options)
         assignments = self._anneal(graphs, results)
+        confidences = {hole[:2]: confidence for hole, confidence in batch.settled}
         solutions = []
         for (row, blueprint), beliefs, best in zip(
-            batch.items(), results, assignments, strict=True
+            blueprints.items(), results, assignments, strict=True
         ):
-            for column in items[row].holes:
+            features = blueprint.features
+            if blueprint.added:  # Added factors have no features.
+                features = np.pad(features, ((0, len(blueprint.added)), (0, 0)))
+            for column in batch.rows[row].item.holes:
                 if (belief := beliefs.get(column)) is not None:
                     messages, candidates = belief.log_messages(), belief.candidates
-                    features = blueprint.features[list(messages)]
-                    outcome = candidates.log_weights, features, list(messages.values())
-                    kept = beliefs if with_beliefs else None
-                    annealed = best.get(column)
-                    solution = Solution(row, column, candidates, outcome, kept, annealed)
+                    solution = Solution(
+                        row,
+                        column,
+                        candidates,
+                        (candidates.log_weights, features[[*messages]], [*messages.values()]),
+                        beliefs if with_beliefs else None,
+                        best.get(column),
+                        confidence=confidences.get((row, column)),
+                    )
                     if blueprint.added:
                         solution = self._with_added(solution, blueprint, [*messages])
                     solutions.append(solution)
         return solutions
 
-    def _with_added(
-        self, solution: Solution, blueprint: _Blueprint, numbers: list[int]
-    ) -> Solution:
+    def _with_added(self, solution: Solution, blueprint: Blueprint, numbers: list[int]) -> Solution:
         """Drops the banned candidates, and raises the added factors' messages to their exponents,
         which their features do not give. `numbers` are those of the senders in the graph.
         """
         (log_beliefs, features, messages), added = solution.outcome, {}
         allowed = log_beliefs > -np.inf
         scores = [message[allowed] for message in messages]
-        first = len(blueprint.features) - len(blueprint.added)
+        first = len(blueprint.factors)
         for place, number in enumerate(numbers):
             if number >= first:
                 added[place] = blueprint.added[number - first]

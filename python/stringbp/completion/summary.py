@@ -28,6 +28,9 @@ def describe_fit(fitted: Fitted) -> Iterator[str]:
     }
     proposals = planner.proposals(bool(fitted.words))
     yield f"graphs: {proposals} proposals an edge, {_with_or_without(parts)}"
+    if fitted.exits:
+        exits = (f"by {stage} above {each.support:.3f}" for stage, each in fitted.exits.items())
+        yield f"holes settled early: {', '.join(exits)}"
     if columns.categories:
         yield f"conditioned on: {', '.join(columns.categories)}"
     if decoder := fitted.decoder:

@@ -114,6 +114,7 @@ class Trainer:
         """
         fitted, validator, random = self._train_edit_model(rows)
         fitted = self._with_models(fitted, self._named_factors, validator, random)
+        fitted = replace(fitted, exits={})  # A wrong cell shows best against all its sources.
         items = validator.items
         left = dict(enumerate(items[:wanted]))
         if all(fitted.fold_of(item.number) < 0 for item in items):

@@ -9,11 +9,12 @@ import numpy as np
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_exponents import fit_exponents
 from stringbp.completion.corpus_bias import CorpusBias
+from stringbp.completion.early_exits import RISKS, choose_exits
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.items import Item
 from stringbp.completion.masking import MaskedRow, Masking, tally
 from stringbp.completion.outcomes import Outcomes
-from stringbp.completion.solver import Solution
+from stringbp.completion.solutions import Solution
 from stringbp.factors.edit_model import EditModel
 
 _MASKED_CELLS = 1500
@@ -45,7 +46,8 @@ class Validator:
         credits: list[float] = []
         tried: list[MaskedRow] = []
         for model, masked_rows, new_columns in self._tests(fitted, random):
-            for _, batch in model.solver(self.threads).solve([row.item for row in masked_rows]):
+            items, wanted = [r.item for r in masked_rows], [r.answers.forms for r in masked_rows]
+            for batch in model.solver(self.threads).solve_held_out(items, wanted):
                 for solution in batch:
                     answers, column = masked_rows[solution.row].answers, solution.column
                     if forms := answers.forms.get(column):
@@ -64,13 +66,22 @@ class Validator:
         importance = self._weights(owners, [each.column for each in solutions]) * credits
         added, outcomes = fit_exponents(fitted.added, solutions, outcomes, is_right, importance)
         weights = former.fit(outcomes, is_right, importance)
-        best = weights.reweigh(outcomes, former).ranking()[outcomes.hole_starts]
+        outcomes = weights.reweigh(outcomes, former)
+        best = outcomes.ranking()[outcomes.hole_starts]
         hits = {(s.row, s.column) for s, place in zip(solutions, best, strict=True) if right[place]}
         held_out = tally(tried, hits, fitted.columns.names)
-        bias = CorpusBias.of(self.items, self.masking, fitted.columns)
-        return replace(
-            fitted, added=added, factor_weights=weights, held_out=held_out, corpus_bias=bias
+        cells = {(tried[s.row].item.number, s.column): n for n, s in enumerate(solutions)}
+        once = [*cells.values()]  # A cell that was hidden several times counts once.
+        places = best - outcomes.hole_starts
+        exits = choose_exits(
+            [solutions[n].early for n in once],
+            [solutions[n].candidates.texts()[places[n]] for n in once],
+            weights.probabilities(outcomes)[best[once]],
+            RISKS[fitted.effort],
         )
+        bias = CorpusBias.of(self.items, self.masking, fitted.columns)
+        fitted = replace(fitted, added=added, factor_weights=weights, held_out=held_out)
+        return replace(fitted, corpus_bias=bias, exits=exits)
 
     def count_errors(self, fitted: Fitted) -> tuple[int, int]:
         """How many cells are wrong, and of how many, in a quick test with few holes a row."""

@@ -123,3 +123,23 @@ class EditModel(EdgeModel):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.restore, (self.data, *self.state())
+
+
+class AnalogyModel(EdgeModel):
+    """An edit model's analogy alone, which takes that model's encoded rows.
+
+    It gives only a few outputs any probability, and those sum to less than 1.
+    """
+
+    def __init__(self, edit: EditModel) -> None:
+        self._edit = edit
+
+    def best_outputs(
+        self, queries: Sequence[EdgeQuery], count: int, beam: float, threads: int
+    ) -> Outputs:
+        return self._edit.channel.analogous_outputs(queries, threads)
+
+    def log_probabilities(
+        self, queries: Sequence[EdgeQuery], outputs: Sequence[StringList], threads: int
+    ) -> Sequence[Floats]:
+        return self._edit.channel.log_analogy_probabilities(queries, outputs, threads)

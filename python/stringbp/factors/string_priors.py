@@ -8,6 +8,7 @@ import numpy as np
 from stringbp import _core
 from stringbp._core import StringList
 from stringbp.automata import Text
+from stringbp.automata.weights import Floats
 from stringbp.factors.base import BatchFactor, Job, Scores
 
 
@@ -46,7 +47,7 @@ class WordListPrior(BatchFactor):
 
     @classmethod
     def score_batch(cls, jobs: Sequence[Job], threads: int) -> Sequence[Scores]:
-        return [
-            cast(WordListPrior, job.factor)._index.log_weights(job.candidates).clip(min=0)
-            for job in jobs
-        ]
+        return [cast(WordListPrior, job.factor).log_potentials(job.candidates) for job in jobs]
+
+    def log_potentials(self, strings: StringList) -> Floats:
+        return self._index.log_weights(strings).clip(min=0)

@@ -22,7 +22,7 @@ from stringbp.completion.evidence import Evidence
 from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.progress import Progress
-from stringbp.completion.solver import Solution
+from stringbp.completion.solutions import Solution, Solutions
 from stringbp.errors import InputError
 from stringbp.factors.string_priors import StringPrior
 from stringbp.queries.alignment import AlignedForm, align_forms
@@ -153,14 +153,14 @@ class _SolvedHole:
         solutions = [s for _, batch in self._solver.solve([item], with_beliefs=True) for s in batch]
         count = max((len(each.candidates) for each in solutions), default=0)
         ranked = rank_answers(
-            solutions,
+            Solutions.of(solutions),
             self._fitted.factor_weights,
             self._columns.kind,
             "best",
             count,
-            lambda solution: evidence.test_for(names[solution.column]),
+            lambda _, column: evidence.test_for(names[column]),
         )
-        found = {s.column: (s, each) for s, each in zip(solutions, ranked, strict=True) if each}
+        found = {c: (s, each) for s, (_, c, each) in zip(solutions, ranked, strict=True) if each}
         if self._column not in found:
             return None, []
         spelled = {

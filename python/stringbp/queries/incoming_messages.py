@@ -9,7 +9,7 @@ from stringbp._core import StringList
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
 from stringbp.completion.factor_weights import FactorWeights
-from stringbp.completion.solver import Solution
+from stringbp.completion.solutions import Solution
 from stringbp.factors.base import Job, Message
 from stringbp.inference import Beliefs
 from stringbp.inference.network import Edge

@@ -23,7 +23,7 @@ from stringbp.completion.items import Item
 from stringbp.completion.model import TableModel
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.progress import Progress
-from stringbp.completion.solver import Solution
+from stringbp.completion.solutions import Solution
 from stringbp.completion.training import Fold
 from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.errors import InputError
@@ -119,7 +119,7 @@ def check(
                 f"{table.name}: the model learned from these rows, so it cannot judge them; "
                 "check without the model"
             )
-        folds = [Fold(fitted, fitted.solver(model.threads), new, fitted.edit)]
+        folds = [Fold(fitted, replace(fitted, exits={}).solver(model.threads), new, fitted.edit)]
 
     in_columns = Counter(cell for row in table.rows for cell in row.forms.items())
     suspects: list[Suspect] = []

@@ -1,0 +1,124 @@
+"""The factors of a row's graph, which depend only on its pattern of holes."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from stringbp.automata.weights import Floats
+from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.factor_weights import describe_factors
+from stringbp.completion.graphs import Edge
+from stringbp.completion.planning import Planner
+from stringbp.factors.edges import EdgeModel
+
+_MIN_FORMS_FOR_SEQUENCES = 100
+"""The few known forms of a column tend to be the irregular ones."""
+
+
+class PlannedFactor(NamedTuple):
+    """An edge, under the name of its model; or a prior, which has one column."""
+
+    name: str
+    columns: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """The factors of a graph, in the order of their numbers there.
+
+    Attributes:
+        features: A row for each of `factors`, from which its exponent and floor follow.
+        added: The numbers of the added factors that follow those.
+    """
+
+    factors: Sequence[PlannedFactor]
+    features: Floats
+    filled: frozenset[int]
+    added: Sequence[int] = ()
+
+    def only(self, numbers: Sequence[int]) -> "Blueprint":
+        """With just these of its factors."""
+        factors = [self.factors[number] for number in numbers]
+        return Blueprint(factors, self.features.take(numbers, axis=0), self.filled)
+
+    @cached_property
+    def components(self) -> Mapping[tuple[int, ...], "Blueprint"]:
+        """For each connected set of unobserved columns, its factors. Added factors are ignored."""
+        groups: dict[int, list[int]] = {}
+        owners = []
+        for _, columns in self.factors:
+            hole, *others = (column for column in columns if column not in self.filled)
+            group = groups.setdefault(hole, [hole])
+            for other in others:
+                if other not in group:
+                    group += groups.get(other, [other])
+                    groups |= dict.fromkeys(group, group)
+            owners.append(hole)
+        numbers = defaultdict(list)
+        for number, hole in enumerate(owners):
+            numbers[tuple(groups[hole])].append(number)
+        return {columns: self.only(own) for columns, own in numbers.items()}
+
+    @classmethod
+    def joined(cls, parts: Sequence["Blueprint"]) -> "Blueprint":
+        """The graph that has the factors of one or more parts of a row."""
+        if len(parts) == 1:
+            return parts[0]
+        factors = [factor for part in parts for factor in part.factors]
+        return cls(factors, np.vstack([part.features for part in parts]), parts[0].filled)
+
+
+@dataclass(frozen=True)
+class Designer:
+    """Puts models on the planner's edges, and priors on the holes.
+
+    Attributes:
+        models: By name, those that each put a factor on every edge.
+        has_words: The columns with a word list.
+    """
+
+    planner: Planner
+    models: Mapping[str, EdgeModel]
+    has_words: Container[int]
+    added: AddedFactors
+
+    def blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> Blueprint:
+        plan, added = self.added.plan(self.planner, filled, holes)
+        unknown = {column for edge in plan.edges for column in edge}.difference(filled)
+        targets = {target for _, target in plan.edges}
+        priors = [(name, c) for c in sorted(unknown) for name in self._priors(c, c in targets)]
+        used = [
+            (place, name)
+            for place, edge in enumerate(plan.edges)
+            for name in self._models_of(edge, filled)
+        ]
+        factors = [PlannedFactor(name, plan.edges[place]) for place, name in used]
+        factors += (PlannedFactor(name, (column,)) for name, column in priors)
+        features = describe_factors(plan.features, used, [name for name, _ in priors])
+        return Blueprint(factors, features, frozenset(filled), added)
+
+    def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
+        """In the `auto` graph, an edge back to a filled cell has only the decoder, which reads
+        candidates faster. One between holes does without it, since it would score every pair.
+        """
+        names = [name for name, model in self.models.items() if model.covers(*edge)]
+        if "decoder" not in names or not self.planner.follows_evidence or edge[0] in filled:
+            return names
+        if edge[1] in filled:
+            return ["decoder"]
+        return [name for name in names if name != "decoder"] or names
+
+    def _priors(self, column: int, is_target: bool) -> Iterator[str]:
+        planner = self.planner
+        if column not in planner.hidden:  # Its known forms are only guesses.
+            yield from ("sounds", "values")
+        if planner.has_ngram_priors and not is_target:
+            yield "prior"
+        elif planner.has_ngram_priors and planner.examples(column) >= _MIN_FORMS_FOR_SEQUENCES:
+            yield "sequences"
+        if column in self.has_words:
+            yield "words"
