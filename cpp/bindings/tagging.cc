@@ -2,6 +2,7 @@
 #include "base/errors.h"
 #include "bindings/bindings.h"
 #include "tagging/decoding.h"
+#include "tagging/preconditioner.h"
 #include "tagging/training.h"
 
 namespace stringbp {
@@ -111,12 +112,34 @@ void BindTraining(py::module_& module) {
                           ToArray(pairs.occurrences), ToArray(pairs.sums), ToArray(pairs.squares));
   });
 
+  const auto in_place = [](void (Preconditioner::*multiply)(double*) const) {
+    return [=](const Preconditioner& self, Array<double> variables) {
+      RequireSize(variables, self.num_variables(), "variables");
+      double* values = variables.mutable_data();
+      WithoutGil([&] { (self.*multiply)(values); });
+    };
+  };
+  py::class_<Preconditioner>(module, "Preconditioner")
+      .def("__len__", &Preconditioner::num_variables)
+      .def("multiply", in_place(&Preconditioner::Multiply), py::arg("variables").noconvert())
+      .def("multiply_transposed", in_place(&Preconditioner::MultiplyTransposed),
+           py::arg("variables").noconvert());
+
   py::class_<Expectation>(module, "Expectation")
       .def(py::init([](Model& model, const Corpus& corpus, const Array<Step>& steps, int threads) {
              RequireSize(steps, corpus.offsets.back(), "labels");
              return Expectation(model, corpus, ToVector(steps), threads);
            }),
            py::keep_alive<1, 2>())
+      .def("preconditioner",
+           [](Expectation& self, const Array<double>& weights, const Array<float>& scales,
+              double curvature, double pairs, uint64_t seed) {
+             RequireSize(weights, self.num_weights(), "weights");
+             RequireSize(scales, self.num_weights(), "scales");
+             const py::gil_scoped_release release;
+             return Preconditioner(self.SampleHessian(weights.data(), pairs, seed),
+                                   ToVector(scales), curvature);
+           })
       .def(
           "compute",
           [](Expectation& self, const Array<double>& weights, const Array<int32_t>& sequences,

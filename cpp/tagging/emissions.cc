@@ -17,6 +17,17 @@ void Check(const Features& features, size_t width) {
   }
 }
 
+// Starts to load the whole row that comes some entries after this one.
+STRINGBP_INLINE inline void PrefetchLaterRow(const Items& rows, size_t entry, const double* slots,
+                                             size_t width) {
+  constexpr size_t kEntriesAhead = 16, kMostVectors = 4;  // The processor follows a longer row.
+  const double* row =
+      slots + rows.attributes[std::min(entry + kEntriesAhead, rows.attributes.size() - 1)];
+  for (size_t vector = 0; vector < kMostVectors; ++vector) {
+    __builtin_prefetch(row + std::min(vector * kLanes, width - kLanes));
+  }
+}
+
 }  // namespace
 
 Emissions::Emissions(const Features& features, size_t outputs) : width_(PaddedWidth(outputs)) {
@@ -56,13 +67,18 @@ void Emissions::SetWeights(const double* weights) {
 void Emissions::Place(const Items& items, size_t begin, size_t count, PlacedItems& placed) const {
   placed.rows.Clear();
   placed.cells.Clear();
+  placed.places.clear();
+  if (count * width_ > UINT32_MAX) throw BudgetError("a sequence is too long; split it");
   for (size_t item = begin; item < begin + count; ++item) {
     for (auto entry = items.starts[item]; entry < items.starts[item + 1]; ++entry) {
       const auto [first, size] = slices_[items.attributes[entry]];
       if (size == width_) {
         placed.rows.Add(first, items.Value(entry));
       } else {
-        for (size_t i = 0; i < size; ++i) placed.cells.Add(first + i, items.Value(entry));
+        for (size_t slot = first; slot < first + size; ++slot) {
+          placed.cells.Add(slot, items.Value(entry));
+          placed.places.push_back((item - begin) * width_ + outputs_[slot]);
+        }
       }
     }
     placed.rows.Close();
@@ -73,40 +89,63 @@ void Emissions::Place(const Items& items, size_t begin, size_t count, PlacedItem
 STRINGBP_VECTORIZED void Emissions::AddScores(const PlacedItems& items, Rows& scores) const {
   const Items &rows = items.rows, &cells = items.cells;
   const double* weights = weights_.data();
-  for (size_t item = 0; item < cells.size(); ++item) {
-    double* row = scores[item];
-    for (auto i = cells.starts[item]; i < cells.starts[item + 1]; ++i) {
-      const int32_t slot = cells.attributes[i];
-      row[outputs_[slot]] += cells.Value(i) * weights[slot];
-    }
+  double* matrix = scores[0];
+  for (size_t i = 0; i < items.places.size(); ++i) {
+    matrix[items.places[i]] += cells.Value(i) * weights[cells.attributes[i]];
   }
   for (size_t item = 0; item < rows.size(); ++item) {
     const size_t begin = rows.starts[item];
+    const auto row = [&](size_t i) STRINGBP_INLINE {
+      PrefetchLaterRow(rows, begin + i, weights, width_);
+      return weights + rows.attributes[begin + i];
+    };
     FoldRows(
-        rows.starts[item + 1] - begin, [&](size_t i) { return rows.Value(begin + i); },
-        [&](size_t i) { return weights + rows.attributes[begin + i]; }, kSumProduct, width_,
-        scores[item]);
+        rows.starts[item + 1] - begin, [&](size_t i) { return rows.Value(begin + i); }, row,
+        kSumProduct, width_, scores[item]);
   }
 }
 
-STRINGBP_VECTORIZED void Emissions::AddCounts(const PlacedItems& items, const Rows& posteriors,
+STRINGBP_VECTORIZED void Emissions::AddCounts(const PlacedItems& items, Rows& posteriors,
                                               const SlotGrids& grids, double* slots) const {
   const Items &rows = items.rows, &cells = items.cells;
-  const auto grid_of = [&](size_t slot) {
-    return grids.each.empty() ? grids.common : grids.each[slot];
+  double* matrix = posteriors[0];
+  const size_t width = width_;
+  // `term_for(items, entry)` turns a posterior into what it adds to that entry's slots.
+  const auto add = [&](auto term_for) STRINGBP_INLINE {
+    for (size_t i = 0; i < items.places.size(); ++i) {
+      slots[cells.attributes[i]] += term_for(cells, i)(matrix[items.places[i]]);
+    }
+    for (size_t item = 0; item < rows.size(); ++item) {
+      const double* row = matrix + item * width;
+      for (size_t i = rows.starts[item], end = rows.starts[item + 1]; i < end; ++i) {
+        PrefetchLaterRow(rows, i, slots, width);
+        const auto term = term_for(rows, i);
+        double* out = slots + rows.attributes[i];
+        ForRow(width, [=](size_t j) { out[j] += term(row[j]); });
+      }
+    }
   };
-  for (size_t item = 0; item < cells.size(); ++item) {
-    const double* row = posteriors[item];
-    for (auto i = cells.starts[item]; i < cells.starts[item + 1]; ++i) {
-      const int32_t slot = cells.attributes[i];
-      slots[slot] += grid_of(slot)(cells.Value(i) * row[outputs_[slot]]);
-    }
-    for (auto i = rows.starts[item]; i < rows.starts[item + 1]; ++i) {
-      const ExactGrid grid = grid_of(rows.attributes[i]);
-      const double value = rows.Value(i);
-      double* out = slots + rows.attributes[i];
-      ForRow(width_, [=](size_t j) { out[j] += grid(value * row[j]); });
-    }
+  if (grids.each.empty()) {
+    ForRow(rows.size() * width,
+           [=, grid = grids.common](size_t j) { matrix[j] = grid(matrix[j]); });
+    return add([](const Items&, size_t) { return [](double posterior) { return posterior; }; });
+  }
+  add([&](const Items& own, size_t entry) {
+    const double value = own.Value(entry);
+    const ExactGrid grid = grids.each[own.attributes[entry]];
+    return [=](double posterior) { return grid(value * posterior); };
+  });
+}
+
+void Emissions::ListSlots(const PlacedItems& items, size_t item, size_t output, float sign,
+                          Items& slots) const {
+  const Items &rows = items.rows, &cells = items.cells;
+  for (auto i = rows.starts[item]; i < rows.starts[item + 1]; ++i) {
+    slots.Add(rows.attributes[i] + output, sign * rows.Value(i));
+  }
+  for (auto i = cells.starts[item]; i < cells.starts[item + 1]; ++i) {
+    if (items.places[i] != item * width_ + output) continue;
+    slots.Add(cells.attributes[i], sign * cells.Value(i));
   }
 }
 

@@ -18,8 +18,9 @@ struct Features {
 // Items whose attributes are replaced by the slots of their weights, so that scoring them takes no
 // look-ups and few branches.
 struct PlacedItems {
-  Items rows;   // The first slot of each whole row.
-  Items cells;  // Each other slot.
+  Items rows;                    // The first slot of each whole row.
+  Items cells;                   // Each other slot.
+  std::vector<uint32_t> places;  // Where each cell belongs, in a matrix with a row for each item.
 };
 
 // The grids that make the sums in slots exact: one for all, if all the values are 1.
@@ -45,9 +46,14 @@ class Emissions {
   // Adds each item's scores to its row.
   void AddScores(const PlacedItems& items, Rows& scores) const;
 
-  // The transpose: adds each row, times its item's values, to the item's slots.
-  void AddCounts(const PlacedItems& items, const Rows& posteriors, const SlotGrids& grids,
+  // The transpose: adds each row, times its item's values, to the item's slots. It may round the
+  // rows.
+  void AddCounts(const PlacedItems& items, Rows& posteriors, const SlotGrids& grids,
                  double* slots) const;
+
+  // Adds the slots that pair one item with one output to `slots`, with its values times `sign`.
+  void ListSlots(const PlacedItems& items, size_t item, size_t output, float sign,
+                 Items& slots) const;
 
   // For sums over all of a corpus's items, whose posteriors are between -1 and 1.
   SlotGrids GridsFor(const Corpus& corpus) const;

@@ -78,6 +78,31 @@ double ForwardBackward::Forward(const Lattice& lattice) {
   return log_total + std::log(stopped);
 }
 
+void ForwardBackward::Sample(const Lattice& lattice, Random& random,
+                             std::vector<Segment>& path) const {
+  path.clear();
+  if (lattice.length == 0) return;
+  int32_t end = lattice.length;
+  int32_t state = Draw(random, transitions_.num_states(), 1,
+                       [&](size_t s) { return ended_[end][s] * remaining_[end][s]; });
+  while (end > 0) {
+    const int32_t size =
+        1 + Draw(random, lattice.Longest(end), ended_[end][state] / scales_[end], [&](size_t i) {
+          return entered_[end - i - 1][state] * spans_[lattice.Span(end, i + 1)][state];
+        });
+    const int32_t begin = end - size, c = transitions_.ClassOf(state);
+    const std::vector<int32_t>& sources = transitions_.Sources(state);
+    const auto weight = [&](size_t i) {
+      return ended_[begin][sources[i]] * transitions_.Weights(sources[i])[c];
+    };
+    const int32_t from = begin
+                             ? sources[Draw(random, sources.size(), entered_[begin][state], weight)]
+                             : transitions_.start();
+    path.push_back({end, size, from, state});
+    end = begin, state = from;
+  }
+}
+
 Rows& ForwardBackward::Backward(const Lattice& lattice) {
   leaving_.Reset(lattice.length, transitions_.num_states(), 0);
   SumBackward(transitions_, lattice, entered_, scales_.data(), remaining_, leaving_, spans_);

@@ -3,9 +3,24 @@
 
 #include <vector>
 
+#include "base/random.h"
 #include "tagging/model.h"
 
 namespace stringbp::tagging {
+
+// Draws a number below `count` in proportion to weight(number). The weights sum to about `total`.
+template <class Weight>
+size_t Draw(Random& random, size_t count, double total, Weight weight) {
+  if (count == 1) return 0;
+  double rest = random.Uniform() * total;
+  size_t drawn = 0;
+  for (size_t number = 0; number < count && rest >= 0; ++number) {
+    const double own = weight(number);
+    if (own > 0) drawn = number;
+    rest -= own;
+  }
+  return drawn;
+}
 
 // Works in probabilities that are scaled to sum to 1 at each position, so no length underflows.
 // With n tokens, S states, C classes and segments of up to D tokens, it costs n S (C + D).
@@ -15,6 +30,9 @@ class ForwardBackward {
 
   // Returns log Z. It is not finite if the scores rule out every path, or overflow.
   double Forward(const Lattice& lattice);
+
+  // After Forward, draws a path by its probability. Its segments come last first.
+  void Sample(const Lattice& lattice, Random& random, std::vector<Segment>& path) const;
 
   // After Forward, returns the probability of each span and state.
   Rows& Backward(const Lattice& lattice);

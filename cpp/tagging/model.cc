@@ -68,7 +68,7 @@ void Model::Score(const PlacedSequence& sequence, Lattice& lattice) const {
   }
 }
 
-void Model::AddCounts(const PlacedSequence& sequence, const Rows& posteriors, Lattice& lattice,
+void Model::AddCounts(const PlacedSequence& sequence, Rows& posteriors, Lattice& lattice,
                       const SlotGrids& grids, double* slots) const {
   if (OutputsAreStates()) {
     return emissions_.AddCounts(sequence.tokens, posteriors, grids, slots);
@@ -96,6 +96,20 @@ void Model::AddCounts(const PlacedSequence& sequence, const Rows& posteriors, La
   }
   emissions_.AddCounts(sequence.tokens, tokens, grids, slots);
   emissions_.AddCounts(sequence.spans, spans, grids, slots);
+}
+
+void Model::ListSlots(const PlacedSequence& sequence, Segment segment, float sign,
+                      Items& slots) const {
+  const size_t c = transitions_.ClassOf(segment.to), end = segment.end, first = end - segment.size;
+  for (size_t t = first; t < end; ++t) emissions_.ListSlots(sequence.tokens, t, c, sign, slots);
+  if (shape_.max_length > 1) {
+    emissions_.ListSlots(sequence.tokens, first, shape_.Output(Shape::kOpening, c), sign, slots);
+    emissions_.ListSlots(sequence.tokens, end - 1, shape_.Output(Shape::kClosing, c), sign, slots);
+    const size_t span = (end - 1) * shape_.max_length + segment.size - 1;
+    emissions_.ListSlots(sequence.spans, span, c, sign, slots);
+  }
+  transitions_.ForEachNgram(segment.from, c,
+                            [&](size_t ngram) { slots.Add(emissions_.num_slots() + ngram, sign); });
 }
 
 void Model::ScoreForDecoding(const PlacedSequence& sequence, Lattice& lattice) const {

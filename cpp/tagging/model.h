@@ -15,6 +15,15 @@ struct PlacedSequence {
   PlacedItems tokens, spans;
 };
 
+// The tokens up to `end` that make a segment, and the states before and after it.
+struct Segment {
+  int32_t end, size, from, to;
+
+  bool operator==(const Segment& other) const {
+    return end == other.end && size == other.size && from == other.from && to == other.to;
+  }
+};
+
 // The segments of one sequence, with a score for each state that they can lead to. A thread keeps
 // one and reuses its memory.
 struct Lattice {
@@ -63,8 +72,12 @@ class Model {
   void Score(const PlacedSequence& sequence, Lattice& lattice) const;
 
   // The transpose of Score: adds the expected count of each feature to its slot.
-  void AddCounts(const PlacedSequence& sequence, const Rows& posteriors, Lattice& lattice,
+  void AddCounts(const PlacedSequence& sequence, Rows& posteriors, Lattice& lattice,
                  const SlotGrids& grids, double* slots) const;
+
+  // Adds the slots that a segment's score sums over to `slots`, with their values times `sign`.
+  // Those of the n-grams follow those of the emissions.
+  void ListSlots(const PlacedSequence& sequence, Segment segment, float sign, Items& slots) const;
 
   // Score, and for an MEMM also charges each token with the normalizer of the step after it. Then
   // paths weigh in proportion to their probability.

@@ -2,11 +2,30 @@
 
 #include <atomic>
 #include <numeric>
+#include <utility>
 
 #include "base/parallel.h"
 #include "tagging/best_paths.h"
 
 namespace stringbp::tagging {
+namespace {
+
+// Sums each item's values by slot, scales them, and names them by weight. `sums` stays all zero.
+void MergeSlots(const Items& listed, const std::vector<int32_t>& weight_of, double scale,
+                Doubles& sums, Items& merged) {
+  merged.Clear();
+  for (size_t item = 0; item < listed.size(); ++item) {
+    const size_t begin = listed.starts[item], end = listed.starts[item + 1];
+    for (size_t i = begin; i < end; ++i) sums[listed.attributes[i]] += listed.Value(i);
+    for (size_t i = begin; i < end; ++i) {
+      const int32_t slot = listed.attributes[i];
+      if (sums[slot] != 0) merged.Add(weight_of[slot], scale * std::exchange(sums[slot], 0));
+    }
+    merged.Close();
+  }
+}
+
+}  // namespace
 
 ObservedPairs Observe(const Shape& shape, const Corpus& corpus, const std::vector<Step>& steps,
                       size_t attributes) {
@@ -135,13 +154,93 @@ double Expectation::NormalizeLocally(const Step* steps, Worker& worker) const {
   return log_total;
 }
 
+std::vector<Items> Expectation::SampleHessian(const double* weights, double pairs, uint64_t seed) {
+  model_.SetWeights(weights);
+  std::vector<int32_t> weight_of(workers_[0].slots.size(), kNone), all(sequences_.size());
+  for (size_t i = 0; i < num_weights(); ++i) weight_of[SlotOf(i)] = i;
+  std::iota(all.begin(), all.end(), 0);
+  const Offsets chunks = Chunks(offsets_, all);
+  std::vector<Items> vectors(chunks.size() - 1);
+  std::atomic<size_t> next_chunk{0};
+  ParallelFor(workers_.size(), workers_.size(), [&](size_t number) {
+    Worker& worker = workers_[number];
+    worker.slots.assign(worker.slots.size(), 0);
+    Items listed, merged;
+    for (size_t chunk; (chunk = next_chunk++) < vectors.size();) {
+      CheckInterrupt();
+      Random random(Scramble(seed) + chunk);
+      listed.Clear();
+      for (auto sequence = chunks[chunk]; sequence < chunks[chunk + 1]; ++sequence) {
+        const size_t own = pairs + random.Uniform();
+        if (own) AddDifferences(sequence, own, random, worker, listed);
+      }
+      MergeSlots(listed, weight_of, std::sqrt(0.5 / pairs), worker.slots, merged);
+      vectors[chunk] = merged;  // A copy has no spare capacity.
+    }
+  });
+  return vectors;
+}
+
+void Expectation::AddDifferences(size_t sequence, size_t pairs, Random& random, Worker& worker,
+                                 Items& differences) const {
+  // The cost of a vector grows with the square of its size, so a longer stretch is cut.
+  constexpr size_t kMostSegments = 12;
+  const PlacedSequence& placed = sequences_[sequence];
+  const Step* steps = steps_.data() + offsets_[sequence];
+  Lattice& lattice = worker.lattice;
+  model_.Score(placed, lattice);
+  if (model_.is_local()) {
+    worker.arc_sums.Reset(model_.transitions().num_states(), model_.transitions().num_classes(), 0);
+    NormalizeLocally(steps, worker);
+  } else if (!std::isfinite(worker.sums.Forward(lattice))) {
+    return;
+  }
+  const auto sample = [&](std::vector<Segment>& path) {
+    if (!model_.is_local()) return worker.sums.Sample(lattice, random, path);
+    path.clear();
+    for (int32_t t = lattice.length; t-- > 0;) {
+      const int32_t from = t ? steps[t - 1] / kPlaces : model_.transitions().start();
+      const int32_t to = Draw(random, model_.shape().num_classes(), 1,
+                              [&](size_t c) { return lattice.scores[t][c]; });
+      path.push_back({t + 1, 1, from, to});
+    }
+  };
+  std::vector<Segment> one, other;
+  sample(other);
+  while (pairs--) {
+    one.swap(other);
+    sample(other);
+    size_t listed = 0;
+    for (auto a = one.begin(), b = other.begin(); a != one.end() || b != other.end();) {
+      const int32_t a_end = a == one.end() ? 0 : a->end, b_end = b == other.end() ? 0 : b->end;
+      const bool are_level = a_end == b_end;
+      if (listed && are_level && (*a == *b || listed >= kMostSegments)) {
+        differences.Close();
+        listed = 0;
+      }
+      if (are_level && *a == *b) {
+        ++a, ++b;
+        continue;
+      }
+      if (a_end >= b_end) model_.ListSlots(placed, *a++, 1, differences), ++listed;
+      if (b_end >= a_end) model_.ListSlots(placed, *b++, -1, differences), ++listed;
+    }
+    if (listed) differences.Close();
+  }
+}
+
+size_t Expectation::SlotOf(size_t weight) const {
+  const Emissions& emissions = model_.emissions();
+  const size_t features = emissions.num_features();
+  return weight < features ? emissions.SlotOf(weight) : emissions.num_slots() + weight - features;
+}
+
 void Expectation::Collect(size_t workers, double* counts) {
   constexpr size_t kBlock = 1 << 16;
-  const Emissions& emissions = model_.emissions();
-  const size_t features = emissions.num_features(), size = num_weights();
+  const size_t size = num_weights();
   ParallelFor((size + kBlock - 1) / kBlock, workers, [&](size_t block) {
     for (size_t i = block * kBlock; i < std::min(size, (block + 1) * kBlock); ++i) {
-      const size_t slot = i < features ? emissions.SlotOf(i) : emissions.num_slots() + i - features;
+      const size_t slot = SlotOf(i);
       counts[i] = 0;
       for (size_t worker = 0; worker < workers; ++worker) counts[i] += workers_[worker].slots[slot];
     }

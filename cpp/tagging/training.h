@@ -34,6 +34,13 @@ class Expectation {
   double Compute(const double* weights, const std::vector<int32_t>& sequences, bool less_observed,
                  double* counts);
 
+  // Gives the model these weights, and returns sparse vectors over them whose outer products sum,
+  // on average, to the Hessian of the negative log likelihood. That is the covariance of the
+  // counts, so each vector is a difference between the counts of two random labellings. Stretches
+  // where they differ are uncorrelated, and get a vector each. A sequence gives `pairs` pairs of
+  // labellings on average.
+  std::vector<Items> SampleHessian(const double* weights, double pairs, uint64_t seed);
+
  private:
   struct Worker {
     Worker(const Transitions& transitions, size_t size) : sums(transitions), slots(size) {}
@@ -45,6 +52,9 @@ class Expectation {
   };
   double AddSequence(size_t sequence, bool less_observed, Worker& worker) const;
   double NormalizeLocally(const Step* steps, Worker& worker) const;
+  void AddDifferences(size_t sequence, size_t pairs, Random& random, Worker& worker,
+                      Items& differences) const;
+  size_t SlotOf(size_t weight) const;
   void Collect(size_t workers, double* counts);
 
   Model& model_;

@@ -39,6 +39,17 @@ class Transitions {
   double LogStop(size_t state) const { return Fixed(class_of_[state], classes_); }
   const double* stops() const { return stops_[0]; }
 
+  // Calls visit(ngram) for each that ends with an arc.
+  template <class Visit>
+  void ForEachNgram(int32_t state, int32_t next_class, Visit visit) const {
+    const auto in_order = [](const Firing& a, const Firing& b) {
+      return std::pair(a.state, a.next_class) < std::pair(b.state, b.next_class);
+    };
+    const auto [begin, end] =
+        std::equal_range(firings_.begin(), firings_.end(), Firing{state, next_class, 0}, in_order);
+    for (auto firing = begin; firing != end; ++firing) visit(firing->ngram);
+  }
+
   void SetWeights(const double* weights);
 
   // Each of these takes a row over states along the arcs, and overwrites another.

@@ -577,6 +577,20 @@ class Expectation:
     def compute(
         self, weights: _Floats, sequences: ArrayLike, less_observed: bool, counts: _Floats
     ) -> float: ...
+    def preconditioner(
+        self,
+        weights: _Floats,
+        scales: NDArray[np.float32],
+        curvature: float,
+        pairs: float,
+        seed: int,
+        /,
+    ) -> Preconditioner: ...
+
+class Preconditioner:
+    def __len__(self) -> int: ...
+    def multiply(self, variables: _Floats) -> None: ...
+    def multiply_transposed(self, variables: _Floats) -> None: ...
 
 def observe(
     max_lengths: _Ids, corpus: Corpus, steps: _Ids, attributes: int, /

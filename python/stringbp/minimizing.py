@@ -18,7 +18,8 @@ def minimize(
 ) -> Point:
     """Descends from zero until `is_done(loss)` after a step, or until no better point is found.
 
-    `loss_at(point, gradient)` fills in the gradient. With a penalty `l1`, this is the orthant-wise
-    variant (Andrew and Gao 2007). An error in either function, or Ctrl-C, ends the run at once.
+    `loss_at(point, gradient)` fills in the gradient, and may overwrite the point. With a penalty
+    `l1`, this is the orthant-wise variant (Andrew and Gao 2007). An error in either function, or
+    Ctrl-C, ends the run at once.
     """
     return _core.minimize(loss_at, size, is_done, l1)

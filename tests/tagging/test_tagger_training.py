@@ -68,6 +68,35 @@ def test_gradient_against_finite_differences(name, monkeypatch):
     assert gradient == approx(scratch - objective.observed + 2 * weights, abs=1e-6)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_the_preconditioner_nearly_inverts_the_hessian(name, monkeypatch):
+    objectives = []
+    monkeypatch.setattr(optimizers, "lbfgs", lambda f, *_: objectives.append(f) or f.observed)
+    monkeypatch.setattr("stringbp.tagging.objective._LEAST_DIFFERENCES", 20_000)
+    monkeypatch.setattr("stringbp.tagging.objective._MOST_PAIRS", 300)
+    MODELS[name]().fit([*X, []], [*LABELS, []])
+    (objective,) = objectives
+    size = len(objective.observed)
+    weights = np.random.default_rng(0).normal(0, 0.5, size)
+    above, below = np.empty((2, size, size))
+    for step, high, low in zip(np.eye(size) * 1e-5, above, below, strict=True):
+        objective(weights + step, high)
+        objective(weights - step, low)
+    hessian = (above - below) / 2e-5
+
+    preconditioner = objective.preconditioner(weights, 50.0, seed=0)
+    factor = np.eye(size, len(preconditioner))
+    for row in factor:
+        preconditioner.multiply_transposed(row)
+    variables = np.random.default_rng(1).normal(size=len(preconditioner))
+    expected = factor @ variables
+    preconditioner.multiply(variables)
+    assert variables[:size] == approx(expected, abs=1e-4)
+    assert np.linalg.cond(hessian) > 20
+    curvatures = np.linalg.eigvals(factor @ factor.T @ hessian).real
+    assert 0.4 < curvatures.min() < curvatures.max() < 2
+
+
 FEW_PAIRS = [[str((7 * len(words) + i) % 41) for i in range(len(words))] for words in WORDS]
 
 

@@ -13,6 +13,8 @@ from stringbp.tagging.features import Examples
 from stringbp.tagging.sequences import Floats, Ids, offsets_of, owners
 
 _MAX_FEATURES = 2**28
+_DIFFERENCES_PER_TOKEN, _LEAST_DIFFERENCES, _MOST_PAIRS = 0.07, 1000, 20
+_LEAST_CURVATURE = 0.1
 
 
 class Structure(NamedTuple):
@@ -56,7 +58,6 @@ class Objective:
 
     Attributes:
         observed: Each feature's count in the training labels.
-        squares: The same with its values squared, which estimates the curvature of the loss.
     """
 
     def __init__(
@@ -65,14 +66,16 @@ class Objective:
         examples, attributes, coding, steps = data
         self.examples, self.c2 = examples, c2
         corpus = examples.corpus
-        starts, outputs, sums, squares = _features(corpus, attributes, coding, steps, selection)
+        starts, outputs, sums, scales = _features(corpus, attributes, coding, steps, selection)
         is_end = steps & LAST > 0
         ngrams, counts = _ngrams(
             steps[is_end] // PLACES, owners(examples.offsets)[is_end], coding, selection
         )
         self.structure = Structure(starts, outputs, ngrams, coding.log_allowed())
         self.observed: Floats = np.concatenate([sums, counts])
-        self.squares = np.concatenate([squares, counts], dtype=np.float32)
+        self._scales = np.concatenate(
+            [scales.repeat(np.diff(starts)), np.ones(len(counts))], dtype=np.float32
+        )
         self.sequences = np.arange(len(examples.offsets) - 1, dtype=np.int32)
         self._expectation = _core.Expectation(
             self.structure.compile(coding, is_local), corpus, steps, threads
@@ -92,9 +95,19 @@ class Objective:
         """Writes the counts that the model expects in these sequences, and returns their loss."""
         return self._expectation.compute(weights, sequences, False, out)
 
+    def preconditioner(self, weights: Floats, loss: float, seed: int) -> _core.Preconditioner:
+        """From a sample of the Hessian at these weights, where the loss is `loss`.
+
+        Two random labellings differ in about as many places as the loss. The sample is sized by
+        that, so that using it costs less than a pass does.
+        """
+        wanted = _LEAST_DIFFERENCES + _DIFFERENCES_PER_TOKEN * self.examples.offsets[-1]
+        pairs = wanted / max(loss, wanted / _MOST_PAIRS)
+        curvature = max(2 * self.c2, _LEAST_CURVATURE)
+        return self._expectation.preconditioner(weights, self._scales, curvature, pairs, seed)
+
     def penalty(self, weights: Floats) -> float:
-        # Not BLAS: its threads would compete with ours, and their number would change the result.
-        return self.c2 * float(np.einsum("i,i", weights, weights))
+        return self.c2 * squared_norm(weights)
 
     def count_bounds(self) -> Floats:
         """For each sequence, a bound on the sum of all feature counts under any labelling."""
@@ -108,17 +121,28 @@ class Objective:
         return np.bincount(owners(offsets), sizes, len(self.sequences)).astype(np.float64)
 
 
+def squared_norm(vector: Floats) -> float:
+    # Not BLAS: its threads would compete with ours, and their number would change the result.
+    return float(np.einsum("i,i", vector, vector))
+
+
 def _features(
     corpus: _core.Corpus, attributes: int, coding: Coding, steps: Ids, selection: Selection
-) -> tuple[Ids, NDArray[np.uint16], Floats, NDArray[np.float32]]:
+) -> tuple[Ids, NDArray[np.uint16], Floats, Floats]:
+    """Gives `starts`, `outputs` and the features' counts; and a unit for each attribute's weights.
+
+    The unit is 1, unless the attribute's values are larger than 1.
+    """
     owner, outputs, occurrences, sums, squares = _core.observe(
         coding.max_lengths, corpus, steps, attributes
     )
+    uses = np.maximum(np.bincount(owner, occurrences, attributes), 1)
+    scales = np.maximum(np.bincount(owner, squares, attributes) / uses, 1) ** -0.5
     kept = np.flatnonzero(occurrences >= selection.min_freq)
     if not selection.all_possible_states:
         kept = kept[np.argsort(owner[kept], kind="stable")]
         starts = offsets_of(np.bincount(owner[kept], minlength=attributes))
-        return starts.astype(np.int32), outputs[kept], sums[kept], squares[kept]
+        return starts.astype(np.int32), outputs[kept], sums[kept], scales
 
     width = len(coding.output_names())
     is_used = np.bincount(owner[kept], minlength=attributes) > 0
@@ -127,10 +151,10 @@ def _features(
         raise BudgetError(f"all_possible_states makes {starts[-1]:,} features; raise min_freq")
     seen = is_used[owner]
     places = starts[owner[seen]] + outputs[seen]
-    all_sums, all_squares = np.zeros(starts[-1]), np.zeros(starts[-1], dtype=np.float32)
-    all_sums[places], all_squares[places] = sums[seen], squares[seen]
+    all_sums = np.zeros(starts[-1])
+    all_sums[places] = sums[seen]
     all_outputs = np.tile(np.arange(width, dtype=np.uint16), np.count_nonzero(is_used))
-    return starts.astype(np.int32), all_outputs, all_sums, all_squares
+    return starts.astype(np.int32), all_outputs, all_sums, scales
 
 
 def _ngrams(classes: Ids, sequences: Ids, coding: Coding, selection: Selection) -> tuple[Ids, Ids]:

@@ -1,17 +1,19 @@
-"""Three ways to minimize an `Objective`. Each starts from zero and returns the weights."""
+"""Three ways to minimize an `Objective`. Each returns the weights."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from stringbp.errors import InputError
 from stringbp.minimizing import minimize
-from stringbp.tagging.objective import Objective
+from stringbp.tagging.objective import Objective, squared_norm
 from stringbp.tagging.sequences import Floats
 
 _PATIENCE = 10
+_FIRST_ROUND = 4
 _BATCHES, _STEP_SIZE, _DAMPING = 32, 0.6, 3.0
 _NEWTON_STEPS = 6
 
@@ -31,6 +33,7 @@ class Monitor:
         self, max_iterations: int, tolerance: float, progress: Callable[[Iteration], object] | None
     ) -> None:
         self.history: list[Iteration] = []
+        self.has_stopped = False
         self._max_iterations, self._tolerance, self._progress = max_iterations, tolerance, progress
         self._start = time.perf_counter()
 
@@ -40,28 +43,74 @@ class Monitor:
         if self._progress:
             self._progress(history[-1])
         earlier = history[-1 - _PATIENCE].loss if len(history) > _PATIENCE else np.inf
-        return len(history) >= self._max_iterations or abs(earlier - loss) <= self._tolerance * loss
-
-
-def _scales(objective: Objective) -> Floats:
-    """Shrinks the steps of frequent features, along which the loss curves most.
-
-    The power -0.5 would equalize the estimated curvatures. But features overlap, and where their
-    weights cancel only the penalty curves; full scaling makes those directions slow instead.
-    """
-    return (max(2 * objective.c2, 0.1) + 0.05 * objective.squares.astype(np.float64)) ** -0.2
+        is_level = abs(earlier - loss) <= self._tolerance * loss
+        self.has_stopped = is_level or len(history) >= self._max_iterations
+        return self.has_stopped
 
 
 def lbfgs(objective: Objective, monitor: Monitor, c1: float) -> Floats:
-    """L-BFGS; with `c1`, its orthant-wise variant."""
-    scales = 1.0 if c1 else _scales(objective)  # The library has one L1 penalty for all.
+    """L-BFGS, in ever longer rounds that each have a new preconditioner.
 
-    def loss_at(point: Floats, gradient: Floats) -> float:
-        loss = objective(point * scales, gradient)
-        gradient *= scales
-        return loss
+    With `c1` it is the orthant-wise variant, whose penalty allows no change of variables.
+    """
+    size = len(objective.observed)
+    if c1:
+        return minimize(objective, size, monitor.is_done, c1)
+    point, steps = _warm_start(objective), _FIRST_ROUND
+    while not monitor.has_stopped:
+        before, point = point.loss, _descend(objective, monitor, point, steps)
+        if not point.loss < before:
+            break
+        steps += 1
+    return point.weights
 
-    return minimize(loss_at, len(objective.observed), monitor.is_done, c1) * scales
+
+class _Point(NamedTuple):
+    weights: Floats
+    loss: float
+    gradient: Floats
+
+    @staticmethod
+    def at(weights: Floats, objective: Objective) -> "_Point":
+        gradient = np.empty_like(weights)
+        return _Point(weights, objective(weights, gradient), gradient)
+
+
+def _warm_start(objective: Objective) -> _Point:
+    """One pass of stochastic gradient; or zero if that is better, as it is with large values."""
+    with np.errstate(all="ignore"):
+        warm = _Point.at(next(_sgd_passes(objective, seed=0)), objective)
+    cold = _Point.at(np.zeros_like(warm.weights), objective)
+    return warm if 0 <= warm.loss < cold.loss else cold
+
+
+def _descend(objective: Objective, monitor: Monitor, start: _Point, steps: int) -> _Point:
+    """Takes up to so many steps of L-BFGS, in variables that suit the curvature at `start`."""
+    preconditioner = objective.preconditioner(start.weights, start.loss, seed=steps)
+    size, last_step = len(start.weights), len(monitor.history) + steps
+    tried = accepted = start
+    unit = 0.0
+
+    def loss_at(variables: Floats, gradient: Floats) -> float:
+        nonlocal tried, unit
+        if unit:  # The first call is at `start`.
+            variables *= unit
+            preconditioner.multiply(variables)
+            tried = _Point.at(start.weights + variables[:size], objective)
+        gradient[:size] = tried.gradient
+        preconditioner.multiply_transposed(gradient)
+        # The library's first step has the length 1. In this unit, that is Newton's step.
+        unit = unit or math.sqrt(squared_norm(gradient))
+        gradient *= unit
+        return tried.loss
+
+    def is_done(loss: float) -> bool:
+        nonlocal accepted
+        accepted = tried
+        return monitor.is_done(loss) or len(monitor.history) >= last_step
+
+    minimize(loss_at, len(preconditioner), is_done)
+    return accepted
 
 
 def sgd(objective: Objective, monitor: Monitor, seed: int) -> Floats:
@@ -69,6 +118,13 @@ def sgd(objective: Objective, monitor: Monitor, seed: int) -> Floats:
 
     Each weight has its own step size, as in AdaGrad. Later points count for more in the average.
     """
+    passes = _sgd_passes(objective, seed)
+    while not monitor.is_done((point := _Point.at(next(passes), objective)).loss):
+        pass
+    return point.weights
+
+
+def _sgd_passes(objective: Objective, seed: int) -> Iterator[Floats]:
     random = np.random.default_rng(seed)
     weights, average, gradient, squares = np.zeros((4, len(objective.observed)))
     batches = min(_BATCHES, len(objective.sequences))
@@ -81,8 +137,7 @@ def sgd(objective: Objective, monitor: Monitor, seed: int) -> Floats:
             weights -= _STEP_SIZE * gradient
             taken += 1
             average += (weights - average) * (4 / (taken + 3))
-        if monitor.is_done(objective(average, gradient)):
-            return average
+        yield average.copy()
 
 
 def iis(objective: Objective, monitor: Monitor) -> Floats:

@@ -84,7 +84,7 @@ class Tagger(ABC):
         """Learns from sequences and their labels.
 
         `history_` then lists an `Iteration` for each iteration. `progress` is called with each as
-        it ends; under L-BFGS, from another thread.
+        it ends.
         """
         self._check_options()
         labelling = Labelling.of(y)
