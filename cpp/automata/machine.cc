@@ -10,6 +10,12 @@
 #include "base/parallel.h"
 
 namespace stringbp {
+namespace {
+
+// A file's labels can be any numbers, so a direct-mapped cache only spares most look-ups.
+constexpr size_t kCacheSize = 1024;
+
+}  // namespace
 
 void CheckGrowth(const Machine& machine) {
   CheckInterrupt();
@@ -38,16 +44,13 @@ void Validate(const Machine& machine) {
 }
 
 String Labels(const Machine& machine, Side side) {
-  constexpr size_t kCacheSize = 1024;
-  // A file's labels can be any numbers, so this cache only spares the set most look-ups.
   std::array<Symbol, kCacheSize> recent = {};
   std::set<Symbol> labels;
   for (const Arc& arc : machine.arcs) {
     const Symbol label = arc.*side;
-    if (label != kEpsilon && std::exchange(recent[label % kCacheSize], label) != label) {
-      labels.insert(label);
-    }
+    if (recent[label % kCacheSize] != label) labels.insert(recent[label % kCacheSize] = label);
   }
+  labels.erase(kEpsilon);
   return {labels.begin(), labels.end()};
 }
 
@@ -55,7 +58,13 @@ void Relabel(Machine& machine, Side side, const String& from, const String& to) 
   if (from.size() != to.size()) throw std::logic_error("each label needs one replacement");
   std::unordered_map<Symbol, Symbol> replacements = {{kEpsilon, kEpsilon}};
   for (size_t i = 0; i < from.size(); ++i) replacements[from[i]] = to[i];
-  for (Arc& arc : machine.arcs) arc.*side = replacements.at(arc.*side);
+  std::array<std::pair<Symbol, Symbol>, kCacheSize> recent = {};
+  recent[kEpsilon].second = replacements[kEpsilon];
+  for (Arc& arc : machine.arcs) {
+    auto& [label, replacement] = recent[arc.*side % kCacheSize];
+    if (label != arc.*side) replacement = replacements.at(label = arc.*side);
+    arc.*side = replacement;
+  }
 }
 
 }  // namespace stringbp

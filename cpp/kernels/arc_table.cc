@@ -1,77 +1,104 @@
 #include "kernels/arc_table.h"
 
+#include <functional>
 #include <tuple>
 
 namespace stringbp {
+namespace {
 
-void ArcTable::EndRow() {
-  const uint32_t first = rows_.empty() ? 0 : rows_.back().end;
+using Out = ArcTable::Out;
+
+// Calls visit(symbol, sum) for each symbol of sorted arcs, with the sum of its arcs' values.
+template <class Value, class Visit>
+void ForSums(const Out* out, const Out* end, Value value, Visit visit) {
+  while (out != end) {
+    const int32_t symbol = out->symbol;
+    double sum = 0;
+    for (; out != end && out->symbol == symbol; ++out) sum += value(*out);
+    visit(symbol, sum);
+  }
+}
+
+}  // namespace
+
+ArcTable::Row::Row(Out* arcs, size_t count) : outs(arcs) {
   const auto before = [](const Out& a, const Out& b) {
     return std::tie(a.symbol, a.target) < std::tie(b.symbol, b.target);
   };
-  if (!std::is_sorted(outs_.begin() + first, outs_.end(), before)) {
-    std::stable_sort(outs_.begin() + first, outs_.end(), before);
-  }
-  Row row{first, first, first, 0};
-  bool consecutive = true;
-  for (size_t i = first; i < outs_.size(); ++i) {
-    const Out out = outs_[i];
-    if (row.end > first && !before(outs_[row.end - 1], out)) {
-      outs_[row.end - 1].weight += out.weight;
-      continue;
+  Out* end = arcs + count;
+  if (std::adjacent_find(arcs, end, std::not_fn(before)) != end) {
+    std::stable_sort(arcs, end, before);
+    Out* last = arcs;
+    for (const Out* out = arcs + 1; out != end; ++out) {
+      if (before(*last, *out)) {
+        *++last = *out;
+      } else {
+        last->weight += out->weight;
+      }
     }
-    if (row.end > row.first) consecutive &= out.symbol == outs_[row.end - 1].symbol + 1;
-    outs_[row.end++] = out;
-    if (out.symbol == 0) row.first = row.end;
+    end = last + 1;
   }
-  outs_.resize(row.end);
-  if (consecutive && row.end > row.first) row.first_symbol = outs_[row.first].symbol;
-  rows_.push_back(row);
+  size = end - arcs;
+  while (num_silent < size && arcs[num_silent].symbol == 0) ++num_silent;
+  uint32_t num_symbols = 0;
+  double most = 0, next_most = 0;
+  ForSums(
+      arcs + num_silent, end, [](const Out& out) { return out.weight; },
+      [&](int32_t symbol, double sum) {
+        ++num_symbols;
+        best_symbol = sum > most ? symbol : best_symbol;
+        next_most = std::max(next_most, std::min(most, sum));
+        most = std::max(most, sum);
+      });
+  best = most, second = next_most;
+  if (num_symbols > 0 && num_symbols == size - num_silent &&
+      uint32_t(end[-1].symbol - arcs[num_silent].symbol) + 1 == num_symbols) {
+    first_symbol = arcs[num_silent].symbol;
+  }
+}
+
+ArcTable::ArcTable(std::vector<Row> rows) : rows_(std::move(rows)), gists_(rows_.size()) {
+  double heaviest = 0;
+  for (const Row& row : rows_) {
+    if (row.best > heaviest) heaviest = row.best, limits_.top_symbol = row.best_symbol;
+  }
+  for (size_t state = 0; state < rows_.size(); ++state) {
+    const Row& row = rows_[state];
+    Gist& gist = gists_[state];
+    int num_top = 0;
+    ForSilent(state,
+              [&](const Out& out) { gist.silent += out.weight, gist.silent_target = out.target; });
+    ForSymbol(state, limits_.top_symbol, [&](const Out& out) {
+      gist.top += out.weight, gist.top_target = out.target, ++num_top;
+    });
+    gist.other = row.best_symbol == limits_.top_symbol ? row.second : row.best;
+    limits_.silent = std::max(limits_.silent, gist.silent);
+    limits_.top = std::max(limits_.top, gist.top);
+    limits_.other = std::max(limits_.other, gist.other);
+    if (row.num_silent > 1 || num_top > 1) gist.other = kInfinity;
+  }
 }
 
 ArcTable::Gist ArcTable::Sums(const Row& row, const double* target_bounds) const {
   Gist sums;
-  for (uint32_t i = row.first_silent; i < row.end;) {
-    const int32_t symbol = outs_[i].symbol;
-    double sum = 0;
-    for (; i < row.end && outs_[i].symbol == symbol; ++i) {
-      sum += outs_[i].weight * (target_bounds ? target_bounds[outs_[i].target] : 1);
-    }
-    double& slot = symbol == 0 ? sums.silent : symbol == limits_.top_symbol ? sums.top : sums.other;
-    slot = std::max(slot, sum);
-  }
+  ForSums(
+      row.outs, row.outs + row.size,
+      [&](const Out& out) { return out.weight * target_bounds[out.target]; },
+      [&](int32_t symbol, double sum) {
+        double& slot = symbol == 0                    ? sums.silent
+                       : symbol == limits_.top_symbol ? sums.top
+                                                      : sums.other;
+        slot = std::max(slot, sum);
+      });
   return sums;
-}
-
-void ArcTable::Finish() {
-  double heaviest = 0;
-  for (const Out& out : outs_) {
-    if (out.symbol == 0 || out.weight <= heaviest) continue;
-    heaviest = out.weight;
-    limits_.top_symbol = out.symbol;
-  }
-  gists_.reserve(rows_.size());
-  for (size_t state = 0; state < rows_.size(); ++state) {
-    Gist& gist = gists_.emplace_back(Sums(rows_[state], nullptr));
-    limits_.silent = std::max(limits_.silent, gist.silent);
-    limits_.top = std::max(limits_.top, gist.top);
-    limits_.other = std::max(limits_.other, gist.other);
-    int num_silent = 0, num_top = 0;
-    ForSilent(state, [&](const Out& out) { gist.silent_target = out.target, ++num_silent; });
-    ForSymbol(state, limits_.top_symbol,
-              [&](const Out& out) { gist.top_target = out.target, ++num_top; });
-    if (num_silent > 1 || num_top > 1) gist.other = kInfinity;
-  }
-}
-
-size_t ArcTable::bytes() const {
-  return rows_.size() * (sizeof(Row) + sizeof(Gist)) + outs_.size() * sizeof(Out);
 }
 
 std::vector<Matrix::Element> ArcTable::Elements(int32_t first, int32_t end, Outputs outputs,
                                                 std::vector<int32_t>& scratch) const {
   std::vector<Matrix::Element> elements;
-  elements.reserve(rows_[end - 1].end - rows_[first].first_silent);
+  size_t num_arcs = 0;
+  for (int32_t state = first; state < end; ++state) num_arcs += rows_[state].size;
+  elements.reserve(num_arcs);
   for (int32_t state = first; state < end; ++state) {
     const size_t row_start = elements.size();
     const auto add = [&](const Out& out) {
@@ -85,7 +112,7 @@ std::vector<Matrix::Element> ArcTable::Elements(int32_t first, int32_t end, Outp
         elements[place].value = std::max(elements[place].value, out.weight);
       }
     };
-    ForAllSymbols(state, add);
+    rows_[state].ForAllSymbols(add);
     ForSilent(state, add);
   }
   return elements;

@@ -43,39 +43,60 @@ class ArcTable {
     bool is_complete() const { return other != kInfinity; }
   };
 
-  // To build it: add each row's arcs and end the row; then finish.
-  void Reserve(size_t rows, size_t arcs) {
-    rows_.reserve(rows);
-    outs_.reserve(arcs);
-  }
-  void Add(Out out) { Append(outs_, out); }
-  void EndRow();
-  void Finish();
+  // The arcs of one state: silent ones, then the others in the order of their symbols. It does not
+  // own them, so tables can share a row.
+  struct Row {
+    Row() = default;
+    // Sorts the arcs, and merges parallel ones.
+    Row(Out* arcs, size_t count);
+
+    const Out* outs = nullptr;
+    uint32_t num_silent = 0, size = 0;
+    int32_t first_symbol = 0;  // If the symbols are consecutive and distinct; otherwise 0.
+    int32_t best_symbol = 0;
+    double best = 0, second = 0;  // The largest sums for one symbol.
+
+    // Starts to fetch the arc that ForSymbol will read, if the symbols are consecutive.
+    void Prefetch(int32_t symbol) const {
+      __builtin_prefetch(outs + std::min(num_silent + (symbol - first_symbol), size));
+    }
+    void PrefetchAll() const {
+      for (uint32_t i = 0; i < size; i += 64 / sizeof(Out)) __builtin_prefetch(outs + i);
+    }
+    template <class Visit>
+    void ForAllSymbols(Visit visit) const {
+      std::for_each(outs + num_silent, outs + size, visit);
+    }
+    template <class Visit>
+    void ForSymbol(int32_t symbol, Visit visit) const {
+      const Out* out = outs + num_silent;
+      if (first_symbol != 0) {
+        const uint32_t offset = symbol - first_symbol;
+        if (offset < size - num_silent) visit(out[offset]);
+        return;
+      }
+      const Out* const end = outs + size;
+      out = std::partition_point(out, end, [&](const Out& arc) { return arc.symbol < symbol; });
+      for (; out != end && out->symbol == symbol; ++out) visit(*out);
+    }
+  };
+
+  ArcTable() = default;
+  explicit ArcTable(std::vector<Row> rows);
 
   const Limits& limits() const { return limits_; }
   const Gist* gists() const { return gists_.data(); }
-  size_t bytes() const;
+  const Row* rows() const { return rows_.data(); }
+  size_t bytes() const { return rows_.size() * (sizeof(Row) + sizeof(Gist)); }
 
   template <class Visit>
   void ForSilent(int32_t state, Visit visit) const {
-    for (uint32_t i = rows_[state].first_silent; i < rows_[state].first; ++i) visit(outs_[i]);
-  }
-  template <class Visit>
-  void ForAllSymbols(int32_t state, Visit visit) const {
-    for (uint32_t i = rows_[state].first; i < rows_[state].end; ++i) visit(outs_[i]);
+    const Row& row = rows_[state];
+    std::for_each(row.outs, row.outs + row.num_silent, visit);
   }
   template <class Visit>
   void ForSymbol(int32_t state, int32_t symbol, Visit visit) const {
-    const Row& row = rows_[state];
-    const Out* out = outs_.data() + row.first;
-    if (row.first_symbol != 0) {
-      const uint32_t offset = symbol - row.first_symbol;
-      if (offset < row.end - row.first) visit(out[offset]);
-      return;
-    }
-    const Out* const end = outs_.data() + row.end;
-    out = std::partition_point(out, end, [&](const Out& arc) { return arc.symbol < symbol; });
-    for (; out != end && out->symbol == symbol; ++out) visit(*out);
+    rows_[state].ForSymbol(symbol, visit);
   }
 
   // The matrix of rows [first, end), with one element for each pair of states. `scratch` needs a
@@ -89,18 +110,12 @@ class ArcTable {
   void AddBounds(const double* target_bounds, double factor, double* bases, double* bonuses) const;
 
  private:
-  // Silent arcs, then the others in the order of their symbols.
-  struct Row {
-    uint32_t first_silent, first, end;
-    int32_t first_symbol;  // If the symbols are consecutive and distinct; otherwise 0.
-  };
   // The sums over a row's silent arcs and top arcs, and the largest sum for any other symbol.
-  // Each weight is multiplied by its target's bound, if there are bounds.
+  // Each weight is multiplied by its target's bound.
   Gist Sums(const Row& row, const double* target_bounds) const;
 
   Limits limits_;
   std::vector<Row> rows_;
-  std::vector<Out> outs_;
   std::vector<Gist> gists_;
 };
 

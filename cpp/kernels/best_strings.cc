@@ -3,13 +3,13 @@
 // that cutoff, it starts again with a lower one, guessed from how many it found.
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <functional>
-#include <queue>
+#include <memory>
 
 #include "base/append.h"
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "base/recycled.h"
 #include "kernels/search.h"
 #include "lists/lists.h"
 
@@ -24,6 +24,50 @@ constexpr double kLogBandWidth = 0.125;
 constexpr double kBeamRatio = 1e-3;
 constexpr size_t kWideBeamPrefixes = 400'000;  // After these, a beam narrows to about k.
 
+constexpr int32_t kNoTrail = -1;
+
+struct Trail {
+  int32_t before, symbol;
+};
+struct Prefix {
+  Frontier frontier;
+  int32_t trail;
+};
+struct Found {
+  double log_weight;
+  int32_t trail;
+  uint32_t length;
+};
+
+// The prefixes of one length.
+struct Level {
+  Arena arena;
+  std::vector<Prefix> prefixes;
+  std::vector<Extension> waiting;
+  double log_needed = kLogZero;  // By an extension, once others have been crowded out.
+  size_t num_followed = 0;
+
+  void Clear() {
+    arena.clear(), prefixes.clear(), waiting.clear();
+    log_needed = kLogZero, num_followed = 0;
+  }
+};
+
+// The arrays of a pass. Most searches are so small that allocating these would cost more.
+struct Workspace {
+  std::vector<std::unique_ptr<Level>> levels;
+  std::vector<Extension> ready;
+  std::vector<Trail> trails;
+  std::vector<Found> found;
+  std::vector<double> heaviest;  // A heap of the k best weights, the least on top.
+
+  size_t bytes() const {
+    size_t bytes = Bytes(ready, trails, found, heaviest) + levels.size() * sizeof(Level);
+    for (const auto& level : levels) bytes += Bytes(level->arena, level->prefixes, level->waiting);
+    return bytes;
+  }
+};
+
 // One search. In place of a heap it sweeps the lengths once for each band of bounds, from the
 // highest band down to the cutoff.
 class Pass {
@@ -36,17 +80,18 @@ class Pass {
         is_beam_(log_cutoff == kLogZero),
         log_tolerance_(std::log(tolerance)),
         log_cutoff_(log_cutoff) {
-    Visit(lattice_.Start(cut(), levels_[0].arena), kNoTrail, 0);
+    trails_.clear(), found_.clear(), heaviest_.clear();
+    Visit(lattice_.Start(cut(), LevelAt(0).arena), kNoTrail, 0);
     for (int band = is_beam_ ? 0 : kBands; band >= 0; --band) {
       const double log_least = log_cutoff + band * kLogBandWidth;
-      for (size_t length = 0; length < levels_.size(); ++length) Sweep(length, log_least);
+      for (size_t length = 0; length < num_levels_; ++length) Sweep(length, log_least);
       if (log_kth() >= log_least) break;
     }
   }
 
   // A lower bound on the weight that a string needs: that of the kth best, or the beam's edge.
   double log_kth() const {
-    return std::max(heaviest_.size() < k_ ? kLogZero : heaviest_.top(), log_edge_of_beam_);
+    return std::max(heaviest_.size() < k_ ? kLogZero : heaviest_[0], log_edge_of_beam_);
   }
   // A bound on the strings that the pass has not weighed in full because of its cutoff.
   double log_left_out() const { return log_left_out_; }
@@ -60,41 +105,33 @@ class Pass {
   }
 
   StringList Result() const {
-    StringList list;
+    size_t num_symbols = 0;
+    for (const Found& found : found_)
+      num_symbols += found.log_weight < log_kth() ? 0 : found.length;
+    String symbols(num_symbols, kEpsilon);
+    Symbol* symbol = symbols.data() + num_symbols;
+    std::vector<StringView> strings;
+    std::vector<double> log_weights;
+    strings.reserve(found_.size()), log_weights.reserve(found_.size());
     for (const auto [log_weight, last, length] : found_) {
       if (log_weight < log_kth()) continue;
-      String string(length, kEpsilon);
-      auto symbol = string.rbegin();
       for (int32_t trail = last; trail != kNoTrail; trail = trails_[trail].before) {
-        *symbol++ = lattice_.Label(trails_[trail].symbol);
+        *--symbol = lattice_.Label(trails_[trail].symbol);
       }
-      list.Add(std::move(string), log_weight);
+      strings.emplace_back(symbol, length);
+      log_weights.push_back(log_weight);
     }
-    return Best(list, k_);
+    return BestOfViews(strings, log_weights, k_);
   }
 
  private:
-  static constexpr int32_t kNoTrail = -1;
-  struct Trail {
-    int32_t before, symbol;
-  };
-  struct Prefix {
-    Frontier frontier;
-    int32_t trail;
-  };
-  struct Found {
-    double log_weight;
-    int32_t trail;
-    uint32_t length;
-  };
-  // The prefixes of one length.
-  struct Level {
-    Arena arena;
-    std::vector<Prefix> prefixes;
-    std::vector<Extension> waiting;
-    double log_needed = kLogZero;  // By an extension, once others have been crowded out.
-    size_t num_followed = 0;
-  };
+  // The length is at most one more than any before.
+  Level& LevelAt(size_t length) {
+    std::vector<std::unique_ptr<Level>>& levels = workspace_->levels;
+    if (length == levels.size()) levels.push_back(std::make_unique<Level>());
+    if (length == num_levels_) levels[num_levels_++]->Clear();
+    return *levels[length];
+  }
 
   Cut cut() const { return {log_cutoff_ + log_tolerance_, is_beam_ ? kBeamRatio : 0}; }
 
@@ -107,12 +144,18 @@ class Pass {
     if (const double log_weight = lattice_.LogFinal(frontier);
         log_weight != kLogZero && log_weight >= log_kth()) {
       Append(found_, {log_weight, trail, static_cast<uint32_t>(length)});
-      heaviest_.push(log_weight);
-      if (heaviest_.size() > k_) heaviest_.pop();
+      heaviest_.push_back(log_weight);
+      // Until there are k, their order does not matter.
+      if (heaviest_.size() == k_)
+        std::make_heap(heaviest_.begin(), heaviest_.end(), std::greater());
+      if (heaviest_.size() > k_) {
+        std::pop_heap(heaviest_.begin(), heaviest_.end(), std::greater());
+        heaviest_.pop_back();
+      }
       log_edge_of_beam_ = std::max(log_edge_of_beam_, log_weight + log_beam_);
       log_cutoff_ = std::max(log_cutoff_, log_kth());
     }
-    Level& level = levels_[length];
+    Level& level = LevelAt(length);
     const double log_needed = std::max(log_cutoff_ - kRounding, level.log_needed);
     const double log_rest =
         lattice_.Extend(frontier, level.prefixes.size(), log_needed, level.waiting);
@@ -123,7 +166,7 @@ class Pass {
 
   // Follows the extensions of one length whose bounds reach `log_least`.
   void Sweep(size_t length, double log_least) {
-    Level& level = levels_[length];
+    Level& level = LevelAt(length);
     log_least = std::max(log_least, log_cutoff_) - kRounding;
     ready_.clear();
     size_t kept = 0;
@@ -136,11 +179,10 @@ class Pass {
     if (ready_.empty()) return;
     level.num_followed += ready_.size();
 
-    if (length + 1 == levels_.size()) levels_.emplace_back();
-    Arena& arena = levels_[length + 1].arena;
+    Arena& arena = LevelAt(length + 1).arena;
     const size_t entries_before = arena.size();
     for (const Extension& extension : ready_) {
-      if (trails_.size() % 16 == 0) CheckInterrupt();
+      if (trails_.size() % 64 == 63) CheckInterrupt();
       const Prefix& from = level.prefixes[extension.prefix];
       Append(trails_, {from.trail, extension.symbol});
       Visit(lattice_.Advance(from.frontier, extension.symbol, cut(), arena), trails_.size() - 1,
@@ -184,12 +226,12 @@ class Pass {
   double log_tolerance_;
   double log_cutoff_;  // Rises once k strings are above it.
   double log_left_out_ = kLogZero, log_crowded_out_ = kLogZero;
-  std::deque<Level> levels_{1};
-  size_t num_entries_ = 0;
-  std::vector<Extension> ready_;
-  std::vector<Trail> trails_;
-  std::vector<Found> found_;
-  std::priority_queue<double, std::vector<double>, std::greater<>> heaviest_;
+  size_t num_levels_ = 0, num_entries_ = 0;
+  Recycled<Workspace> workspace_;
+  std::vector<Extension>& ready_ = workspace_->ready;
+  std::vector<Trail>& trails_ = workspace_->trails;
+  std::vector<Found>& found_ = workspace_->found;
+  std::vector<double>& heaviest_ = workspace_->heaviest;
 };
 
 // Guesses a cutoff that k strings safely reach, taking their number for a power of it.

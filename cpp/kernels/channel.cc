@@ -4,8 +4,9 @@
 #include <cmath>
 #include <map>
 
-#include "automata/build.h"
+#include "base/index_map.h"
 #include "base/parallel.h"
+#include "base/pool.h"
 #include "openfst/algorithms.h"
 #include "sums/cycles.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kLargestCycle = 512;
 constexpr size_t kMaxCacheBytes = 512 << 20;
+constexpr size_t kBytesPerRow = 128;  // With its share of the map that finds it.
 
 double Checked(double weight) {
   if (weight < kLeastWeight || weight > 1 / kLeastWeight) throw NotFusable();
@@ -40,6 +42,9 @@ struct Channel::Cache {
   std::map<std::vector<State>, Subset> subsets;
   std::map<std::vector<State>, Subset*> subsets_by_seeds;  // The states that a step enters.
   Subset* start = nullptr;
+  Pool<ArcTable::Out> outs;
+  std::vector<ArcTable::Row> rows;
+  IndexMap row_places;  // By the subset that a row leads to, and its first arc.
   size_t bytes = 0;
   uint32_t next_id = 0;
   std::vector<int32_t> place_of, scratch;  // One for each state.
@@ -56,13 +61,17 @@ class Channel::Builder {
   Step& AddStep(Subset& source, int32_t symbol) {
     CheckInterrupt();
     const std::vector<Groups::Range> rows = Rows(source.states, symbol);
+    for (const Groups::Range row : rows) __builtin_prefetch(row.first);
+    for (const Groups::Range row : rows) {
+      for (const uint32_t arc : row) __builtin_prefetch(&machine_.arcs[arc]);
+    }
     std::vector<State> targets;
     for (const Groups::Range row : rows) AddTargets(row, targets);
     Step step{};
     if (!targets.empty()) {
       Subset*& target = cache_.subsets_by_seeds[targets];
       if (!target) target = &SubsetFrom(targets);
-      step = {MakeTable(rows, target->states), target, std::nullopt, cache_.next_id++};
+      step = {MakeTable(rows, target->states, target->id), target, std::nullopt, cache_.next_id++};
     }
     Spend(sizeof step + step.arcs.bytes() + targets.size() * sizeof(State));
     return source.steps.emplace(symbol, std::move(step)).first->second;
@@ -75,16 +84,7 @@ class Channel::Builder {
   }
 
  private:
-  Groups::Range Row(State state, int32_t symbol) const {
-    const Groups::Range arcs = channel_.arcs_[state];
-    const auto first_from = [&](int32_t least, const uint32_t* first) {
-      return std::partition_point(first, arcs.end(), [&](uint32_t arc) {
-        return channel_.input_symbols_.Find(machine_.arcs[arc].*channel_.input_) < least;
-      });
-    };
-    const uint32_t* const first = first_from(symbol, arcs.begin());
-    return {first, first_from(symbol + 1, first)};
-  }
+  Groups::Range Row(State state, int32_t symbol) const { return channel_.Row(state, symbol); }
 
   // The arcs of each state that read `symbol`.
   std::vector<Groups::Range> Rows(const std::vector<State>& states, int32_t symbol) const {
@@ -120,30 +120,41 @@ class Channel::Builder {
     return cache_.subsets.emplace(states, MakeSubset(states)).first->second;
   }
 
-  ArcTable MakeTable(const std::vector<Groups::Range>& rows, const std::vector<State>& targets) {
+  // The rows lead to `targets`, the states of the subset with this id. Subsets overlap, so most
+  // rows are in several tables.
+  ArcTable MakeTable(const std::vector<Groups::Range>& rows, const std::vector<State>& targets,
+                     uint32_t id) {
     NotePlaces(targets);
-    size_t num_arcs = 0;
-    for (const Groups::Range row : rows) num_arcs += row.size();
-    ArcTable table;
-    table.Reserve(rows.size(), num_arcs);
-    const Side output = Opposite(channel_.input_);
-    for (const Groups::Range row : rows) {
-      for (const uint32_t place : row) {
-        const Arc& arc = machine_.arcs[place];
-        table.Add({channel_.output_symbols_.Find(arc.*output), cache_.place_of[arc.target],
-                   Weight(arc.log_weight)});
+    std::vector<ArcTable::Row> table(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i].size() == 0) continue;
+      const uint64_t key = uint64_t{id} << 32 | *rows[i].first;
+      if (!cache_.row_places.Get(key)) {
+        cache_.rows.push_back(MakeRow(rows[i]));
+        cache_.row_places.Insert(key, cache_.rows.size() - 1);
       }
-      table.EndRow();
+      table[i] = cache_.rows[*cache_.row_places.Get(key)];
     }
-    table.Finish();
-    return table;
+    return ArcTable(std::move(table));
+  }
+
+  ArcTable::Row MakeRow(Groups::Range row) {
+    Spend(kBytesPerRow + row.size() * sizeof(ArcTable::Out));
+    const Side output = Opposite(channel_.input_);
+    ArcTable::Out* const outs = cache_.outs.Allocate(row.size());
+    for (size_t i = 0; i < row.size(); ++i) {
+      const Arc& arc = machine_.arcs[row.first[i]];
+      outs[i] = {channel_.output_symbols_.Find(arc.*output), cache_.place_of[arc.target],
+                 Weight(arc.log_weight)};
+    }
+    return {outs, row.size()};
   }
 
   Subset MakeSubset(const std::vector<State>& states) {
     Subset subset;
     subset.id = cache_.next_id++;
     subset.states = states;
-    subset.insertions = MakeTable(Rows(states, 0), states);
+    subset.insertions = MakeTable(Rows(states, 0), states, subset.id);
     for (const State state : states) subset.finals.push_back(Weight(machine_.log_finals[state]));
     const auto count = static_cast<int32_t>(states.size());
     for (int32_t first = 0, end = 0; first < count; first = end) {
@@ -203,13 +214,36 @@ Channel::Channel(SharedMachine transducer, Side input)
       input_symbols_(*transducer_, input),
       output_symbols_(*transducer_, Opposite(input)) {
   if (!machine_) return;
-  arcs_ = ArcsBySource(*machine_, input_, input_symbols_);
+  const std::vector<Arc>& arcs = machine_->arcs;
+  const size_t num_symbols = input_symbols_.size(), num_rows = machine_->num_states() * num_symbols;
+  // A table of all rows spares a binary search. It is made unless it would outweigh the arcs.
+  has_group_per_row_ = num_rows * sizeof(uint32_t) <= arcs.size() * sizeof(Arc);
+  const auto row_of = [&](size_t arc) {
+    return arcs[arc].source * num_symbols + input_symbols_.Find(arcs[arc].*input);
+  };
+  arcs_ = has_group_per_row_ ? GroupBy(arcs.size(), num_rows, row_of)
+                             : ArcsBySource(*machine_, input_, input_symbols_);
   FindStages();
+}
+
+Groups::Range Channel::SearchRow(State state, int32_t symbol) const {
+  const Groups::Range arcs = arcs_[state];
+  const auto first_from = [&](int32_t least, const uint32_t* first) {
+    return std::partition_point(first, arcs.end(), [&](uint32_t arc) {
+      return input_symbols_.Find(machine_->arcs[arc].*input_) < least;
+    });
+  };
+  const uint32_t* const first = first_from(symbol, arcs.begin());
+  return {first, first_from(symbol + 1, first)};
 }
 
 // A state's stage is the most components that its arcs without input can lead it through.
 void Channel::FindStages() {
-  const Machine insertions = EpsilonArcs(*machine_, input_);
+  Machine insertions{{}, machine_->log_finals, machine_->start};
+  for (State state = 0; state < machine_->num_states(); ++state) {
+    for (const uint32_t arc : Row(state, 0)) insertions.arcs.push_back(machine_->arcs[arc]);
+  }
+  inserts_ = !insertions.arcs.empty();
   const Groups by_source = ArcsBySource(insertions);
   component_of_ = Components(insertions);
   members_ = Members(component_of_);

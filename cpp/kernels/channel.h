@@ -64,7 +64,19 @@ class Channel {
 
   const Machine& transducer() const { return *transducer_; }
   Side input() const { return input_; }
+  const SymbolIndex& input_symbols() const { return input_symbols_; }
   const SymbolIndex& output_symbols() const { return output_symbols_; }
+
+  // The transducer without epsilon:epsilon arcs, or null if they cannot go. The next three need it.
+  const Machine* machine() const { return machine_.get(); }
+  // Whether it has arcs without input, and whether they form a cycle.
+  bool inserts() const { return inserts_; }
+  bool inserts_without_end() const { return !cycles_.empty(); }
+  // The places of a state's arcs that read one of `input_symbols`.
+  Groups::Range Row(State state, int32_t symbol) const {
+    if (!has_group_per_row_) return SearchRow(state, symbol);
+    return arcs_[size_t{1} * state * input_symbols_.size() + symbol];
+  }
 
   // The way of a trie through the channel.
   struct Route {
@@ -84,14 +96,16 @@ class Channel {
     bool diverges[2] = {};
   };
 
+  Groups::Range SearchRow(State state, int32_t symbol) const;
   void FindStages();
   Cycle MakeCycle(int32_t component, const Machine& insertions, const Groups& by_source) const;
 
   SharedMachine transducer_;
-  std::shared_ptr<const Machine> machine_;  // Without epsilon:epsilon arcs; null if they cannot go.
+  std::shared_ptr<const Machine> machine_;
   Side input_;
   SymbolIndex input_symbols_, output_symbols_;
   Groups arcs_;  // By source, then by input symbol.
+  bool has_group_per_row_ = false, inserts_ = false;
   std::vector<int32_t> component_of_, stage_of_;
   Groups members_;
   std::unordered_map<int32_t, Cycle> cycles_;

@@ -15,60 +15,86 @@ using Out = ArcTable::Out;
 constexpr double kLeastPromise = 1e-200;
 constexpr double kRescaleBelow = 1e-20;
 // The share of the threshold that Extend may leave unassigned to symbols, and how much of what is
-// left of it may go on a row's lesser symbols, or on whole rows.
-constexpr double kSlackShare = 0.4, kLesserShare = 0.2, kWholeShare = 0.01;
+// left of it may go on all of a node's lesser arcs, on a row's lesser symbols, or on whole rows.
+constexpr double kSlackShare = 0.4, kNodeShare = 0.1, kLesserShare = 0.2, kWholeShare = 0.05;
 
 uint64_t Pack(uint64_t high, uint32_t low) { return high << 32 | low; }
 
+template <class T>
+[[gnu::noinline]] void Enlarge(std::vector<T>& scratch, size_t count) {
+  scratch.resize(std::max<size_t>(2 * count, 32));
+}
+
+// The start of the vector, which then has at least `count` elements.
+template <class T>
+T* Room(std::vector<T>& scratch, size_t count) {
+  if (count > scratch.size()) Enlarge(scratch, count);
+  return scratch.data();
+}
+
+// Visits, in order, the numbers below `count` that pass a test. It does not branch on the outcome
+// of a test, which is often close to a coin toss.
+template <class Test, class Visit>
+void ForEachIf(size_t count, Test test, Visit visit) {
+  for (size_t first = 0; first < count; first += 64) {
+    uint64_t passed = 0;
+    for (size_t i = std::min(count, first + 64); i-- > first;) passed = 2 * passed + test(i);
+    for (; passed != 0; passed &= passed - 1) visit(first + __builtin_ctzll(passed));
+  }
+}
+
 }  // namespace
 
-// Builds one frontier.
+// Builds one frontier. It notes all the arrivals before it asks which are worth keeping, so that
+// the processor can wait for many arcs at once.
 class FusedLattice::Spreader {
  public:
-  Spreader(FusedLattice& lattice, double log_scale, Cut cut, Arena& arena)
+  Spreader(FusedLattice& lattice, double log_scale, Cut cut)
       : lattice_(lattice),
         graph_(lattice.graph_),
-        arena_(arena),
-        first_(arena.size()),
         log_scale_(log_scale),
         log_floor_(cut.log_floor),
         ratio_(cut.ratio),
-        asked_floor_(lattice.exp_(cut.log_floor - log_scale)),
-        floor_(std::max(asked_floor_, kLeastPromise)) {
-    lattice_.places_.Clear();
+        asked_floor_(lattice.floor_exp_(cut.log_floor - log_scale)),
+        floor_(std::max(asked_floor_, kLeastPromise)),
+        next_(lattice.arrivals_.data()),
+        last_(next_ + lattice.arrivals_.size()) {
+    lattice.places_.Clear();
   }
 
-  // Adds weight to a cell. Returns its entry, or null if the weight is not worth keeping.
-  const Entry* Arrive(int32_t node, const double* bounds, int32_t state, double weight) {
-    if (!IsWorthKeeping(weight, bounds[state])) return nullptr;
-    const size_t place = lattice_.places_.Insert(Pack(node, state), arena_.size());
-    if (place == arena_.size()) return &Append(arena_, {node, state, weight});
-    arena_[place].weight += weight;
-    return &arena_[place];
+  void Enter(int32_t node, int32_t state) {
+    Offer({node, state, 1}, graph_.node(node).bounds + state);
   }
 
-  // Follows the arcs that write `symbol`, with or without reading one.
-  void Emit(const Entry& entry, int32_t symbol) {
-    const Node& node = graph_.node(entry.node);
-    const Edge *edge = graph_.begin(node), *const end = graph_.end(node);
-    for (; edge != end && MightKeep(entry.weight, edge->reach.other); ++edge)
-      Read(entry, *edge, symbol);
-    if (edge != end && MightKeep(entry.weight, edge->reach.top)) {
-      for (; edge != end; ++edge) {
-        if (edge->top_symbol == symbol) Read(entry, *edge, symbol);
+  // Follows the arcs that write `symbol`, with or without reading one. For most entries, only the
+  // top arcs of the node's first edge can matter.
+  void Emit(const Frontier& from, int32_t symbol) {
+    const Entry* const entries = from.begin();
+    const auto matters = [&](size_t i) {
+      const Node& node = graph_.node(entries[i].node);
+      return MightKeep(entries[i].weight, node.lesser) | (node.top_symbol == symbol);
+    };
+    ForEachIf(from.last - from.first, matters, [&](size_t i) {
+      const Node& node = graph_.node(entries[i].node);
+      if (MightKeep(entries[i].weight, node.lesser)) {
+        EmitAll(entries[i], symbol);
+      } else if (node.top_symbol == symbol) {
+        ReadTop(entries[i], *graph_.begin(node));
       }
-    }
-    const ArcTable& insertions = node.subset->insertions;
-    if (!MightKeep(entry.weight, insertions.limits().For(symbol))) return;
-    const double other = insertions.gists()[entry.state].other;
-    if (symbol != insertions.limits().top_symbol && !MightKeep(entry.weight, other)) return;
-    insertions.ForSymbol(entry.state, symbol, [&](const Out& out) {
-      Arrive(entry.node, node.bounds, out.target, entry.weight * out.weight);
     });
+    const Lookup* const lookups = lattice_.lookups_.data();
+    for (size_t i = 0; i < num_lookups_; ++i) lookups[i].row->Prefetch(symbol);
+    for (size_t i = 0; i < num_lookups_; ++i) {
+      const Lookup& lookup = lookups[i];
+      lookup.row->ForSymbol(symbol, [&](const Out& out) {
+        Offer({lookup.node, out.target, lookup.weight * out.weight}, lookup.bounds + out.target);
+      });
+    }
   }
 
-  Frontier Finish(double log_dropped) {
-    if (ratio_ > 0) DropWhatFellBehind();
+  Frontier Finish(double log_dropped, Arena& arena) {
+    RaiseFloor();
+    Merge([](size_t) {});
     FollowDeletions();
     const bool has_underflowed = pruned_ && ratio_ == 0 && floor_ > asked_floor_;
     if (has_underflowed || peak_ > 1 / kLeastWeight) throw NotFusable();
@@ -76,113 +102,177 @@ class FusedLattice::Spreader {
       const bool has_risen = floor_ > asked_floor_;
       log_dropped = std::max(log_dropped, has_risen ? std::log(floor_) + log_scale_ : log_floor_);
     }
-    if (peak_ > 0 && (peak_ < kRescaleBelow || peak_ > 1 / kRescaleBelow)) {
-      for (size_t i = first_; i < arena_.size(); ++i) arena_[i].weight /= peak_;
+    Entry* const entries = lattice_.entries_.data();
+    if (size_ > 0 && (peak_ < kRescaleBelow || peak_ > 1 / kRescaleBelow)) {
+      for (size_t i = 0; i < size_; ++i) entries[i].weight /= peak_;
       log_scale_ += std::log(peak_);
     }
-    return {&arena_, first_, arena_.size(), log_scale_, log_dropped};
+    arena.insert(arena.end(), entries, entries + size_);
+    return {&arena, arena.size() - size_, arena.size(), log_scale_, log_dropped};
   }
 
  private:
-  bool IsWorthKeeping(double weight, double bound) {
-    const double promise = weight * bound;
-    if (!(promise >= floor_)) {
-      pruned_ |= bound > 0;
-      return false;
+  void Offer(Entry entry, const double* bound) {
+    if (next_ == last_) {
+      const size_t count = lattice_.arrivals_.size();
+      next_ = Room(lattice_.arrivals_, count + 1) + count;
+      last_ = lattice_.arrivals_.data() + lattice_.arrivals_.size();
     }
-    peak_ = std::max(peak_, promise);
-    floor_ = std::max(floor_, ratio_ * peak_);
-    return true;
+    __builtin_prefetch(bound);
+    *next_++ = {entry, bound};
+  }
+
+  void Follow(const Edge& edge, double weight, int32_t target, double arc_weight) {
+    static constexpr double kNoWay = 0;  // A gist has weight 0 for an arc that it lacks.
+    Offer({edge.child, target, weight * edge.ratio * arc_weight},
+          arc_weight > 0 ? edge.child_bounds + target : &kNoWay);
+  }
+
+  // In a beam, the floor follows the best promise so far.
+  void RaiseFloor() {
+    if (ratio_ == 0) return;
+    for (; lattice_.arrivals_.data() + num_seen_ != next_; ++num_seen_) {
+      const Arrival& arrival = lattice_.arrivals_[num_seen_];
+      floor_ = std::max(floor_, ratio_ * arrival.entry.weight * *arrival.bound);
+    }
   }
 
   // Whether an arc no heavier than `limit` might be worth following.
   bool MightKeep(double weight, double limit) {
-    if (weight * limit >= floor_) return true;
-    pruned_ |= limit > 0;
-    return false;
+    const bool might = weight * limit >= floor_;
+    pruned_ |= !might & (limit > 0);
+    return might;
   }
 
-  void Read(const Entry& entry, const Edge& edge, int32_t symbol) {
-    const double weight = entry.weight * edge.ratio;
-    const auto follow = [&](const Out& out) {
-      Arrive(edge.child, edge.child_bounds, out.target, weight * out.weight);
+  void EmitAll(const Entry entry, int32_t symbol) {
+    const Node& node = graph_.node(entry.node);
+    graph_.ForTopSymbol(node, symbol, [&](const Edge& edge) { ReadTop(entry, edge); });
+    RaiseFloor();
+    const Edge* const edges = graph_.begin(node);
+    size_t count = 0;
+    while (edges + count != graph_.end(node) && MightKeep(entry.weight, edges[count].reach.other))
+      ++count;
+    const auto matters = [&](size_t i) {
+      const Edge& edge = edges[i];
+      const double limit = std::max(edge.ratio, kLeastWeight) * edge.gists[entry.state].other;
+      return MightKeep(entry.weight, limit) & (edge.top_symbol != symbol);
     };
-    const ArcTable::Gist& gist = edge.gists[entry.state];
-    if (!gist.is_complete() || (symbol != edge.top_symbol && MightKeep(weight, gist.other))) {
-      edge.step->arcs.ForSymbol(entry.state, symbol, follow);
-    } else if (symbol == edge.top_symbol && gist.top > 0) {
-      follow({symbol, gist.top_target, gist.top});
-    }
+    ForEachIf(count, matters, [&](size_t i) { ReadAll(entry, edges[i]); });
+
+    const ArcTable& insertions = node.subset->insertions;
+    const ArcTable::Gist& gist = insertions.gists()[entry.state];
+    const bool is_top = symbol == insertions.limits().top_symbol;
+    if (!MightKeep(entry.weight, is_top ? gist.top : gist.other)) return;
+    Postpone({insertions.rows() + entry.state, node.bounds, entry.weight, entry.node});
   }
 
-  // The floor has risen since the first entries were kept.
-  void DropWhatFellBehind() {
-    lattice_.places_.Clear();
-    size_t kept = first_;
-    for (size_t place = first_; place < arena_.size(); ++place) {
-      const Entry entry = arena_[place];
-      if (!IsWorthKeeping(entry.weight, graph_.node(entry.node).bounds[entry.state])) continue;
-      lattice_.places_.Insert(Pack(entry.node, entry.state), kept);
-      arena_[kept++] = entry;
-    }
-    arena_.resize(kept);
+  void ReadTop(const Entry& entry, const Edge& edge) {
+    const ArcTable::Gist& gist = edge.gists[entry.state];
+    if (!gist.is_complete()) return ReadAll(entry, edge);
+    Follow(edge, entry.weight, gist.top_target, gist.top);
+  }
+
+  void ReadAll(const Entry& entry, const Edge& edge) {
+    Postpone({edge.rows + entry.state, edge.child_bounds, entry.weight * edge.ratio, edge.child});
+  }
+
+  void Postpone(Lookup lookup) {
+    __builtin_prefetch(lookup.row);
+    Room(lattice_.lookups_, num_lookups_ + 1)[num_lookups_] = lookup;
+    ++num_lookups_;
+  }
+
+  // Adds the arrivals that promise enough to the entries of their cells, and forgets them all.
+  // Calls `reached` with the place of each such entry.
+  template <class Reached>
+  void Merge(Reached reached) {
+    Arrival* const arrivals = lattice_.arrivals_.data();
+    const size_t count = std::exchange(next_, arrivals) - arrivals;
+    Entry* const entries = Room(lattice_.entries_, size_ + count);
+    lattice_.places_.Reserve(size_ + count);
+    const auto is_kept = [&](size_t i) {
+      return MightKeep(arrivals[i].entry.weight, *arrivals[i].bound);
+    };
+    ForEachIf(count, is_kept, [&](size_t i) {
+      const auto [entry, bound] = arrivals[i];
+      peak_ = std::max(peak_, entry.weight * *bound);
+      entries[size_] = {entry.node, entry.state, 0};
+      const uint32_t place = lattice_.places_.Number(reinterpret_cast<uintptr_t>(bound));
+      entries[place].weight += entry.weight;
+      size_ += place == size_;
+      reached(place);
+    });
+  }
+
+  bool MightDelete(const Entry& entry) {
+    const Node& node = graph_.node(entry.node);
+    if (node.first_edge == node.end_edge) return false;
+    const Edge* const edge = graph_.begin(node);
+    const double first = std::max(edge->ratio, kLeastWeight) * edge->gists[entry.state].silent;
+    return MightKeep(entry.weight, std::max(first, edge->later_silent));
   }
 
   // Follows the arcs that read a symbol and write none, parents before their children.
   void FollowDeletions() {
     std::vector<uint64_t>& heap = lattice_.deleting_;
-    const auto consider = [&](const Entry& entry) {
-      const Node& node = graph_.node(entry.node);
-      if (node.first_edge == node.end_edge) return;
-      if (!MightKeep(entry.weight, graph_.begin(node)->reach.silent)) return;
-      heap.push_back(Pack(entry.node, &entry - arena_.data()));
-      std::push_heap(heap.begin(), heap.end());
+    size_t count = 0;
+    const auto might_delete = [&](size_t place) { return MightDelete(lattice_.entries_[place]); };
+    const auto push = [&](size_t place) {
+      Room(heap, count + 1)[count] = Pack(lattice_.entries_[place].node, place);
+      std::push_heap(heap.begin(), heap.begin() + ++count);
     };
-    std::for_each(arena_.begin() + first_, arena_.end(), consider);
-    for (uint64_t last = UINT64_MAX; !heap.empty();) {
-      std::pop_heap(heap.begin(), heap.end());
-      const uint64_t next = heap.back();
-      heap.pop_back();
-      if (std::exchange(last, next) == next) continue;
-      const Entry entry = arena_[static_cast<uint32_t>(next)];
-      const Node& node = graph_.node(entry.node);
-      for (const Edge* edge = graph_.begin(node);
-           edge != graph_.end(node) && MightKeep(entry.weight, edge->reach.silent); ++edge) {
-        const auto follow = [&](const Out& out) {
-          const double weight = entry.weight * edge->ratio * out.weight;
-          if (auto* reached = Arrive(edge->child, edge->child_bounds, out.target, weight))
-            consider(*reached);
-        };
-        const ArcTable::Gist& gist = edge->gists[entry.state];
-        if (!gist.is_complete()) {
-          edge->step->arcs.ForSilent(entry.state, follow);
-        } else if (gist.silent > 0) {
-          follow({0, gist.silent_target, gist.silent});
-        }
+    ForEachIf(size_, might_delete, push);
+    while (count > 0) {
+      const uint64_t node = heap[0] >> 32;
+      for (uint64_t last = UINT64_MAX; count > 0 && heap[0] >> 32 == node;) {
+        std::pop_heap(heap.begin(), heap.begin() + count);
+        const uint64_t next = heap[--count];
+        if (std::exchange(last, next) != next) Delete(lattice_.entries_[uint32_t(next)]);
       }
+      Merge([&](size_t place) {
+        if (might_delete(place)) push(place);
+      });
     }
+  }
+
+  void Delete(const Entry entry) {
+    const Node& node = graph_.node(entry.node);
+    const Edge *edge = graph_.begin(node), *const end = graph_.end(node);
+    do {
+      const ArcTable::Gist& gist = edge->gists[entry.state];
+      if (gist.is_complete()) {
+        Follow(*edge, entry.weight, gist.silent_target, gist.silent);
+      } else {
+        edge->step->arcs.ForSilent(entry.state, [&](const Out& out) {
+          Follow(*edge, entry.weight, out.target, out.weight);
+        });
+      }
+    } while (MightKeep(entry.weight, edge->later_silent) && ++edge != end);
   }
 
   FusedLattice& lattice_;
   const InputGraph& graph_;
-  Arena& arena_;
-  size_t first_;
   double log_scale_, log_floor_, ratio_, asked_floor_, floor_, peak_ = 0;
+  Arrival *next_, *last_;  // The free part of `arrivals_`.
+  size_t num_lookups_ = 0, num_seen_ = 0;
+  uint32_t size_ = 0;  // Of the frontier.
   bool pruned_ = false;
 };
 
 Frontier FusedLattice::Start(Cut cut, Arena& arena) {
   if (graph_.empty()) return {&arena, 0, 0, 0, kLogZero};
-  Spreader spreader(*this, graph_.log_scale(), cut, arena);
-  spreader.Arrive(graph_.root(), graph_.node(graph_.root()).bounds, graph_.start_state(), 1);
-  return spreader.Finish(kLogZero);
+  Spreader spreader(*this, graph_.log_scale(), cut);
+  spreader.Enter(graph_.root(), graph_.start_state());
+  return spreader.Finish(kLogZero, arena);
 }
 
-Frontier FusedLattice::Advance(const Frontier& from, int32_t symbol, Cut cut, Arena& arena) {
+// Inlining everything keeps the spreader in registers.
+[[gnu::flatten]] Frontier FusedLattice::Advance(const Frontier& from, int32_t symbol, Cut cut,
+                                                Arena& arena) {
   if (from.empty()) return {&arena, 0, 0, 0, from.log_dropped};
-  Spreader spreader(*this, from.log_scale, cut, arena);
-  for (const Entry& entry : from) spreader.Emit(entry, symbol);
-  return spreader.Finish(from.log_dropped);
+  Spreader spreader(*this, from.log_scale, cut);
+  spreader.Emit(from, symbol);
+  return spreader.Finish(from.log_dropped, arena);
 }
 
 double FusedLattice::LogFinal(const Frontier& frontier) const {
@@ -204,36 +294,51 @@ double FusedLattice::LogFinal(const Frontier& frontier) const {
 
 double FusedLattice::Extend(const Frontier& frontier, int32_t prefix, double log_threshold,
                             std::vector<Extension>& extensions) {
-  const double threshold = exp_(log_threshold - frontier.log_scale);
+  const double threshold = threshold_exp_(log_threshold - frontier.log_scale);
   double slack = 0;
+  size_t num_lookups = 0;
   // Credits a promise to every symbol at once, if it is small enough.
   const auto lump = [&](double promise, double share) {
     if (promise > share * (kSlackShare * threshold - slack)) return false;
     slack += promise;
     return true;
   };
-  const auto tally = [&](const ArcTable& table, const ArcTable::Gist& gist, int32_t state,
+  const auto tally = [&](const ArcTable::Row* rows, const ArcTable::Gist& gist, int32_t state,
                          int32_t top_symbol, double weight, const double* bounds) {
     if (gist.is_complete() && lump(weight * gist.other, kLesserShare)) {
       return tally_.Add(top_symbol, weight * gist.top * bounds[gist.top_target]);
     }
-    table.ForAllSymbols(state, [&](const Out& out) {
-      tally_.Add(out.symbol, weight * out.weight * bounds[out.target]);
-    });
+    __builtin_prefetch(rows + state);
+    Room(lookups_, num_lookups + 1)[num_lookups] = {rows + state, bounds, weight, 0};
+    ++num_lookups;
   };
 
   for (const Entry& entry : frontier) {
     const Node& node = graph_.node(entry.node);
-    if (lump(entry.weight * node.bounds[entry.state], kWholeShare)) continue;
     const double weight = std::max(entry.weight, kLeastWeight);
+    if (lump(weight * node.lesser, kNodeShare)) {
+      if (node.top_symbol == 0) continue;
+      const Edge& edge = *graph_.begin(node);
+      const ArcTable::Gist& gist = edge.gists[entry.state];
+      const double bound = gist.is_complete() ? edge.child_bounds[gist.top_target] : 1;
+      tally_.Add(node.top_symbol, std::max(weight * edge.ratio, kLeastWeight) * gist.top * bound);
+      continue;
+    }
     for (const Edge* edge = graph_.begin(node); edge != graph_.end(node); ++edge) {
       if (lump(weight * edge->reach.any_symbol, kWholeShare)) break;
-      tally(edge->step->arcs, edge->gists[entry.state], entry.state, edge->top_symbol,
+      tally(edge->rows, edge->gists[entry.state], entry.state, edge->top_symbol,
             std::max(weight * edge->ratio, kLeastWeight), edge->child_bounds);
     }
     const ArcTable& insertions = node.subset->insertions;
-    tally(insertions, insertions.gists()[entry.state], entry.state, insertions.limits().top_symbol,
-          weight, node.bounds);
+    tally(insertions.rows(), insertions.gists()[entry.state], entry.state,
+          insertions.limits().top_symbol, weight, node.bounds);
+  }
+  for (size_t i = 0; i < num_lookups; ++i) lookups_[i].row->PrefetchAll();
+  for (size_t i = 0; i < num_lookups; ++i) {
+    const Lookup lookup = lookups_[i];
+    lookup.row->ForAllSymbols([&](const Out& out) {
+      tally_.Add(out.symbol, lookup.weight * out.weight * lookup.bounds[out.target]);
+    });
   }
   return tally_.Drain(threshold, slack, frontier.log_scale, prefix, extensions);
 }

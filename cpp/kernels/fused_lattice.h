@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "base/index_map.h"
+#include "base/numbering.h"
 #include "kernels/input_graph.h"
 #include "kernels/lattice.h"
 
@@ -34,6 +34,19 @@ class FusedLattice final : public Lattice {
  private:
   class Spreader;
 
+  // A row of arcs in which to find the symbol, and the node that they lead to.
+  struct Lookup {
+    const ArcTable::Row* row;
+    const double* bounds;
+    double weight;
+    int32_t node;
+  };
+  // Weight on its way to a cell.
+  struct Arrival {
+    Entry entry;
+    const double* bound;
+  };
+
   // Frontiers seldom change their scale, so the same few powers are asked for again and again.
   class RecentExp {
    public:
@@ -50,11 +63,13 @@ class FusedLattice final : public Lattice {
   InputGraph graph_;
 
   // Scratch space.
-  IndexMap places_;  // Of the cells in the frontier being built.
-  std::vector<uint64_t>
-      deleting_;  // A heap of the nodes and places of its entries that may delete.
+  std::vector<Lookup> lookups_;
+  std::vector<Arrival> arrivals_;
+  Arena entries_;                   // Of the frontier being built.
+  Numbering places_;                // Of its cells, by the addresses of their bounds.
+  std::vector<uint64_t> deleting_;  // A heap of the nodes and places of entries that may delete.
   Tally tally_;
-  RecentExp exp_;
+  RecentExp floor_exp_, threshold_exp_;
 };
 
 }  // namespace stringbp

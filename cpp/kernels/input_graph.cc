@@ -13,7 +13,6 @@ namespace stringbp {
 namespace {
 
 constexpr size_t kMaxCells = size_t{1} << 28;
-constexpr size_t kBlockCells = 8192;
 
 // Adds `bonuses` to `values`, and zeroes them.
 STRINGBP_VECTORIZED void MoveInto(double* values, double* bonuses, size_t count) {
@@ -75,6 +74,7 @@ class InputGraph::Builder {
   struct Branch {
     const Step* step;
     Scaled child;
+    size_t place = 0;  // Breaks ties.
   };
 
   // Makes a tail of the node's own input or of a child's tail, and removes that from its place.
@@ -126,8 +126,9 @@ class InputGraph::Builder {
 
   Scaled Add(const Subset& subset, double log_input) {
     if (branches_.size() > 1) {
-      std::stable_sort(branches_.begin(), branches_.end(), [](const Branch& a, const Branch& b) {
-        return a.child.log_scale > b.child.log_scale;
+      for (size_t i = 0; i < branches_.size(); ++i) branches_[i].place = i;
+      std::sort(branches_.begin(), branches_.end(), [](const Branch& a, const Branch& b) {
+        return std::pair(b.child.log_scale, a.place) < std::pair(a.child.log_scale, b.place);
       });
     }
     const double log_unit =
@@ -137,14 +138,17 @@ class InputGraph::Builder {
     };
     std::vector<Edge>& edges = graph_.edges_;
     const uint32_t first_edge = edges.size();
-    for (const auto& [step, child] : branches_) {
+    for (const auto& [step, child, place] : branches_) {
       Append(edges, {step,
                      step->arcs.gists(),
+                     step->arcs.rows(),
                      graph_.nodes_[child.node].bounds,
                      child.node,
                      step->arcs.limits().top_symbol,
+                     kNoEdge,
                      in_units(child.log_scale),
-                     {}});
+                     {},
+                     0});
     }
     const size_t count = subset.states.size();
     double* const bounds = Allocate(count);
@@ -158,7 +162,10 @@ class InputGraph::Builder {
     if (peak == 0) return {};
     if (!(peak >= kLeastWeight && peak <= 1 / kLeastWeight)) throw NotFusable();
     graph_.is_rounded_up_ |= ScaleAndRoundUp(bounds, count, 1 / peak);
-    FinishEdges(node, 1 / peak, num_rounds);
+    if (outputs_ == Outputs::kBest) {
+      FinishEdges(node, 1 / peak, num_rounds);
+      IndexEdges(node);
+    }
     const double log_scale = peak == 1 ? log_unit : log_unit + std::log(peak);
     node.log_final = log_input - log_scale;
     Append(graph_.nodes_, node);
@@ -220,20 +227,41 @@ class InputGraph::Builder {
 
   void FinishEdges(const Node& node, double factor, int32_t num_rounds) {
     Reach later;
-    double others = 0, tops = 0;
+    double others = 0, tops = 0, top = 0, silent = 0;
     for (uint32_t place = node.end_edge; place-- > node.first_edge;) {
       Edge& edge = graph_.edges_[place];
       const ArcTable::Limits& limits = edge.step->arcs.limits();
       edge.ratio *= factor;
       const double ratio = std::max(edge.ratio, kLeastWeight);
-      later.top = std::max(later.top, ratio * limits.top);
+      top = std::max(top, ratio * limits.top);
       later.other = std::max(later.other, ratio * limits.other);
-      later.silent = std::max(later.silent, ratio * limits.silent);
+      edge.later_silent = silent;
+      silent = std::max(silent, ratio * limits.silent);
       others += ratio * limits.other;
       tops += ratio * limits.top;
-      later.any_symbol = others + std::min(tops, num_rounds * later.top);
+      later.any_symbol = others + std::min(tops, num_rounds * top);
       edge.reach = later;
     }
+  }
+
+  void IndexEdges(Node& node) {
+    const size_t count = node.end_edge - node.first_edge;
+    while (node.bucket_mask + 1 < count) node.bucket_mask = 2 * node.bucket_mask + 1;
+    std::vector<uint32_t>& buckets = graph_.buckets_;
+    node.first_bucket = buckets.size();
+    buckets.resize(buckets.size() + node.bucket_mask + 1, kNoEdge);
+    for (uint32_t place = node.end_edge; place-- > node.first_edge;) {
+      Edge& edge = graph_.edges_[place];
+      uint32_t& bucket = buckets[node.first_bucket + (edge.top_symbol & node.bucket_mask)];
+      edge.next_in_bucket = std::exchange(bucket, place);
+    }
+    node.lesser = node.subset->insertions.limits().top;
+    node.lesser = std::max(node.lesser, node.subset->insertions.limits().other);
+    if (count == 0) return;
+    const Edge* const first = graph_.begin(node);
+    node.top_symbol = first->top_symbol;
+    node.lesser += std::max(first->ratio, kLeastWeight) * first->step->arcs.limits().other;
+    if (count > 1) node.lesser += first[1].reach.any_symbol;
   }
 
   double RoundedUp(double share) {
@@ -243,14 +271,9 @@ class InputGraph::Builder {
 
   double* Allocate(size_t count) {
     if (count > scratch_.size()) scratch_.resize(count);
-    if (count > room_) {
-      room_ = std::max(count, std::min(kBlockCells, 64 + num_cells_));
-      next_cell_ = graph_.blocks_.emplace_back(new double[room_]).get();
-      num_cells_ += room_;
-      if (num_cells_ > kMaxCells) throw BudgetError("a message has more than 2^28 lattice cells");
-    }
-    room_ -= count;
-    return std::exchange(next_cell_, next_cell_ + count);
+    num_cells_ += count;
+    if (num_cells_ > kMaxCells) throw BudgetError("a message has more than 2^28 lattice cells");
+    return graph_.bounds_.Allocate(count);
   }
 
   InputGraph& graph_;
@@ -263,8 +286,7 @@ class InputGraph::Builder {
   std::vector<Scaled> tails_;
   std::vector<int32_t> rounds_, edges_by_top_;
   std::vector<double> scratch_;  // Zero between uses.
-  double* next_cell_ = nullptr;
-  size_t room_ = 0, num_cells_ = 0;
+  size_t num_cells_ = 0;
 };
 
 InputGraph::InputGraph(const Channel& channel, const StringList& inputs, Outputs outputs) {

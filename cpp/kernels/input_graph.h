@@ -6,9 +6,9 @@
 // Each node has a subset of the transducer's states, and a *cell* is a node with one of them.
 #pragma once
 
-#include <memory>
 #include <vector>
 
+#include "base/pool.h"
 #include "base/strings.h"
 #include "kernels/channel.h"
 
@@ -18,17 +18,20 @@ class InputGraph {
  public:
   // Bounds on an arc's weight times `ratio`, over an edge and the later ones of its node.
   struct Reach {
-    double top = 0, other = 0, silent = 0;
+    double other = 0;
     double any_symbol = 0;  // Bounds the sum over those edges for any one symbol.
   };
   // An edge holds copies of what the search asks for most, to save it the way there.
   struct Edge {
     const Step* step;
     const ArcTable::Gist* gists;
+    const ArcTable::Row* rows;
     const double* child_bounds;
     int32_t child, top_symbol;
+    uint32_t next_in_bucket;
     double ratio;  // The edge's weight times the child's scale, over the parent's scale.
     Reach reach;
+    double later_silent;  // The same for silent arcs, over the later edges only.
   };
   // Children have lower numbers than their parents.
   struct Node {
@@ -38,7 +41,12 @@ class InputGraph {
     const double* bounds;
     uint32_t first_edge, end_edge;  // Heaviest first.
     double log_final;               // The weight of the input that ends here, in the same units.
+    // Bounds the sum for any one symbol over all arcs but the first edge's top arcs.
+    double lesser = 0;
+    int32_t top_symbol = 0;                      // That of the first edge.
+    uint32_t first_bucket = 0, bucket_mask = 0;  // Of a hash table of its edges, by top symbol.
   };
+  static constexpr uint32_t kNoEdge = UINT32_MAX;
 
   // Throws NotFusable.
   InputGraph(const Channel& channel, const StringList& inputs, Outputs outputs);
@@ -50,6 +58,15 @@ class InputGraph {
   const Node& node(int32_t id) const { return nodes_[id]; }
   const Edge* begin(const Node& node) const { return edges_.data() + node.first_edge; }
   const Edge* end(const Node& node) const { return edges_.data() + node.end_edge; }
+
+  // Visits the node's edges that have this top symbol.
+  template <class Visit>
+  void ForTopSymbol(const Node& node, int32_t symbol, Visit visit) const {
+    uint32_t place = buckets_[node.first_bucket + (symbol & node.bucket_mask)];
+    for (; place != kNoEdge; place = edges_[place].next_in_bucket) {
+      if (edges_[place].top_symbol == symbol) visit(edges_[place]);
+    }
+  }
 
   bool has_infinite_mass() const { return has_infinite_mass_; }
   // The log of the start cell's entry in `bounds`, unscaled.
@@ -69,7 +86,8 @@ class InputGraph {
   Channel::Route route_;
   std::vector<Node> nodes_;
   std::vector<Edge> edges_;
-  std::vector<std::unique_ptr<double[]>> blocks_;  // They hold the bounds.
+  Pool<double> bounds_;
+  std::vector<uint32_t> buckets_;
   Scaled root_;
   bool has_infinite_mass_ = false, is_unbounded_ = false;
   bool is_rounded_up_ = false;  // Whether a bound was raised to keep it from underflowing.

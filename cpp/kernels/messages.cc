@@ -3,6 +3,7 @@
 #include "automata/build.h"
 #include "base/parallel.h"
 #include "kernels/fused_lattice.h"
+#include "kernels/listed_outputs.h"
 #include "kernels/search.h"
 #include "openfst/algorithms.h"
 #include "sums/forward_backward.h"
@@ -40,6 +41,7 @@ std::optional<StringList> Propose(const IndexedAcceptor& message, size_t k) {
 
 std::optional<StringList> Propose(const Channel& channel, const StringList& inputs, size_t k,
                                   double tolerance) {
+  if (const auto outputs = ListedOutputs::Of(channel, inputs)) return outputs->Best(k);
   const double length = Length(inputs);
   tolerance = ScaledTolerance(tolerance, length * length * k / std::max<size_t>(inputs.size(), 1));
   try {
@@ -58,6 +60,8 @@ std::vector<double> Score(const IndexedAcceptor& message, const StringList& cand
 
 std::vector<double> Score(const Channel& channel, const StringList& inputs,
                           const StringList& candidates, const StringList& known, double tolerance) {
+  if (const auto outputs = ListedOutputs::Of(channel, inputs))
+    return outputs->LogWeights(candidates);
   // The cutoff of a k-best search lies at about half its last weight; this matches its accuracy.
   tolerance = ScaledTolerance(tolerance / 2, Length(inputs) * Length(candidates));
   try {

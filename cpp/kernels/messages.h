@@ -1,4 +1,5 @@
-// Messages through any transducer: fused where that works, composed explicitly where it does not.
+// Messages through any transducer: listed in full where the paths are few, fused where that works,
+// and otherwise composed explicitly.
 #pragma once
 
 #include <optional>

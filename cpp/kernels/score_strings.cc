@@ -3,10 +3,11 @@
 // more than that was dropped on its way, and the last walk has no beam.
 #include <algorithm>
 #include <cmath>
-#include <deque>
+#include <memory>
 
 #include "base/append.h"
 #include "base/parallel.h"
+#include "base/recycled.h"
 #include "kernels/search.h"
 #include "lists/lists.h"
 #include "lists/trie.h"
@@ -31,14 +32,14 @@ class Scorer {
     }
   }
 
-  const std::vector<double>& log_weights() const { return log_weights_; }
+  std::vector<double> TakeLogWeights() { return std::move(log_weights_); }
 
   // Scores the candidates that are not done, depth first.
   void Walk(double ratio) {
-    const std::vector<double> log_floors = Floors();
+    const std::vector<double>& log_floors = Floors();
     if (log_floors[0] == kSkip) return;
-    arenas_[0].clear();
-    Enter(trie_[0], lattice_.Start({log_floors[0], ratio}, arenas_[0]));
+    path_.clear();
+    Enter(trie_[0], lattice_.Start({log_floors[0], ratio}, NextArena()));
     while (!path_.empty()) {
       Visit& visit = path_.back();
       if (visit.next_child == visit.end_child) {
@@ -54,14 +55,34 @@ class Scorer {
     Frontier frontier;
     int32_t next_child, end_child;
   };
+  struct Workspace {
+    std::vector<double> log_floors;
+    std::vector<Visit> path;
+    std::vector<std::unique_ptr<Arena>> arenas;  // One for each depth.
+
+    size_t bytes() const {
+      size_t bytes = Bytes(log_floors, path, arenas);
+      for (const auto& arena : arenas) bytes += Bytes(*arena);
+      return bytes;
+    }
+  };
+
+  // An empty arena for a frontier at the end of the path.
+  Arena& NextArena() {
+    std::vector<std::unique_ptr<Arena>>& arenas = workspace_->arenas;
+    if (arenas.size() == path_.size()) arenas.push_back(std::make_unique<Arena>());
+    arenas[path_.size()]->clear();
+    return *arenas[path_.size()];
+  }
 
   // For each prefix, the floor that serves the lightest unfinished candidate below it.
-  std::vector<double> Floors() const {
+  const std::vector<double>& Floors() {
     double log_ceiling = kLogZero;
     for (const double log_weight : log_weights_) {
       log_ceiling = std::max(log_ceiling, log_weight + kLogFinerForHeaviest);
     }
-    std::vector<double> log_floors(trie_.size(), kSkip);
+    std::vector<double>& log_floors = workspace_->log_floors;
+    log_floors.assign(trie_.size(), kSkip);
     for (size_t place = trie_.size(); place-- > 0;) {
       const TrieNode& node = trie_[place];
       if (node.string >= 0) {
@@ -77,10 +98,8 @@ class Scorer {
   }
 
   Frontier Advance(const Frontier& from, int32_t child, Cut cut) {
-    if (child % 16 == 0) CheckInterrupt();
-    if (arenas_.size() == path_.size()) arenas_.emplace_back();
-    Arena& arena = arenas_[path_.size()];
-    arena.clear();
+    if (child % 64 == 63) CheckInterrupt();
+    Arena& arena = NextArena();
     const int32_t symbol = lattice_.Find(trie_[child].symbol);
     if (symbol == SymbolIndex::kUnknown) return {&arena, 0, 0, 0, kLogZero};
     return lattice_.Advance(from, symbol, cut, arena);
@@ -99,8 +118,8 @@ class Scorer {
   Trie trie_;
   double log_tolerance_;
   std::vector<double> log_weights_, log_dropped_;  // For each candidate.
-  std::vector<Visit> path_;
-  std::deque<Arena> arenas_{1};  // One for each depth.
+  Recycled<Workspace> workspace_;
+  std::vector<Visit>& path_ = workspace_->path;
 };
 
 }  // namespace
@@ -113,7 +132,7 @@ std::vector<double> ScoreStrings(Lattice& lattice, const StringList& candidates,
     if (prunes) scorer.Walk(ratio);
   }
   scorer.Walk(0);
-  return scorer.log_weights();
+  return scorer.TakeLogWeights();
 }
 
 }  // namespace stringbp

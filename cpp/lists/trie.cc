@@ -8,6 +8,8 @@
 namespace stringbp {
 namespace {
 
+constexpr size_t kMostReserved = 1 << 16;
+
 // What is left of a string below some node.
 struct Suffix {
   Symbol head;  // Epsilon once the string has ended.
@@ -24,8 +26,13 @@ Trie BuildTrie(const std::vector<String>& strings) {
   const auto count = static_cast<int32_t>(strings.size());
   std::vector<Suffix> suffixes(count);
   for (int32_t i = 0; i < count; ++i) suffixes[i].string = i;
-  Trie trie = {{kEpsilon, -1, 0, 0}};
-  std::vector<Span> spans = {{0, count, 0}};  // Of the suffixes below each node.
+  size_t most_nodes = 1;
+  for (const String& string : strings) most_nodes += string.size();
+  Trie trie;
+  std::vector<Span> spans;  // Of the suffixes below each node.
+  trie.reserve(std::min(most_nodes, kMostReserved)), spans.reserve(trie.capacity());
+  Append(trie, {kEpsilon, -1, 0, 0});
+  Append(spans, {0, count, 0});
   const auto by_head = [](Suffix a, Suffix b) { return SymbolLess(a.head, b.head); };
 
   for (size_t node = 0; node < trie.size(); ++node) {

@@ -3,7 +3,9 @@
 #include <cstring>
 #include <limits>
 
+#include "base/append.h"
 #include "base/errors.h"
+#include "base/huge_pages.h"
 #include "openfst/files.h"
 
 namespace stringbp {
@@ -16,6 +18,10 @@ constexpr int32_t kVersion = 2, kAlignedVersion = 1;
 constexpr size_t kAlignment = 16;
 constexpr int64_t kUnknown = -1;
 
+[[noreturn, gnu::noinline]] void FailAt(size_t offset) {
+  throw InputError("the file is cut short or damaged at byte " + std::to_string(offset));
+}
+
 class Cursor {
  public:
   explicit Cursor(std::string_view bytes) : bytes_(bytes) {}
@@ -26,7 +32,7 @@ class Cursor {
   // Refuses a count of things that cannot all fit in the rest of the file.
   size_t Count(int64_t count, size_t bytes_each) const {
     if (count >= 0 && static_cast<uint64_t>(count) <= left() / bytes_each) return count;
-    throw InputError("the file is cut short or damaged at byte " + std::to_string(offset_));
+    FailAt(offset_);
   }
   std::string_view Take(int64_t count) {
     const std::string_view taken(bytes_.data() + offset_, Count(count, 1));
@@ -36,8 +42,13 @@ class Cursor {
   template <class T>
   T Read() {
     T value;
-    std::memcpy(&value, Take(sizeof value).data(), sizeof value);
+    ReadAll(value);
     return value;
+  }
+  template <class... T>
+  void ReadAll(T&... values) {
+    const char* next = Take((sizeof values + ...)).data();
+    ((std::memcpy(&values, next, sizeof values), next += sizeof values), ...);
   }
   std::string_view ReadString() { return Take(Read<int32_t>()); }
   void Align() { Take(-offset_ % kAlignment); }
@@ -82,24 +93,24 @@ SymbolTable ReadSymbols(Cursor& in) {
 }
 
 template <class Weight>
-Arc ReadArc(Cursor& in, State source) {
-  const auto input = in.Read<int32_t>();
-  const auto output = in.Read<int32_t>();
-  const auto weight = in.Read<Weight>();
+[[gnu::always_inline]] inline Arc ReadArc(Cursor& in, State source) {
+  int32_t input, output;
+  Weight weight;
+  State target;
+  in.ReadAll(input, output, weight, target);
   if (input < 0 || output < 0) throw InputError("an arc has a negative label");
-  return {source, in.Read<State>(), static_cast<Symbol>(input), static_cast<Symbol>(output),
-          -weight};
+  return {source, target, static_cast<Symbol>(input), static_cast<Symbol>(output), -weight};
 }
 
 // Each state is followed by its arcs.
 template <class Weight>
 void ReadVectorBody(Cursor& in, const Header& header, Machine& machine) {
   constexpr size_t kArcBytes = 3 * sizeof(int32_t) + sizeof(Weight);
-  machine.arcs.reserve(in.left() / kArcBytes);
+  ReserveHugePages(machine.arcs, in.left() / kArcBytes);
   while (header.num_states == kUnknown ? in.left() > 0 : machine.num_states() < header.num_states) {
     const State state = machine.AddState(-in.Read<Weight>());
     for (size_t count = in.Count(in.Read<int64_t>(), kArcBytes); count > 0; --count) {
-      machine.arcs.push_back(ReadArc<Weight>(in, state));
+      Append(machine.arcs, ReadArc<Weight>(in, state));
     }
   }
 }

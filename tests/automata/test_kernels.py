@@ -23,19 +23,53 @@ def assert_best(ranking, weights, k, rel=1e-9):
     assert [weights[string] for string, _ in ranking] == approx(expected, rel=rel, abs=0)
 
 
+def never_listed(arcs, unused_state):
+    """A loop of insertions, even out of reach, leaves every message to the fused kernels."""
+    loops = [(unused_state, unused_state, *labels, 0.1) for labels in (("", "a"), ("a", ""))]
+    return [*arcs, *loops]
+
+
 @pytest.mark.parametrize("seed", range(40))
 @pytest.mark.parametrize("backward", [False, True])
-def test_acyclic_messages_match_enumeration(seed, backward):
+@pytest.mark.parametrize("fused", [False, True])
+def test_acyclic_messages_match_enumeration(seed, backward, fused):
     rng = np.random.default_rng(seed)
     spec = random_spec(rng, cyclic=False, size=5)
     inputs = random_weights(rng, strings_up_to(2))
     expected = defaultdict(float)
     for (x, y), weight in (spec.inverted() if backward else spec).pairs().items():
         expected[y] += inputs.get(x, 0) * weight
-    transducer = spec.transducer()
+    transducer = (spec._replace(arcs=never_listed(spec.arcs, 5)) if fused else spec).transducer()
     for k in (1, 3, 1000):
         assert_best(transducer.send(inputs, k, backward=backward).best(k), expected, k)
         assert_best(transducer.send(inputs, backward=backward).best(k), expected, k)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("longest", [3, 9])
+def test_a_grammar_matches_composition_whether_or_not_its_paths_are_few(seed, longest):
+    rng = np.random.default_rng(seed)
+    spec = random_spec(rng, cyclic=True, num_arcs=24)
+    arcs = [arc for arc in spec.arcs if arc[2] or arc[0] < arc[1]]
+    transducer = spec._replace(arcs=arcs).transducer().with_tolerance(0)
+    texts = ["".join(rng.choice(list("ab"), rng.integers(longest + 1))) for _ in range(20)]
+    inputs = {text: rng.uniform() for text in [*texts, "az"]} | {"ba": 0.0}
+    exact, outputs = transducer.send(inputs), strings_up_to(4)
+    assert scores(transducer, inputs, outputs) == approx([exact.log_weight(y) for y in outputs])
+    assert_best(transducer.send(inputs, 10).best(10), dict(exact.best(15)), 10)
+
+
+@pytest.mark.parametrize("k", [1, 7, 300, 5000])
+def test_the_best_of_a_list_break_ties_by_text(k):
+    rng = np.random.default_rng(k)
+    pairs = [(str(n), float(rng.integers(3))) for n in rng.integers(1500, size=2000)]
+    sums = defaultdict(float)
+    for text, weight in pairs:
+        sums[text] += weight
+    assert_best(sbp.Acceptor.from_strings(pairs).best(k), sums, k)
+    distinct = dict(pairs)
+    expected = sorted((t for t in distinct if distinct[t]), key=lambda t: (-distinct[t], t))
+    assert [text for text, _ in sbp.Acceptor.from_strings(distinct).best(k)] == expected[:k]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -153,8 +187,10 @@ def test_long_strings_far_apart_keep_their_weight():
     assert scores(edit, ["a" * 300], ["b" * 200]) == approx([expected], abs=1e-2)
 
 
-def test_weights_beyond_the_range_of_doubles():
+@pytest.mark.parametrize("fused", [False, True])
+def test_weights_beyond_the_range_of_doubles(fused):
     arcs = [(0, 1, "a", "x", 1e-300), (1, 2, "a", "x", 1e-300), (0, 2, "b", "y", 1)]
+    arcs = never_listed(arcs, 3) if fused else arcs
     best = sbp.Transducer.from_arcs(arcs, {2: 1}).send({"aa": 1e-300, "b": 1}, 5).k_best(5)
     assert best.texts() == ["y", "xx"]
     assert best.log_weights == approx([0, 3 * math.log(1e-300)])

@@ -180,3 +180,19 @@ def test_samples_of_tied_variables_match_enumeration(whole):
         assert {text: counts[text] / 3000 for text in expected[name]} == approx(
             expected[name], abs=0.06
         )
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("agreement", [0, 0.8, 1])
+def test_no_string_above_the_cutoff_is_lost_whether_or_not_the_lists_suffice(seed, agreement):
+    rng = np.random.default_rng(seed)
+    texts, exponents = strings_up_to(5), (1, 0.5)
+    shared = rng.normal(0, 4, len(texts))
+    logs = [agreement * shared + (1 - agreement) * rng.normal(0, 4, len(texts)) for _ in exponents]
+    graph = sbp.FactorGraph()
+    for log_weights, exponent in zip(logs, exponents, strict=True):
+        weights = dict(zip(texts, np.exp(log_weights), strict=True))
+        graph.add_factor(sbp.Acceptor.from_strings(weights), "x", weight=exponent)
+    product = np.dot(exponents, logs)
+    heavy = {texts[i] for i in np.argsort(-product)[:8] if product[i] > product.max() - 3}
+    assert heavy <= dict(graph.infer(k=8, cutoff=math.exp(-3))["x"].best(100)).keys()

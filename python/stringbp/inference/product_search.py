@@ -7,6 +7,7 @@ The variables of a `Concat` rely on that search alone where they can. A suffix m
 words, and if each proposed k strings for all the others to score, the time would be quadratic.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from operator import is_
@@ -18,11 +19,13 @@ from stringbp import _core
 from stringbp._core import StringList
 from stringbp.factors.base import Scores
 from stringbp.factors.concat import Concat
+from stringbp.factors.machines import AcceptorFactor, TransducerFactor
 from stringbp.inference import pruned
 from stringbp.inference.network import Edge, Network, Variable
 from stringbp.inference.open_messages import OpenMessage, OpenMessages, is_to_part
 from stringbp.inference.options import Options
 
+_MACHINES = AcceptorFactor, TransducerFactor
 _LEAST_CONTEXTS = 4
 """A part's candidate is scored beside about this many choices of the other parts, at least."""
 
@@ -42,6 +45,7 @@ class ProductSearch:
                     edge.junction.silent.clear()
                     edge.junction.stale.add(edge.position)
         self._exhausted: set[Edge] = set()  # They last proposed their whole message.
+        self._listed: dict[Edge, StringList] = {}  # The k best strings of a machine's message.
         self._searched: dict[Variable, list[OpenMessage]] = {}
         self._updating: set[Variable] = set()
 
@@ -74,10 +78,13 @@ class ProductSearch:
         for variable, edges, proposed in zip(variables, asked, proposals, strict=True):
             for place, (edge, strings) in enumerate(zip(edges, proposed, strict=True)):
                 self._exhausted.discard(edge)
+                self._listed.pop(edge, None)
                 if strings is not None and strings.proven_best and len(strings) < self._k:
                     self._exhausted.add(edge)
                 elif isinstance(edge.factor, Concat):
                     proposed[place] = None
+                elif strings and strings.proven_best and isinstance(edge.factor, _MACHINES):
+                    self._listed[edge] = strings
                 if proposed[place] and variable in self._concats and not self._open[edge]:
                     self._open.listed_only.update(() if isinstance(edge.factor, Concat) else [edge])
         pruned.add_candidates(variables, proposals, self._options)
@@ -96,7 +103,7 @@ class ProductSearch:
             terms = [(m, edge.weight) for edge in variable.edges if (m := self._open[edge])]
             messages, old = [message for message, _ in terms], self._searched.get(variable, [])
             is_same = len(old) == len(messages) and all(map(is_, old, messages))
-            if not is_same and (len(terms) > 1 or variable in self._concats):
+            if not is_same and (variable in self._concats or self._lists_may_miss(variable)):
                 self._searched[variable] = messages
                 products[variable] = ([(m.searchable, w, m.log_discount) for m, w in terms],)
         options = self._options
@@ -122,6 +129,22 @@ class ProductSearch:
             for edge in self._concats[variable]
             if not is_to_part(edge)
         )
+
+    def _lists_may_miss(self, variable: Variable) -> bool:
+        """Whether the product of the open messages may have a heavy string that none proposed.
+
+        In each message, such a string weighs no more than the last of the list (Fagin's threshold
+        algorithm). The product's best weighs at least as much as any string in all the lists.
+        """
+        edges = [edge for edge in variable.edges if self._open[edge]]
+        if len(edges) < 2 or not all(edge in self._listed for edge in edges):
+            return len(edges) > 1
+        log_ratios = np.zeros(len(shared := self._listed[edges[0]]))
+        for edge in edges:
+            strings = self._listed[edge]
+            log_weights = _core.StringIndex(strings).log_weights(shared)
+            log_ratios += edge.weight * (log_weights - strings.log_weights[-1])
+        return bool(log_ratios.max() <= -math.log(self._options.cutoff))
 
     def _weigh(
         self, variables: list[Variable], offers: list[list[StringList]], stale: list[list[Edge]]
