@@ -14,7 +14,7 @@ from itertools import chain, compress, groupby
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import Prefix
 
 from stringbp._core import StringList
 from stringbp.coefficients import section
@@ -183,11 +183,13 @@ class DoubtFeatures(NamedTuple):
     """What the log odds that a contradicted cell is wrong are linear in.
 
     Attributes:
-        suggestion: The log odds that the suggestion is right.
-        belief: The given form's log probability in the belief.
-        edges: The same by the mean edge without its floor, which tells an unheard-of change from a
-            rare one, such as ablaut.
-        typo: Whether one edit makes it the suggestion.
+        suggestion: The log probability that the suggestion is wrong.
+        belief: The log of one plus the given form's surprisal in the belief. An irregular form may
+            be as unlikely as a typo, so the far end must count for little.
+        edges: Its log probability by the mean edge without its floor, which tells an unheard-of
+            change from a rare one, such as ablaut.
+        stem: From -1 to 1, how much longer a beginning it shares with another cell of its row than
+            the suggestion does. An irregular stem tends to recur.
         copied: Whether it stands elsewhere in its row or its column.
         shared: Whether another cell has it and is contradicted too, as when both are irregular.
     """
@@ -195,7 +197,7 @@ class DoubtFeatures(NamedTuple):
     suggestion: float
     belief: float
     edges: float
-    typo: bool
+    stem: float
     copied: bool
     shared: bool = False
     bias: float = 1.0
@@ -364,14 +366,14 @@ class _Judge:
         cells = own.forms
         form = cells[name][texts.index(messages_in.texts[given])]
         neighbours = [each for other, forms in cells.items() if other != name for each in forms]
+        suggestion = self._columns.spell(name, messages_in.texts[best], neighbours)
         evidence = DoubtFeatures(
-            suggestion=math.log(probabilities[best] / max(1 - probabilities[best], _LEAST)),
-            belief=math.log(max(probabilities[given], _LEAST)),
+            suggestion=math.log(max(1 - probabilities[best], _LEAST)),
+            belief=math.log1p(-math.log(max(probabilities[given], _LEAST))),
             edges=float(np.average(np.log(by_edge), weights=edge_weights + 1e-300)),
-            typo=OSA.distance(messages_in.texts[given], messages_in.texts[best]) == 1,
+            stem=_stem_support(form, suggestion, neighbours),
             copied=form in neighbours or self._in_columns[name, cells[name]] > 1,
         )
-        suggestion = self._columns.spell(name, messages_in.texts[best], neighbours)
         self.differences.setdefault((row, column), _difference(name, form, suggestion))
         return _Verdict(evidence.log_odds(), evidence, form, suggestion, float(probabilities[best]))
 
@@ -379,6 +381,16 @@ class _Judge:
         *_, form, suggestion, probability = verdict
         name, *clashes = (self._columns.names[each] for each in (column, *sorted(cleared)))
         return Suspect(row, name, form, suggestion, probability, verdict.doubt, tuple(clashes))
+
+
+def _stem_support(form: str, suggestion: str, neighbours: Sequence[str]) -> float:
+    if form in neighbours:  # A copy must not vouch for itself.
+        return 0.0
+    own, rival = (
+        max((Prefix.similarity(each, other) for other in neighbours), default=0)
+        for each in (form, suggestion)
+    )
+    return math.tanh(own - rival)
 
 
 def _twins(item: Item) -> list[list[int]]:
