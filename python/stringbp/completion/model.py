@@ -149,6 +149,7 @@ class TableModel(Drawable):
         _, rows, members = KnownWords.learn((table, *more))
         trainer, items = self._trainer(table, more, rows, progress)
         own = trainer.columns.items(table.rows)
+        items = [item._replace(holes=()) for item in items]  # Only filled cells will be asked for.
         for fold in trainer.cross_validate(items, sum(min(each) < len(own) for each in members)):
             held_out = {
                 row: own[row]._replace(number=item.number)
