@@ -45,7 +45,9 @@ class CorpusBias:
 
     @classmethod
     def of(cls, items: Sequence[Item], masking: Masking, columns: Columns) -> Self | None:
-        """None if the holes show no such pattern."""
+        """None if the holes show no such pattern, or if the columns are not those of a paradigm."""
+        if not _is_paradigm(columns):
+            return None
         exempt = {*masking.given, *columns.hidden}
         counts = Counter(c for i in items for c in i.forms if not (c in exempt or c in i.guessed))
         rows = [item for item in items if item.holes and len(item.forms) > 1 and not item.guessed]
@@ -76,6 +78,15 @@ class CorpusBias:
                 trust *= self.odds_ratio / (1 - probability + probability * self.odds_ratio)
             trusts[column] = 1 - self.strength * (1 - trust)
         return trusts
+
+
+def _is_paradigm(columns: Columns) -> bool:
+    """Whether most columns share a tag with another. Languages do not, and they show the pattern
+    for another reason: close relatives both keep the same words and spell them alike.
+    """
+    uses = Counter(tag for tags in columns.tags for tag in {*tags})
+    sharing = sum(any(uses[tag] > 1 for tag in tags) for tags in columns.tags)
+    return columns.paradigmatic or 2 * sharing > len(columns.tags)
 
 
 def _log_odds_ratio(rows: Sequence[Item], columns: Sequence[int]) -> tuple[float, float]:
