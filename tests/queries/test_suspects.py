@@ -68,7 +68,7 @@ def test_no_row_is_judged_by_a_learner_that_saw_it(monkeypatch):
     for fold in folds:
         numbers = [item.number for item in fold.items.values()]
         assert numbers == [fold.fitted.data.rows[row].item for row in fold.items]
-        assert fold.solver._edit.core.shared_rows[0, 0] == 32 - len(fold.items)
+        assert fold.edit.core.shared_rows[0, 0] == 32 - len(fold.items)
     monkeypatch.setattr(sbp.TableModel, "folds", lambda *_, **__: folds)  # Saves training again.
     assert suggestions(sbp.check(table)) == right
 
