@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include "base/errors.h"
 #include "base/log_math.h"
@@ -16,11 +17,19 @@ namespace {
 constexpr size_t kQueriesAtOnce = 48;
 constexpr Beam kScoringBeam{2, 0.1};
 
-// Calls work(first, last) for each batch of queries.
+// Calls work(first, last, memory) for each batch of queries.
 template <typename Work>
 void InBatches(size_t count, int threads, Work work) {
+  std::mutex mutex;
+  std::vector<SearchMemory> idle;
   ParallelFor((count + kQueriesAtOnce - 1) / kQueriesAtOnce, threads, [&](size_t batch) {
-    work(batch * kQueriesAtOnce, std::min(count, (batch + 1) * kQueriesAtOnce));
+    SearchMemory memory;
+    std::unique_lock lock(mutex);
+    if (!idle.empty()) memory = std::move(idle.back()), idle.pop_back();
+    lock.unlock();
+    work(batch * kQueriesAtOnce, std::min(count, (batch + 1) * kQueriesAtOnce), memory);
+    lock.lock();
+    idle.push_back(std::move(memory));
   });
 }
 
@@ -62,15 +71,15 @@ std::vector<StringList> Decoder::Best(const std::vector<Query>& queries, size_t 
   const Design& design = *design_;
   const size_t searching = std::min<size_t>(members_.size(), 2);
   std::vector<StringList> best(queries.size());
-  InBatches(queries.size(), threads, [&](size_t first, size_t last) {
+  InBatches(queries.size(), threads, [&](size_t first, size_t last, SearchMemory& memory) {
     for (size_t member = 0; member < searching; ++member) {
       std::vector<Problem> problems;
       for (size_t i = first; i < last; ++i) {
         const String input = design.vocabulary.Encode(queries[i].input);
         problems.push_back({Directed(input, IsBackwards(member)), &queries[i].tags, {}});
       }
-      const auto found =
-          Search({design.shape, members_[member].data()}, design.actions, problems, {count, beam});
+      const auto found = Search({design.shape, members_[member].data()}, design.actions, problems,
+                                {count, beam}, memory);
       for (size_t i = first; i < last; ++i) {
         const StringList& own = found[i - first];
         auto& [strings, log_weights, proven_best] = best[i];
@@ -92,7 +101,7 @@ std::vector<std::vector<double>> Decoder::Score(const std::vector<Query>& querie
                                                 double floor, int threads) const {
   const Design& design = *design_;
   std::vector<std::vector<double>> scores(queries.size());
-  InBatches(queries.size(), threads, [&](size_t first, size_t last) {
+  InBatches(queries.size(), threads, [&](size_t first, size_t last, SearchMemory& memory) {
     std::vector<Problem> problems[2];
     std::vector<std::vector<String>> encoded;
     for (size_t i = first; i < last; ++i) {
@@ -110,7 +119,7 @@ std::vector<std::vector<double>> Decoder::Score(const std::vector<Query>& querie
       const bool backwards = IsBackwards(member);
       const auto found =
           Search({design.shape, members_[member].data()}, design.actions, problems[backwards],
-                 {kScoringBeam.width, kScoringBeam.ratio, floor});
+                 {kScoringBeam.width, kScoringBeam.ratio, floor}, memory);
       for (size_t i = first; i < last; ++i) {
         const auto& [strings, log_weights, ignored] = found[i - first];
         scores[i].resize(outputs[i]->size());

@@ -4,6 +4,14 @@
 #include <cmath>
 
 namespace stringbp::decoder {
+namespace {
+
+// Adds to `sum` what `part` contributes to an affine layer, whose inputs from `first_row` on it is.
+void AddProduct(Tensor part, Tensor weights, int first_row, Tensor sum) {
+  Kernels().add_product(part.value, weights.value.Rows(first_row, part.columns()), sum.value);
+}
+
+}  // namespace
 
 int Shape::CountFeatures() const {
   int count = 0;
@@ -16,9 +24,18 @@ int Shape::CountFeatures() const {
 void Inputs::Add(StringView input, const Tags& tags, int tag_count) {
   for (const Symbol symbol : input) symbols.push_back(edit::Vocabulary::Known(symbol));
   symbols.push_back(edit::kEnd);
-  owners.resize(symbols.size(), source_tags.size());
+  sequences.resize(symbols.size(), source_tags.size());
+  AddTarget(starts.back(), tags, tag_count);
   starts.push_back(symbols.size());
   source_tags.push_back(tags.source);
+}
+
+void Inputs::AddAgain(int earlier, const Tags& tags, int tag_count) {
+  AddTarget(first_rows[earlier], tags, tag_count);
+}
+
+void Inputs::AddTarget(int first_row, const Tags& tags, int tag_count) {
+  first_rows.push_back(first_row);
   target_tags.push_back(tags.target);
   // A tag has three embeddings here: for the target, for the source, and for both at once.
   Indices& all = all_tags.emplace_back(tags.target);
@@ -30,7 +47,7 @@ void Inputs::Add(StringView input, const Tags& tags, int tag_count) {
 
 void Steps::Add(const Inputs& inputs, int owner, const Cursor& cursor) {
   owners.push_back(owner);
-  pointers.push_back(inputs.starts[owner] + cursor.pointer);
+  pointers.push_back(inputs.first_rows[owner] + cursor.pointer);
   actions.push_back(cursor.action);
   written.push_back(edit::Vocabulary::Known(cursor.written));
 }
@@ -81,7 +98,7 @@ Network::Encoded Network::Encode(Tape& tape, const Inputs& inputs, const Schedul
   const Tensor symbols = tape.Add(symbols_, tape.SumRows(features_, shape_.symbol_features));
   const Tensor source = tape.SumRows(source_tags_, inputs.source_tags);
   Tensor positions =
-      tape.Add(tape.Gather(symbols, inputs.symbols), tape.Gather(source, inputs.owners));
+      tape.Add(tape.Gather(symbols, inputs.symbols), tape.Gather(source, inputs.sequences));
   for (size_t i = 0; i < encoder_.size(); i += 2) {
     const Tensor below = tape.Dropout(positions, dropout_);
     const auto read = [&](const Recurrence& layer, const Schedule& schedule) {
@@ -94,15 +111,14 @@ Network::Encoded Network::Encode(Tape& tape, const Inputs& inputs, const Schedul
   return {positions, symbols, tape.SumRows(all_tags_, inputs.all_tags)};
 }
 
-Network::Decoded Network::Decode(Tape& tape, const Inputs& inputs, const Encoded& encoded,
-                                 const Steps& steps, const Schedule& schedule,
-                                 const float* first) const {
+Tensor Network::Decode(Tape& tape, const Inputs& inputs, const Encoded& encoded, const Steps& steps,
+                       const Schedule& schedule) const {
   const Tensor position = tape.Gather(encoded.positions, steps.pointers);
   const Tensor seen = tape.Concatenate({tape.Gather(actions_, steps.actions),
                                         tape.Gather(encoded.symbols, steps.written),
                                         tape.Gather(encoded.tags, steps.owners), position});
-  const Tensor states = tape.Gru(tape.Affine(tape.Dropout(seen, dropout_), decoder_.input),
-                                 decoder_.state, schedule, first);
+  const Tensor states =
+      tape.Gru(tape.Affine(tape.Dropout(seen, dropout_), decoder_.input), decoder_.state, schedule);
   std::vector<Tensor> parts{states, position};
   if (shape_.tags) {
     const Tensor due =
@@ -111,7 +127,41 @@ Network::Decoded Network::Decode(Tape& tape, const Inputs& inputs, const Encoded
   }
   const Tensor hidden =
       tape.Relu(tape.Affine(tape.Dropout(tape.Concatenate(parts), dropout_), hidden_));
-  return {states, tape.Affine(tape.Dropout(hidden, dropout_), output_)};
+  return tape.Affine(tape.Dropout(hidden, dropout_), output_);
+}
+
+Network::Projected Network::Project(Tape& tape, const Encoded& encoded) const {
+  const auto product = [&](Tensor part, Tensor weights, int first_row, bool with_bias) {
+    const MatrixView bias = weights.value.Rows(weights.rows() - 1, with_bias);
+    const Tensor sum = tape.Repeat(bias, part.rows());
+    AddProduct(part, weights, first_row, sum);
+    return sum;
+  };
+  const int width = shape_.embedding;
+  return {product(actions_, decoder_.input, 0, true),
+          product(encoded.symbols, decoder_.input, width, false),
+          product(encoded.tags, decoder_.input, 2 * width, false),
+          product(encoded.positions, decoder_.input, 3 * width, false),
+          product(encoded.positions, hidden_, shape_.state, true)};
+}
+
+Network::Decoded Network::Step(Tape& tape, const Inputs& inputs, const Projected& projected,
+                               const Steps& steps, const float* before) const {
+  const Tensor seen = tape.Gather(projected.actions, steps.actions);
+  AddRows(projected.symbols.value, steps.written, seen.value);
+  AddRows(projected.tags.value, steps.owners, seen.value);
+  AddRows(projected.positions.value, steps.pointers, seen.value);
+  const Schedule schedule = Schedule::OneStep(seen.rows());
+  const Tensor states = tape.Gru(seen, decoder_.state, schedule, before);
+  const Tensor hidden = tape.Gather(projected.hidden, steps.pointers);
+  AddProduct(states, hidden_, 0, hidden);
+  if (shape_.tags) {
+    const Tensor due =
+        tape.GatedSum(states, tag_keys_, tag_values_, inputs.target_tags, steps.owners);
+    AddProduct(tape.Concatenate({due, tape.Multiply(states, due)}), hidden_,
+               shape_.state + 2 * shape_.encoder, hidden);
+  }
+  return {states, tape.Affine(tape.Relu(hidden), output_)};
 }
 
 }  // namespace stringbp::decoder

@@ -25,12 +25,21 @@ struct Tags {
   Indices source, target;
 };
 
-// Inputs to encode together. Each takes a row for each symbol, and one for its end.
+// Inputs to rewrite together. The encoder reads sequences, with a row for each symbol and one for
+// the end. Inputs that differ only in their targets may share one.
 struct Inputs {
   void Add(StringView input, const Tags& tags, int tag_count);
+  // Adds an input with the same string and source as an earlier one.
+  void AddAgain(int earlier, const Tags& tags, int tag_count);
 
-  Indices starts{0}, symbols, owners;
-  std::vector<Indices> source_tags, target_tags, all_tags;
+  Indices starts{0};                 // By sequence.
+  std::vector<Indices> source_tags;  // By sequence.
+  Indices symbols, sequences;        // By row.
+  Indices first_rows;                // By input, as are the rest.
+  std::vector<Indices> target_tags, all_tags;
+
+ private:
+  void AddTarget(int first_row, const Tags& tags, int tag_count);
 };
 
 // Points at which an action is to be chosen.
@@ -46,6 +55,12 @@ class Network {
   struct Encoded {
     Tensor positions, symbols, tags;
   };
+  // What each row of an embedding or of the encoder adds to the layer that reads it. Without
+  // dropout, a search can look these up in place of two fifths of its multiplications.
+  struct Projected {
+    Tensor actions, symbols, tags, positions;  // Into the recurrent layer.
+    Tensor hidden;                             // Of the positions, into the hidden layer.
+  };
   struct Decoded {
     Tensor states, logits;
   };
@@ -60,9 +75,14 @@ class Network {
   // The schedules are those of `inputs.starts`, forwards and backwards.
   Encoded Encode(Tape& tape, const Inputs& inputs, const Schedule& forwards,
                  const Schedule& backwards) const;
-  // `first` is as for Tape::Gru.
-  Decoded Decode(Tape& tape, const Inputs& inputs, const Encoded& encoded, const Steps& steps,
-                 const Schedule& schedule, const float* first = nullptr) const;
+  // The logits of whole sequences of steps, for training.
+  Tensor Decode(Tape& tape, const Inputs& inputs, const Encoded& encoded, const Steps& steps,
+                const Schedule& schedule) const;
+
+  // The same function for a search: one step of each path, from the states `before` it.
+  Projected Project(Tape& tape, const Encoded& encoded) const;
+  Decoded Step(Tape& tape, const Inputs& inputs, const Projected& projected, const Steps& steps,
+               const float* before) const;
 
  private:
   // A stretch of the flat arrays, whose initial weights are uniform within `range` of zero.

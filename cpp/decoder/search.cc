@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <tuple>
 
 #include "base/log_math.h"
 #include "base/parallel.h"
@@ -68,17 +68,27 @@ class Searcher {
       const Choice options = actions_.Options(live_[row].cursor, problem.input);
       float* probabilities = logits[row];
       Kernels().softmax(probabilities + options.begin, options.end - options.begin);
-      for (int action = options.begin; may_go_on && action < options.end; ++action) {
-        const double probability = live_[row].probability * probabilities[action];
-        if (probability <= beam_.ratio * best) continue;
-        best = std::max(best, probability);
-        moves_.push_back({probability, row, action});
+      float most = 0;
+#pragma omp simd reduction(max : most)
+      for (int action = options.begin; action < options.end; ++action)
+        most = std::max(most, probabilities[action]);
+      best = std::max(best, live_[row].probability * most);
+    }
+    for (int row = first; may_go_on && row < last; ++row) {
+      const float least = beam_.ratio * best / live_[row].probability;
+      if (least >= 1) continue;
+      const Choice options = actions_.Options(live_[row].cursor, problem.input);
+      const float* probabilities = logits[row];
+      for (int action = options.begin; action < options.end; ++action) {
+        if (probabilities[action] > least)
+          moves_.push_back({live_[row].probability * probabilities[action], row, action});
       }
     }
-    std::stable_sort(moves_.begin(), moves_.end(),
-                     [](const Move& a, const Move& b) { return a.probability > b.probability; });
-    moves_.resize(std::min(moves_.size(), beam_.width));
-    while (!moves_.empty() && moves_.back().probability < beam_.ratio * best) moves_.pop_back();
+    const auto kept = moves_.begin() + std::min(moves_.size(), beam_.width);
+    std::partial_sort(moves_.begin(), kept, moves_.end(), [](const Move& a, const Move& b) {
+      return std::tie(b.probability, a.row, a.action) < std::tie(a.probability, b.row, b.action);
+    });
+    moves_.erase(kept, moves_.end());
 
     for (int row = first; row < last; ++row) {
       const Hypothesis& from = live_[row];
@@ -134,24 +144,32 @@ class Searcher {
 }  // namespace
 
 std::vector<StringList> Search(const Network& network, const Actions& actions,
-                               const std::vector<Problem>& problems, const Beam& beam) {
+                               const std::vector<Problem>& problems, const Beam& beam,
+                               SearchMemory& memory) {
   const Shape& shape = network.shape();
+  auto& [lasting, tape] = memory;
   Inputs inputs;
-  for (const Problem& problem : problems) inputs.Add(problem.input, *problem.tags, shape.tags);
-  Tape lasting, tape;
-  const Network::Encoded encoded =
-      network.Encode(lasting, inputs, {inputs.starts, false}, {inputs.starts, true});
+  for (auto problem = problems.begin(); problem != problems.end(); ++problem) {
+    const auto twin = std::find_if(problems.begin(), problem, [&](const Problem& other) {
+      return other.input == problem->input && other.tags->source == problem->tags->source;
+    });
+    if (twin == problem) {
+      inputs.Add(problem->input, *problem->tags, shape.tags);
+    } else {
+      inputs.AddAgain(twin - problems.begin(), *problem->tags, shape.tags);
+    }
+  }
+  lasting.Clear();
+  const Network::Projected projected = network.Project(
+      lasting, network.Encode(lasting, inputs, {inputs.starts, false}, {inputs.starts, true}));
   Searcher searcher(actions, problems, beam);
   std::vector<float> states(problems.size() * shape.state);
   while (!searcher.live().empty()) {
     CheckInterrupt();
     Steps steps;
     for (const Hypothesis& each : searcher.live()) steps.Add(inputs, each.problem, each.cursor);
-    Indices starts(steps.owners.size() + 1);
-    std::iota(starts.begin(), starts.end(), 0);
     tape.Clear();
-    const auto decoded =
-        network.Decode(tape, inputs, encoded, steps, {starts, false}, states.data());
+    const auto decoded = network.Step(tape, inputs, projected, steps, states.data());
     searcher.Advance(decoded.logits.value);
     states.clear();
     for (const Hypothesis& each : searcher.live()) {

@@ -19,9 +19,15 @@ struct Beam {
   double floor = 0;  // The given paths are followed down to this probability.
 };
 
+// Buffers that one search leaves to the next.
+struct SearchMemory {
+  Tape lasting, step;
+};
+
 // For each problem, the outputs of all the paths that came to a stop, with their summed
 // probabilities. Paths that start alike share the work on their start.
 std::vector<StringList> Search(const Network& network, const Actions& actions,
-                               const std::vector<Problem>& problems, const Beam& beam);
+                               const std::vector<Problem>& problems, const Beam& beam,
+                               SearchMemory& memory);
 
 }  // namespace stringbp::decoder

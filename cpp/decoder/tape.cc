@@ -114,6 +114,18 @@ Schedule::Schedule(const Indices& starts, bool backwards) {
   }
 }
 
+Schedule Schedule::OneStep(int count) {
+  Schedule schedule({0}, false);
+  schedule.rows.resize(count);
+  std::iota(schedule.rows.begin(), schedule.rows.end(), 0);
+  schedule.step_sizes = {count};
+  return schedule;
+}
+
+void AddRows(MatrixView table, const Indices& rows, MatrixView sum) {
+  for (size_t i = 0; i < rows.size(); ++i) AddScaled(table[rows[i]], 1, table.columns, sum[i]);
+}
+
 MatrixView Tape::Allocate(int rows, int columns) {
   if (used_ == buffers_.size()) buffers_.emplace_back();
   Floats& buffer = buffers_[used_++];
@@ -132,6 +144,17 @@ Tensor Tape::Result(int rows, int columns) {
   return {Zeros(rows, columns), is_training() ? Zeros(rows, columns) : MatrixView{}};
 }
 
+Tensor Tape::Unfilled(int rows, int columns) {
+  return {Allocate(rows, columns), is_training() ? Zeros(rows, columns) : MatrixView{}};
+}
+
+Tensor Tape::Repeat(MatrixView row, int count) {
+  if (row.rows == 0) return Result(count, row.columns);
+  const Tensor result = Unfilled(count, row.columns);
+  for (int i = 0; i < count; ++i) std::copy_n(row.data, row.columns, result.value[i]);
+  return result;
+}
+
 void Tape::Record(std::function<void()> backward) {
   if (is_training()) backward_.push_back(std::move(backward));
 }
@@ -143,7 +166,7 @@ void Tape::Clear() {
 
 Tensor Tape::Gather(Tensor table, const Indices& rows) {
   const int width = table.columns();
-  const Tensor result = Result(rows.size(), width);
+  const Tensor result = Unfilled(rows.size(), width);
   for (size_t i = 0; i < rows.size(); ++i)
     std::copy_n(table.value[rows[i]], width, result.value[i]);
   Record([=, &rows] {
@@ -171,7 +194,7 @@ Tensor Tape::SumRows(Tensor table, const std::vector<Indices>& bags) {
 Tensor Tape::Concatenate(const std::vector<Tensor>& parts) {
   int width = 0;
   for (const Tensor& part : parts) width += part.columns();
-  const Tensor result = Result(parts[0].rows(), width);
+  const Tensor result = Unfilled(parts[0].rows(), width);
   for (int i = 0; i < result.rows(); ++i) {
     float* to = result.value[i];
     for (const Tensor& part : parts) to = std::copy_n(part.value[i], part.columns(), to);
@@ -211,10 +234,8 @@ Tensor Tape::Multiply(Tensor a, Tensor b) {
 
 Tensor Tape::Affine(Tensor input, Tensor weights) {
   const int inputs = input.columns(), outputs = weights.columns();
-  const Tensor result = Result(input.rows(), outputs);
+  const Tensor result = Repeat(weights.value.Rows(inputs, 1), input.rows());
   const MatrixView linear = weights.value.Rows(0, inputs);
-  for (int i = 0; i < input.rows(); ++i)
-    std::copy_n(weights.value[inputs], outputs, result.value[i]);
   Kernels().add_product(input.value, linear, result.value);
   Record([=] {
     Kernels().add_product_with_transpose(result.gradient, linear, input.gradient);
@@ -247,7 +268,7 @@ Tensor Tape::Dropout(Tensor input, float rate) {
 
 Tensor Tape::Gru(Tensor input, Tensor weights, const Schedule& schedule, const float* first) {
   const int rows = input.rows(), width = weights.rows();
-  const Tensor result = Result(rows, width);
+  const Tensor result = Unfilled(rows, width);
   const GruTrace trace{Zeros(rows, width), Zeros(rows, 3 * width), Allocate(rows, 2 * width),
                        Allocate(rows, width)};
   if (first) std::copy_n(first, schedule.step_sizes[0] * width, trace.before.data);

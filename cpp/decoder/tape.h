@@ -30,8 +30,14 @@ struct Schedule {
   // Sequence i has the rows from starts[i] up to starts[i + 1].
   Schedule(const Indices& starts, bool backwards);
 
+  // For so many sequences of one row each.
+  static Schedule OneStep(int count);
+
   Indices rows, step_sizes;
 };
+
+// Adds to each row of `sum` the row of the table that is given for it.
+void AddRows(MatrixView table, const Indices& rows, MatrixView sum);
 
 // A row's right choice, and the range of columns that it may choose from.
 struct Choice {
@@ -49,6 +55,8 @@ class Tape {
 
   // The rows of a table, in the order given.
   Tensor Gather(Tensor table, const Indices& rows);
+  // So many copies of a matrix's one row, or zeros if it has none. That row gets no derivatives.
+  Tensor Repeat(MatrixView row, int count);
   // For each bag, the sum of its rows of the table.
   Tensor SumRows(Tensor table, const std::vector<Indices>& bags);
   Tensor Concatenate(const std::vector<Tensor>& parts);
@@ -79,7 +87,8 @@ class Tape {
  private:
   MatrixView Allocate(int rows, int columns);
   MatrixView Zeros(int rows, int columns);
-  Tensor Result(int rows, int columns);
+  Tensor Result(int rows, int columns);    // Its values start at zero.
+  Tensor Unfilled(int rows, int columns);  // The caller must set all its values.
   void Record(std::function<void()> backward);
 
   Random* random_;

@@ -196,7 +196,7 @@ double Trainer::LossAndGradient(const Indices& examples, uint64_t seed) {
   const Schedule forwards(inputs.starts, false), backwards(inputs.starts, true),
       order(starts, false);
   const Network::Encoded encoded = network.Encode(tape_, inputs, forwards, backwards);
-  const Tensor logits = network.Decode(tape_, inputs, encoded, steps, order).logits;
+  const Tensor logits = network.Decode(tape_, inputs, encoded, steps, order);
   return tape_.Backward(logits, choices, kLabelSmoothing);
 }
 
