@@ -91,11 +91,11 @@ void BindEdges(py::module_& module) {
       return PoolOutputs(inputs, outputs, k, beam);
     });
   });
-  module.def("unite_outputs", [](const std::vector<std::vector<const StringList*>>& groups,
-                                 size_t k, double beam, int threads) {
-    return MapWithoutGil(groups.size(), threads,
-                         [&](size_t i) { return UniteOutputs(groups[i], k, beam); });
-  });
+  module.def("unite_outputs",
+             [](const std::vector<std::vector<OutputsWithBeam>>& groups, size_t k, int threads) {
+               return MapWithoutGil(groups.size(), threads,
+                                    [&](size_t i) { return UniteOutputs(groups[i], k); });
+             });
   module.def("sum_messages", SumMessages);
 }
 

@@ -32,10 +32,10 @@ StringList PoolOutputs(const StringList& inputs, const std::vector<const StringL
   return BestWithinBeam(inputs.size() > 1 ? MergeDuplicates(all) : all, k, beam);
 }
 
-StringList UniteOutputs(const std::vector<const StringList*>& outputs, size_t k, double beam) {
+StringList UniteOutputs(const std::vector<OutputsWithBeam>& outputs, size_t k) {
   StringList united;
   const std::vector<String>& known = united.strings;
-  for (const StringList* list : outputs) {
+  for (const auto& [list, beam] : outputs) {
     if (!list) continue;
     for (String& string : BestWithinBeam(*list, k, beam).strings) {
       if (std::find(known.begin(), known.end(), string) == known.end())

@@ -1,6 +1,7 @@
 // The messages of a conditional p(output | input), from what it says of each input alone.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "base/strings.h"
@@ -14,7 +15,8 @@ StringList PoolOutputs(const StringList& inputs, const std::vector<const StringL
 
 // The candidates of a variable whose neighbours are all observed: the strings that PoolOutputs
 // keeps of each list, in order of first appearance, with weight 1.
-StringList UniteOutputs(const std::vector<const StringList*>& outputs, size_t k, double beam);
+using OutputsWithBeam = std::pair<const StringList*, double>;
+StringList UniteOutputs(const std::vector<OutputsWithBeam>& outputs, size_t k);
 
 // The log message through the potential p(output | input) + floor. `log_probabilities` has a row
 // for each input and a column for each output. `incoming` is the message from the inputs if

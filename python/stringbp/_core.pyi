@@ -308,7 +308,7 @@ class EditChannel:
     def send(self, query: _EdgeQuery, /) -> Machine: ...
 
 def unite_outputs(
-    groups: Sequence[Sequence[StringList | None]], k: int, beam: float, threads: int, /
+    groups: Sequence[Sequence[tuple[StringList | None, float]]], k: int, threads: int, /
 ) -> list[StringList]: ...
 def pool_outputs(
     jobs: Sequence[tuple[StringList, Sequence[StringList | None], float]], k: int, threads: int, /

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "base/errors.h"
 #include "base/huge_pages.h"
+#include "base/simd.h"
 
 namespace stringbp::edit {
 namespace {
@@ -66,6 +68,23 @@ Levels Levels::Unpack(const PackedLevels& packed, float step) {
   }
   if (count + 1 < most || large != packed.large.size()) throw damaged;
   return levels;
+}
+
+STRINGBP_VECTORIZED void LevelSums::Sum(uint32_t first, int32_t* sums) const {
+  using Bytes = int8_t __attribute__((vector_size(kBlock)));
+  using Shorts = int16_t __attribute__((vector_size(2 * kBlock)));
+  constexpr size_t kWithoutOverflow = 256;
+  const int8_t* const table = levels_.values.data() + first;
+  std::fill_n(sums, kBlock, 0);
+  for (size_t begin = 0; begin < count_; begin += kWithoutOverflow) {
+    Shorts narrow{};
+    for (size_t i = begin; i < std::min(count_, begin + kWithoutOverflow); ++i) {
+      Bytes levels;
+      std::memcpy(&levels, table + (features_[i] & mask_), kBlock);
+      narrow += __builtin_convertvector(levels, Shorts);
+    }
+    for (uint32_t j = 0; j < kBlock; ++j) sums[j] += narrow[j];
+  }
 }
 
 }  // namespace stringbp::edit

@@ -104,19 +104,22 @@ void LogLinear::AddScores(const std::vector<uint32_t>& features, size_t begin,
                           const std::vector<int>& options, const Weights& weights,
                           float* scores) const {
   const uint32_t mask = PlaceMask(weights.table_size());
+  if (weights.table.empty()) {
+    LevelSums sums(weights.levels, features.data() + begin, features.size() - begin, mask);
+    for (size_t i = 0; i < options.size(); ++i) {
+      scores[i] += sums.At(OwnOffset(options[i]));
+      if (options[i] > kDelete) scores[i] += sums.At(KindOffset(rewrite_table_[options[i]]));
+    }
+    return;
+  }
   // Four offsets at a time, which shares the work of finding each feature's place.
-  const auto sums_in = [&](const auto* table, float step, const std::array<uint32_t, 4>& offsets) {
-    std::array<decltype(+*table), 4> totals{};
+  const auto sums = [&](const std::array<uint32_t, 4>& offsets) {
+    std::array<float, 4> totals{};
     for (size_t i = begin; i < features.size(); ++i) {
-      const auto* place = table + (features[i] & mask);
+      const float* place = &weights.table[features[i] & mask];
       for (int j = 0; j < 4; ++j) totals[j] += place[offsets[j]];
     }
-    return std::array{step * totals[0], step * totals[1], step * totals[2], step * totals[3]};
-  };
-  const auto sums = [&](const std::array<uint32_t, 4>& offsets) {
-    return weights.table.empty()
-               ? sums_in(weights.levels.values.data(), weights.levels.step, offsets)
-               : sums_in(weights.table.data(), 1, offsets);
+    return totals;
   };
   const size_t count = options.size();
   const auto own = [&](size_t i) { return OwnOffset(options[std::min(i, count - 1)]); };

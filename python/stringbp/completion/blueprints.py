@@ -15,15 +15,22 @@ from stringbp.completion.graphs import Edge
 from stringbp.completion.planning import Planner
 from stringbp.factors.edges import EdgeModel
 
+BEAM = 3e-3
+NARROW_BEAMS = {"low": 0.03, "normal": 0.03, "high": BEAM}
 _MIN_FORMS_FOR_SEQUENCES = 100
 """The few known forms of a column tend to be the irregular ones."""
 
 
 class PlannedFactor(NamedTuple):
-    """An edge, under the name of its model; or a prior, which has one column."""
+    """An edge, under the name of its model; or a prior, which has one column.
+
+    Attributes:
+        beam: It proposes nothing below this share of its best string; or, if `None`, nothing.
+    """
 
     name: str
     columns: tuple[int, ...]
+    beam: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +57,7 @@ class Blueprint:
         """For each connected set of unobserved columns, its factors. Added factors are ignored."""
         groups: dict[int, list[int]] = {}
         owners = []
-        for _, columns in self.factors:
+        for _, columns, _ in self.factors:
             hole, *others = (column for column in columns if column not in self.filled)
             group = groups.setdefault(hole, [hole])
             for other in others:
@@ -79,12 +86,14 @@ class Designer:
     Attributes:
         models: By name, those that each put a factor on every edge.
         has_words: The columns with a word list.
+        narrow_beam: The beam of the edges whose candidates are dear to score.
     """
 
     planner: Planner
     models: Mapping[str, EdgeModel]
     has_words: Container[int]
     added: AddedFactors
+    narrow_beam: float
 
     def blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> Blueprint:
         plan, added = self.added.plan(self.planner, filled, holes)
@@ -96,10 +105,27 @@ class Designer:
             for place, edge in enumerate(plan.edges)
             for name in self._models_of(edge, filled)
         ]
-        factors = [PlannedFactor(name, plan.edges[place]) for place, name in used]
+        backward = {s for s, t in plan.edges if t in filled and self.planner.follows_evidence}
+        factors = [
+            PlannedFactor(name, edge := plan.edges[place], self._beam(name, edge, filled, backward))
+            for place, name in used
+        ]
         factors += (PlannedFactor(name, (column,)) for name, column in priors)
         features = describe_factors(plan.features, used, [name for name, _ in priors])
         return Blueprint(factors, features, frozenset(filled), added)
+
+    def _beam(
+        self, name: str, edge: Edge, filled: Container[int], backward: Container[int]
+    ) -> float | None:
+        """Narrow where candidates are dear: a decoder's, if the edit model supplies the unlikely
+        ones; and those of the holes with a `backward` edge, which makes a prediction from each.
+        That edge would only repeat the proposals of the forward one.
+        """
+        source, target = edge
+        if source in backward and target in filled:
+            return None
+        is_dear = target in backward or (name == "decoder" and "edit" in self.models)
+        return self.narrow_beam if is_dear and target not in self.has_words else BEAM
 
     def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
         """In the `auto` graph, an edge back to a filled cell has only the decoder, which reads

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 
 from stringbp.automata import Text
 from stringbp.completion.fitted import Fitted
@@ -21,29 +22,33 @@ class Evidence:
         row: With the known forms of its word, its likeliest categories, and known symbols.
     """
 
+    __slots__ = ("_asked", "_backed_off", "_categories", "_extended", "_fitted", "_trust", "row")
+
     def __init__(self, row: Row, fitted: Fitted, withheld: str | None = None) -> None:
         """`withheld` is a hole to leave to the solver, even if its form is known."""
-
-        def extend(row: Row) -> Row:
-            row = fitted.known.extend(row)
-            if withheld is None or withheld not in row.forms:
-                return row
-            others = {name: forms for name, forms in row.forms.items() if name != withheld}
-            return replace(row, forms=others, holes=(*row.holes, withheld))
-
-        self._asked, self._extended, self._fitted = row, extend(row), fitted
+        self._asked, self._fitted = row, fitted
+        self._extended = self._extend(row, withheld)
         self._backed_off = BackedOff.of(self._extended, fitted.alphabets)
         row = self._backed_off.row
         if row is not self._extended and self._backed_off.is_exact:
-            row = extend(row)  # In another case, it may be a known word after all.
+            row = self._extend(row, withheld)  # In another case, it may be a known word after all.
         self._categories: Answers = {}
         self._trust = 1.0
         for name in row.unknown_categories:
             if values := fitted.classifier(name).predict(row):
                 self._categories[name] = values
                 self._trust *= values[0][1] if name in fitted.columns.categories else 1
-        likeliest = {name: values[0][0] for name, values in self._categories.items()}
-        self.row = replace(row, categories={**row.categories, **likeliest}) if likeliest else row
+        if self._categories:
+            likeliest = {name: values[0][0] for name, values in self._categories.items()}
+            row = replace(row, categories={**row.categories, **likeliest})
+        self.row = row
+
+    def _extend(self, row: Row, withheld: str | None) -> Row:
+        row = self._fitted.known.extend(row)
+        if withheld is None or withheld not in row.forms:
+            return row
+        others = {name: forms for name, forms in row.forms.items() if name != withheld}
+        return replace(row, forms=others, holes=(*row.holes, withheld))
 
     def settled(self, nbest: int) -> Answers:
         """The categories, and the known forms, whose alternatives share the probability."""
@@ -65,6 +70,8 @@ class Evidence:
         A pattern brings only those that it names.
         """
         fitted = self._fitted
+        if not (fitted.words or fitted.added.given):
+            return self._backed_off.test_for(hole)
         added = [each.factor for each in fitted.added.given if hole in each.columns]
         if hole in fitted.words or not all(isinstance(f, Regex | LengthLimit) for f in added):
             return bool
@@ -87,10 +94,14 @@ class Evidence:
         self, hole: str, candidates: Iterable[tuple[Text, float]]
     ) -> list[tuple[str, float]]:
         """The solver's answers as the user gets them."""
-        trust = self.trust(hole)
-        return [(self.spell(hole, text), trust * p) for text, p in candidates]
+        trust, spell, recased = (
+            self.trust(hole),
+            self._fitted.columns.spell,
+            self._backed_off.recased,
+        )
+        sources = [*chain.from_iterable(self._extended.forms.values())]
+        return [(recased(hole, spell(hole, text, sources)), trust * p) for text, p in candidates]
 
     def spell(self, hole: str, text: Text) -> str:
         """The solver's string as the user would write it."""
-        sources = [form for forms in self._extended.forms.values() for form in forms]
-        return self._backed_off.recased(hole, self._fitted.columns.spell(hole, text, sources))
+        return self.spell_all(hole, [(text, 1.0)])[0][0]

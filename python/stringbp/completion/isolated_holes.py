@@ -16,7 +16,7 @@ from stringbp._core import StringList
 from stringbp.automata.weights import Floats
 from stringbp.completion.blueprints import Blueprint
 from stringbp.completion.outcomes import Outcomes
-from stringbp.completion.row_factors import PROPOSAL_BEAM, EncodedRow, RowFactors
+from stringbp.completion.row_factors import EncodedRow, RowFactors
 from stringbp.errors import InputError
 from stringbp.factors.edges import EdgeQuery
 from stringbp.factors.string_priors import StringPrior
@@ -77,21 +77,21 @@ def multiply_messages(
 def _propose(
     holes: Sequence[IsolatedHole], factors: RowFactors, k: int, threads: int
 ) -> list[StringList]:
-    queries: dict[str, list[EdgeQuery]] = defaultdict(list)
-    senders: list[list[str]] = []
+    queries: dict[tuple[str, float], list[EdgeQuery]] = defaultdict(list)
+    senders: list[list[tuple[str, float]]] = []
     for _, hole, blueprint, (_, encodings), cells in holes:
-        senders.append(names := [])
-        for name, columns in blueprint.factors:
-            if len(columns) == 2 and not factors.only_scores(name, columns[1], blueprint):
+        senders.append(keys := [])
+        for name, columns, beam in blueprint.factors:
+            if beam is not None:
                 cell = columns[columns[0] == hole]
-                queries[name].append(EdgeQuery(cell, hole, cells[cell], encodings[name]))
-                names.append(name)
+                keys.append(key := (name, beam))
+                queries[key].append(EdgeQuery(cell, hole, cells[cell], encodings[name]))
     outputs = {
-        name: iter(factors.models[name].best_outputs(own, k, PROPOSAL_BEAM, threads))
-        for name, own in queries.items()
+        (name, beam): iter(factors.models[name].best_outputs(own, k, beam, threads))
+        for (name, beam), own in queries.items()
     }
-    groups = [[next(outputs[name])[0] for name in names] for names in senders]
-    return _core.unite_outputs(groups, k, PROPOSAL_BEAM, threads)
+    groups = [[(next(outputs[key])[0], key[1]) for key in keys] for keys in senders]
+    return _core.unite_outputs(groups, k, threads)
 
 
 def _score(
@@ -107,7 +107,7 @@ def _score(
     scores: dict[str, list[Floats]] = {"words": []}
     senders = []
     for (_, hole, blueprint, (_, encodings), cells), own in zip(holes, candidates, strict=True):
-        for name, columns in blueprint.factors:
+        for name, columns, _ in blueprint.factors:
             if len(columns) == 2:
                 source, target = columns
                 queries[name].append(

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
 
 from stringbp.automata import Kind, Text
@@ -13,7 +14,7 @@ from stringbp.completion.unseen_symbols import SharedAlphabet, shared_alphabets
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditRow
 from stringbp.tables.row import Row
-from stringbp.tables.spelling import Spelling
+from stringbp.tables.spelling import Spelling, symbols_of
 from stringbp.tables.table import Table
 
 _MAX_ALTERNATIVES = 4
@@ -44,8 +45,8 @@ class Item(NamedTuple):
 
     def edit_row(self, choice: int = 0, weight: float = 1.0) -> EditRow:
         """The row with one of each cell's alternatives."""
-        forms = [alternatives[choice % len(alternatives)] for alternatives in self.forms.values()]
-        return EditRow(list(self.forms), forms, self.number, weight, self.categories)
+        forms = [each[choice % len(each)] for each in self.forms.values()]
+        return EditRow([*self.forms], forms, self.number, weight, self.categories)
 
     def edit_rows(self) -> list[EditRow]:
         """Rows that between them show each alternative, and together count as one.
@@ -136,24 +137,33 @@ class Columns:
         return "token" if self.spelling.segmented else "char"
 
     def encode(self, column: str, form: str) -> Text:
-        symbols = self.spelling.symbols(column, form)
-        return tuple(symbols) if self.spelling.segmented else symbols
+        segmented = self.spelling.segmented
+        symbols = symbols_of(form, column in segmented)
+        return tuple(symbols) if segmented else symbols
 
     def spell(self, column: str, text: Text, sources: Iterable[str]) -> str:
         assert not isinstance(text, bytes)
         if column in self.spelling.segmented:  # A space copied from another column is no token.
-            text = tuple(symbol for symbol in text if not symbol.isspace())
+            text = tuple(filterfalse(str.isspace, text))
         return self.spelling.spell(column, text, sources)
 
     def items(self, rows: Iterable[Row]) -> list[Item]:
-        numbers, encode = self.numbers, self.encode
-        items = []
+        @lru_cache(1024)
+        def numbered(names: tuple[str, ...]) -> tuple[list[tuple[int, str]], tuple[int, ...]]:
+            pairs = sorted((self.numbers[name], name) for name in names)
+            return pairs, tuple(number for number, _ in pairs)
+
+        items, encode = [], self.encode
         for row in rows:
-            cells = [(numbers[c], [encode(c, f) for f in forms]) for c, forms in row.forms.items()]
-            holes = sorted(numbers[column] for column in row.holes)
-            values = row.categories
-            categories = sorted(f"{n}={values[n]}" for n in self.categories if n in values)
-            items.append(Item(dict(sorted(cells)), tuple(holes), -1, tuple(categories)))
+            forms, cells = row.forms, {}
+            for number, name in numbered(tuple(forms))[0]:
+                cells[number] = [*map(encode, repeat(name), forms[name])]
+            categories: tuple[str, ...] = ()
+            if values := row.categories:
+                categories = tuple(
+                    sorted(f"{n}={values[n]}" for n in self.categories if n in values)
+                )
+            items.append(Item(cells, numbered(tuple(row.holes))[1], -1, categories))
         return items
 
     def to_json(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from stringbp import _core
 from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import AncestorEdge, LocalModels
-from stringbp.completion.blueprints import Blueprint
+from stringbp.completion.blueprints import BEAM, Blueprint
 from stringbp.completion.constraints import ConstrainedEdge
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.items import Item
@@ -16,8 +16,6 @@ from stringbp.factors.edges import EdgeModel, ScoringEdge
 from stringbp.factors.edit_model import AnalogyModel, EditModel
 from stringbp.factors.string_priors import StringPrior, WordListPrior
 from stringbp.inference import FactorGraph
-
-PROPOSAL_BEAM = 3e-3
 
 
 class EncodedRow(NamedTuple):
@@ -53,17 +51,14 @@ class RowFactors:
     def encode(self, item: Item, blueprint: Blueprint) -> EncodedRow:
         """`blueprint` is that of the whole row."""
         if not self._planner.follows_evidence:  # Cells off the graph have no say at all.
-            joined = {column for _, columns in blueprint.factors for column in columns}
+            joined = {column for factor in blueprint.factors for column in factor.columns}
             joined |= self._added.on_columns(blueprint.added)
             item = item._replace(forms={c: f for c, f in item.forms.items() if c in joined})
-        cells = item.edit_row()
-        encodings = {name: model.encode_row(cells) for name, model in self._encoders.items()}
+        cells, encodings = item.edit_row(), {}
+        for name, model in self._encoders.items():
+            encodings[name] = model.encode_row(cells)
         encodings["analogy"] = encodings["edit"]
         return EncodedRow(item, encodings)
-
-    def only_scores(self, name: str, target: int, blueprint: Blueprint) -> bool:
-        """Whether an edge leads back to a filled cell, beside one that makes the same proposals."""
-        return name == "decoder" and self._planner.follows_evidence and target in blueprint.filled
 
     def graph(self, row: EncodedRow, blueprint: Blueprint) -> FactorGraph:
         """Its variables are the numbers of columns."""
@@ -73,7 +68,7 @@ class RowFactors:
         ancestors = self._planner.hidden if set(self._planner.hidden) & {*item.holes} else ()
         exponents = self.weights.exponents(blueprint.features).tolist()
         floors = self.weights.floors(blueprint.features).tolist()
-        for (name, columns), floor, weight in zip(
+        for (name, columns, beam), floor, weight in zip(
             blueprint.factors, floors, exponents, strict=True
         ):
             if len(columns) == 1:
@@ -85,9 +80,9 @@ class RowFactors:
                 graph.add_factor(prior, *columns, weight=weight)
                 continue
             source, target = columns
-            beam = PROPOSAL_BEAM**3 if target in coupled else PROPOSAL_BEAM
-            factor = self.models[name].edge(source, target, encodings[name], floor, beam)
-            if self.only_scores(name, target, blueprint):
+            width = BEAM**3 if target in coupled else beam or BEAM
+            factor = self.models[name].edge(source, target, encodings[name], floor, width)
+            if beam is None:
                 factor = ScoringEdge(factor.link)
             elif source in constraints or target in constraints:
                 factor = ConstrainedEdge(factor.link, [*map(constraints.get, columns)])

@@ -9,7 +9,6 @@ from stringbp.completion.unseen_symbols import BackedOff
 from stringbp.tables.counts import Unfilled
 from stringbp.tables.names import listed
 from stringbp.tables.row import Row
-from stringbp.tables.spelling import symbols_of
 
 
 class Shortfalls:
@@ -34,7 +33,7 @@ class Shortfalls:
             for column, alternatives in row.forms.items():
                 forms[column] += alternatives
         return all(
-            own.familiar.issuperset(symbols_of(" ".join(each), own.is_segmented))
+            own.are_familiar(each)
             for column, each in forms.items()
             if (own := self._fitted.alphabets.get(column))
         )

@@ -90,11 +90,13 @@ class Solver:
         annealing_seed: int | None,
         added: AddedFactors,
         exits: Mapping[Stage, EarlyExit],
+        narrow_beam: float,
     ) -> None:
         self._added, self._annealing_seed, self._exits = added, annealing_seed, exits
         self._planner, self._threads = planner, threads
         self._factors = RowFactors(edit, factors, planner, factor_weights, words, added)
-        self._blueprint = lru_cache(1024)(Designer(planner, factors, words, added).blueprint)
+        designer = Designer(planner, factors, words, added, narrow_beam)
+        self._blueprint = lru_cache(1024)(designer.blueprint)
         self._small_graphs = lru_cache(8192)(small_graphs)
         self._k = planner.proposals(with_word_list=bool(words))
         stages = STAGES if edit.core.uses_analogy else STAGES[1:]

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +39,9 @@ class SharedAlphabet:
     @cached_property
     def familiar(self) -> frozenset[str]:
         return self.known.difference(self.rare)
+
+    def are_familiar(self, forms: Iterable[str]) -> bool:
+        return self.familiar.issuperset(symbols_of(" ".join(forms), self.is_segmented))
 
 
 def shared_alphabets(rows: Iterable[Row], segmented: Collection[str]) -> list[SharedAlphabet]:
@@ -82,13 +85,13 @@ class _Change(NamedTuple):
     length: int
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class BackedOff:
     """A row whose unseen symbols are replaced by ones that the model knows, where possible."""
 
     row: Row
     _alphabets: Mapping[str, SharedAlphabet]
-    _changes: Mapping[str, _Change] = field(default_factory=dict)
+    _changes: Mapping[str, _Change]
 
     @classmethod
     def of(cls, row: Row, alphabets: Mapping[str, SharedAlphabet]) -> "BackedOff":
@@ -98,9 +101,7 @@ class BackedOff:
         forms, changes = {}, {}
         for column, alternatives in row.forms.items():
             forms[column] = alternatives
-            if (own := alphabets.get(column)) is None or all(
-                own.familiar.issuperset(symbols_of(form, own.is_segmented)) for form in alternatives
-            ):
+            if (own := alphabets.get(column)) is None or own.are_familiar(alternatives):
                 continue
             is_copied = any(alphabets.get(hole, own) is own for hole in row.holes)
             changed = [_back_off(nfc(form), own, is_copied) for form in alternatives]
@@ -109,7 +110,7 @@ class BackedOff:
             if all(change.after == change.before for change in changed):
                 forms[column] = alternatives
         if not changes:
-            return cls(row, alphabets)
+            return cls(row, alphabets, changes)
         return cls(replace(row, forms={c: f for c, f in forms.items() if f}), alphabets, changes)
 
     @property
@@ -141,8 +142,8 @@ class BackedOff:
 
     def recased(self, hole: str, answer: str) -> str:
         """The answer in the case of the form that it may have been copied from."""
-        own = self._alphabets.get(hole)
         for source, change in self._changes.items():
+            own = self._alphabets.get(hole)
             if own in (None, self._alphabets[source]) and change.before != change.after:
                 return _in_case_of(change, nfc(answer))
         return answer
@@ -169,7 +170,7 @@ class BackedOff:
 
 
 def _has_letters(text: Text) -> bool:
-    return any(not str(symbol).isspace() for symbol in text)
+    return bool((text if isinstance(text, str) else "".join(map(str, text))).strip())
 
 
 def _back_off(form: str, alphabet: SharedAlphabet, is_copied: bool) -> _Change:
