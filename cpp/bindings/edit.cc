@@ -183,13 +183,14 @@ void BindModel(py::module_& module) {
   py::class_<TrainingOptions>(module, "EditTrainingOptions")
       .def(py::init([](std::vector<double> sampling_weights, decltype(Edges::pairs) edges,
                        bool exclusive, uint64_t seed, double work, Analogy::Weights analogy,
-                       Basis::MixingVector mixing) {
+                       Basis::MixingVector mixing, size_t max_visits_per_row) {
         return TrainingOptions{std::move(sampling_weights),
                                {std::move(edges), exclusive},
                                seed,
                                work,
                                std::move(analogy),
-                               mixing};
+                               mixing,
+                               max_visits_per_row};
       }));
 
   py::class_<Training>(module, "EditTraining")

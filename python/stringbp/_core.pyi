@@ -441,6 +441,7 @@ class EditTrainingOptions:
         work: float,
         analogy_prior: Sequence[float],
         mixing_prior: Sequence[float],
+        max_visits_per_row: int,
         /,
     ) -> None: ...
 

@@ -18,6 +18,7 @@ namespace {
 constexpr size_t kLeastExamples = 20'000, kExamplesPerRow = 4;
 constexpr size_t kLeastVisits = 40'000, kVisitsPerRow = 10;  // For each fold model.
 constexpr size_t kPasses = 5;
+constexpr size_t kLeastLimitedVisits = 1'500;
 // With a hidden layer, the linear weights' learning rate is lower; otherwise they fit the data
 // first and the layer learns nothing.
 constexpr float kOwnRate = 0.13, kOwnRateWithHidden = 0.07;
@@ -329,7 +330,11 @@ TrainingSet::TrainingSet(Basis& basis, const TrainingOptions& options)
   paths = LearnRewrites(corpus, *basis.aligner, examples, basis.folds, options.threads,
                         basis.rewrite_table);
 
-  hidden = basis.features.HasHidden() && !AreRegular(*basis.aligner, reliability, examples);
+  const bool are_regular = AreRegular(*basis.aligner, reliability, examples);
+  hidden = basis.features.HasHidden() && !are_regular;
+  if (are_regular && options.max_visits_per_row > 0) {
+    visits = std::min(visits, std::max(kLeastLimitedVisits, options.max_visits_per_row * rows));
+  }
   const auto is_rich = [](const auto& pair) { return pair.second >= kExamplesToStandAlone; };
   if (!basis.aligner->copies_often() &&
       std::all_of(basis.trained_pairs.begin(), basis.trained_pairs.end(), is_rich)) {

@@ -20,6 +20,9 @@ struct TrainingOptions {
   // Where the weights of analogy and of the mixture start, and are held near.
   Analogy::Weights analogy_prior = {};
   Basis::MixingVector mixing_prior = {};
+  // Unless 0, a limit for regular tables, whose rows make the same edits. A wide row gives many
+  // examples, but they share a stem, and analogy serves such tables well.
+  size_t max_visits_per_row = 0;
   int threads = 1;
   // Told the work done and the work in all, on the caller's thread.
   std::function<void(size_t, size_t)> progress = {};

@@ -31,6 +31,7 @@ from stringbp.factors.edit_model import EditModel
 from stringbp.factors.edit_training import EditTrainer
 
 _EDIT_WORK = {"low": 1.0, "normal": 1.0, "high": 2.0}
+_MAX_VISITS_PER_ROW = {"low": 30}
 
 
 class Fold(NamedTuple):
@@ -177,6 +178,7 @@ class Trainer:
             is_given,
             self.seed,
             _EDIT_WORK[self.effort],
+            _MAX_VISITS_PER_ROW.get(self.effort, 0),
         )
         edit = EditModel.of(trainer, self.threads, partial(self.progress, "learning"), self.client)
         edges = self.edges

@@ -16,6 +16,7 @@ class EditTrainer:
     Attributes:
         only_those: Whether pairs of columns other than the `edges` are left untrained.
         work: Multiplies the budgets of examples and of visits to them.
+        max_visits_per_row: Unless 0, a further limit for tables whose rows make the same edits.
     """
 
     data: EditData
@@ -24,6 +25,7 @@ class EditTrainer:
     only_those: bool
     seed: int
     work: float = 1.0
+    max_visits_per_row: int = 0
 
     def train(
         self,
@@ -50,4 +52,5 @@ class EditTrainer:
             self.work,
             built_in["analogy"],
             built_in["mixing"],
+            self.max_visits_per_row,
         )
