@@ -53,7 +53,10 @@ def g2p2021(settings: Settings) -> None:
 
 
 def cmudict(settings: Settings) -> None:
-    """Scores the new words only. For the others, training has another right pronunciation."""
+    """Scores the new words only. For the others, training has another right pronunciation.
+
+    Training also sees the words to pronounce, whose holes tell it the direction to work on most.
+    """
     train, dev = (settings.data / "cmudict" / name for name in ("train.tsv", "dev.tsv"))
     known = {line.partition("\t")[0] for line in train.read_text(encoding="utf-8").splitlines()}
     lines = dev.read_text(encoding="utf-8").splitlines(keepends=True)
@@ -80,7 +83,8 @@ def cmudict(settings: Settings) -> None:
 
         for effort in settings.efforts:
             model = folder / f"{effort}.model"
-            cost = measure("train", train, "-o", model, "--effort", effort, "--segmented", "output")
+            options = "--effort", effort, "--segmented", "output"
+            cost = measure("train", given, train, "-o", model, *options)
             result = complete(given, gold, folder, "--model", model, segmented="output")
             error, gap = 100 - 100 * result.accuracy, calibration_error(result.confidences)
             scores = f"{error:11.2f}{gap:13.3f}{cost.seconds:10.1f}"

@@ -41,8 +41,12 @@ class Phonetisaurus:
         return 100 * fmean(guesses.get(w) not in forms for w, forms in answers.items()), seconds
 
     def measure(self, words: Path) -> Cost:
-        """Pronounces a file of words with the package's command."""
-        return measure_command(*self._predict, stdin=words.read_text(encoding="utf-8"))
+        """Pronounces a file of words with the package's command.
+
+        That does not wait for its decoder, so only the wall time is known.
+        """
+        cost = measure_command(*self._predict, stdin=words.read_text(encoding="utf-8"))
+        return Cost(cost.seconds, float("nan"))
 
     def measure_decoder(self, words: Path) -> Cost:
         """The same with the program that the command calls, without its Python wrappers."""
