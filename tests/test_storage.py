@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from stringbp import InputError, storage
-from stringbp.storage import atomic_write, check_outputs, load_model, save_model
+from stringbp.storage import atomic_write, check_outputs, load_model, load_model_views, save_model
 
 
 def write(path, content, then=None):
@@ -185,3 +185,14 @@ def test_an_array_that_lies_about_its_shape_is_damage(tmp_path):
             np.lib.format.write_array_header_1_0(member, layout)
     with pytest.raises(InputError, match=r"damaged.*size that it declares"):
         load_model(tmp_path / "model", "table")
+
+
+def test_views_of_a_model_equal_its_arrays(tmp_path):
+    grid = np.arange(6).reshape(2, 3)
+    kinds = ("u1", "u2", "u4", "i4", "f8", "f4", "i8", ">i4")
+    arrays = {kind: grid.astype(kind) for kind in kinds}
+    arrays |= {"flat": np.ones(3), "empty": np.ones((0, 2)), "transposed": grid.astype("i4").T}
+    save_model(tmp_path / "model", "any", {}, arrays)
+    _, views = load_model_views(tmp_path / "model", "any")
+    for name, array in arrays.items():
+        np.testing.assert_array_equal(np.asarray(views[name]), array, strict=True)

@@ -1,6 +1,8 @@
 // A tagger's model, training counts and inference.
 #include "base/errors.h"
 #include "bindings/bindings.h"
+#include "bindings/buffers.h"
+#include "tagging/chunks.h"
 #include "tagging/decoding.h"
 #include "tagging/preconditioner.h"
 #include "tagging/training.h"
@@ -10,26 +12,30 @@ namespace {
 
 using namespace tagging;
 
-void RequireSize(const py::array& array, size_t size, const std::string& what) {
-  if (size_t(array.size()) == size) return;
+void RequireSize(size_t found, size_t size, const std::string& what) {
+  if (found == size) return;
   throw InputError("expected " + std::to_string(size) + " " + what + ", not " +
-                   std::to_string(array.size()));
+                   std::to_string(found));
+}
+
+void RequireSize(const py::array& array, size_t size, const std::string& what) {
+  RequireSize(array.size(), size, what);
 }
 
 // Each row of `ngrams` is filled up on the left with kNone.
-Model MakeModel(const Array<int32_t>& max_lengths, const Array<int32_t>& starts,
-                const Array<uint16_t>& outputs, const Array<int32_t>& ngrams,
-                const Array<double>& fixed, bool is_local) {
-  const auto cells = ngrams.unchecked<2>();
-  std::vector<Ngram> rows(cells.shape(0));
-  for (py::ssize_t i = 0; i < cells.shape(0); ++i) {
-    for (py::ssize_t j = 0; j < cells.shape(1); ++j) {
-      if (cells(i, j) != kNone) rows[i].push_back(cells(i, j));
-    }
+Model MakeModel(py::handle max_lengths, py::handle starts, py::handle outputs,
+                const py::buffer& ngrams, py::handle fixed, bool is_local) {
+  const auto shape = ngrams.request().shape;
+  RequireSize(shape.size(), 2, "dimensions");
+  const auto cells = FromBuffer<int32_t>(ngrams);
+  std::vector<Ngram> rows(shape[0]);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i] != kNone) rows[i / shape[1]].push_back(cells[i]);
   }
-  return {Shape(ToVector(max_lengths)),
-          {ToVector(starts), ToVector(outputs)},
-          Transitions(max_lengths.size(), rows, ToVector(fixed)),
+  const auto lengths = FromBuffer<int32_t>(max_lengths);
+  return {Shape(lengths),
+          {FromBuffer<int32_t>(starts), FromBuffer<uint16_t>(outputs)},
+          Transitions(lengths.size(), rows, FromBuffer<double>(fixed)),
           is_local};
 }
 
@@ -47,7 +53,7 @@ py::tuple DecodeCorpus(const Model& model, const Corpus& corpus, size_t n, bool 
       scores.push_back(path.score);
     }
   }
-  return py::make_tuple(ToArray(steps), ToArray(scores), ToArray(counts));
+  return py::make_tuple(ToBuffer(steps), ToBuffer(scores), ToBuffer(counts));
 }
 
 template <class T, class Cell>
@@ -79,9 +85,11 @@ void BindModel(py::module_& module) {
   py::class_<Model>(module, "TaggerModel")
       .def(py::init(&MakeModel))
       .def("set_weights",
-           [](Model& self, const Array<double>& weights) {
-             RequireSize(weights, self.num_weights(), "weights");
-             self.SetWeights(weights.data());
+           [](Model& self, py::handle values) {
+             WithBuffer<double>(values, [&](const double* weights, size_t size) {
+               RequireSize(size, self.num_weights(), "weights");
+               self.SetWeights(weights);
+             });
            })
       .def("decode", DecodeCorpus)
       .def("lattice", LatticeArrays)
@@ -155,14 +163,31 @@ void BindTraining(py::module_& module) {
           py::arg("counts").noconvert());
 }
 
+void BindLabels(py::module_& module) {
+  // table[places], where kNone is the last place.
+  module.def("take", [](const std::vector<int32_t>& table, py::handle places) {
+    auto values = FromBuffer<int32_t>(places);
+    for (int32_t& value : values) value = table.at(value == kNone ? table.size() - 1 : value);
+    return ToBuffer(values);
+  });
+  py::class_<Chunking>(module, "Chunking")
+      .def(py::init([](const std::vector<ChunkMark>& marks, py::handle labels, py::handle offsets) {
+        return FindChunks(marks, FromBuffer<int32_t>(labels), FromBuffer<int64_t>(offsets));
+      }))
+      .def("cuts", [](const Chunking& self) { return ToArray(self.cuts); })
+      .def("kinds", [](const Chunking& self) { return ToArray(self.kinds); })
+      .def("count_shared", CountSharedChunks);
+}
+
 }  // namespace
 
 void BindTagging(py::module_& module) {
   py::class_<Corpus>(module, "Corpus")
-      .def(py::init([](const Array<int64_t>& offsets, std::shared_ptr<Items> tokens,
-                       std::shared_ptr<Items> spans) {
-        return Corpus{ToVector(offsets), std::move(tokens), std::move(spans)};
-      }));
+      .def(py::init(
+          [](py::handle offsets, std::shared_ptr<Items> tokens, std::shared_ptr<Items> spans) {
+            return Corpus{FromBuffer<int64_t>(offsets), std::move(tokens), std::move(spans)};
+          }));
+  BindLabels(module);
   BindModel(module);
   BindTraining(module);
 }

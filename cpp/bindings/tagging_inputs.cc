@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "bindings/bindings.h"
+#include "bindings/buffers.h"
 #include "tagging/conll.h"
 #include "tagging/templates.h"
 
@@ -39,7 +40,7 @@ py::iterator Elements(py::handle list, const char* expected) {
 
 // Calls read(token) for each token of each sequence, and says where any InputError arose.
 template <class Read>
-Array<int64_t> ReadSequences(py::handle sequences, Read read) {
+py::object ReadSequences(py::handle sequences, Read read) {
   Offsets offsets = {0};
   for (const py::handle sequence : Elements(sequences, "a list of sequences")) {
     CheckInterrupt();
@@ -55,7 +56,7 @@ Array<int64_t> ReadSequences(py::handle sequences, Read read) {
     }
     offsets.push_back(offsets.back() + count);
   }
-  return ToArray(offsets);
+  return ToBuffer(offsets);
 }
 
 // Reads a token as python-crfsuite does: a dict of strings, numbers, lists and dicts, or a list of
@@ -150,9 +151,11 @@ py::list Texts(const Vocabulary& vocabulary) {
 void BindTexts(py::module_& module) {
   py::class_<Vocabulary>(module, "Vocabulary")
       .def(py::init())
-      .def(py::init([](const Array<uint8_t>& text, const Array<uint32_t>& ends) {
-        return Vocabulary(std::string(reinterpret_cast<const char*>(text.data()), text.size()),
-                          ToVector(ends));
+      .def(py::init([](py::handle text, py::handle ends) {
+        return WithBuffer<uint8_t>(text, [&](const uint8_t* bytes, size_t size) {
+          return Vocabulary(std::string(reinterpret_cast<const char*>(bytes), size),
+                            FromBuffer<uint32_t>(ends));
+        });
       }))
       .def("__len__", &Vocabulary::size)
       .def("entries", Texts<py::bytes>)
@@ -170,7 +173,7 @@ void BindTexts(py::module_& module) {
         return column;
       }))
       .def("texts", [](const Column& self) { return Texts<py::str>(self.texts); })
-      .def("ids", [](const Column& self) { return ToArray(self.ids); })
+      .def("ids", [](const Column& self) { return ToBuffer(self.ids); })
       .def("through",
            [](const Column& self, const Column& image) {
              Column result{image.texts, self.ids};
@@ -186,12 +189,12 @@ void BindTexts(py::module_& module) {
       .def_property_readonly("fields", &ConllFile::fields)
       .def_property_readonly("has_tabs", &ConllFile::has_tabs)
       .def_property_readonly("width", &ConllFile::width)
-      .def("offsets", [](const ConllFile& self) { return ToArray(self.offsets()); })
+      .def("offsets", [](const ConllFile& self) { return ToBuffer(self.offsets()); })
       .def("line_number", &ConllFile::LineNumber)
       .def("read", &ConllFile::Read, ReleaseGil())
       .def("with_labels", [](const ConllFile& self, const std::vector<std::string>& names,
-                             const Array<int32_t>& labels, size_t column) {
-        return self.WithLabels(names, ToVector(labels), column);
+                             py::handle labels, size_t column) {
+        return self.WithLabels(names, FromBuffer<int32_t>(labels), column);
       });
 }
 
@@ -236,13 +239,14 @@ void BindTaggingInputs(py::module_& module) {
   module.def("expand_templates",
              [](const std::vector<std::pair<std::string, decltype(Template::cells)>>& patterns,
                 const std::vector<std::pair<const Column*, const Column*>>& columns,
-                const Array<int64_t>& offsets, Vocabulary& names, bool grow) {
+                py::handle bounds, Vocabulary& names, bool grow) {
+               const auto offsets = FromBuffer<int64_t>(bounds);
                std::vector<Template> templates;
                for (const auto& [name, cells] : patterns) templates.push_back({name, cells});
                std::vector<View> views;
                for (const auto& [column, image] : columns) views.push_back({column, image});
                const py::gil_scoped_release release;
-               return Expand(templates, views, ToVector(offsets), {&names, grow});
+               return Expand(templates, views, offsets, {&names, grow});
              });
 }
 

@@ -69,6 +69,9 @@ void Emissions::Place(const Items& items, size_t begin, size_t count, PlacedItem
   placed.cells.Clear();
   placed.places.clear();
   if (count * width_ > UINT32_MAX) throw BudgetError("a sequence is too long; split it");
+  for (auto entry = items.starts[begin]; entry < items.starts[begin + count]; ++entry) {
+    __builtin_prefetch(outputs_.data() + slices_[items.attributes[entry]].first);
+  }
   for (size_t item = begin; item < begin + count; ++item) {
     for (auto entry = items.starts[item]; entry < items.starts[item + 1]; ++entry) {
       const auto [first, size] = slices_[items.attributes[entry]];

@@ -15,22 +15,30 @@ class Expander {
     memory_.assign(slots_ * (shown_.size() + 1), kUnused);
   }
 
-  int32_t AttributeAt(int64_t position, int64_t begin, int64_t end) {
+  // Moves to a position. If that needs a name to be looked up, adds its hash to `hashes`.
+  void MoveTo(int64_t position, int64_t begin, int64_t end, std::vector<size_t>& hashes) {
+    slot_ = nullptr;
     uint64_t hash = 0;
     for (size_t i = 0; i < shown_.size(); ++i) {
       const auto& [column, image] = views_[pattern_.cells[i].first];
       const int64_t place = position + pattern_.cells[i].second;
       const bool inside = begin <= place && place < end;
-      if (inside && column->ids[place] == kNone) return kNone;
+      if (inside && column->ids[place] == kNone) return;
       shown_[i] = inside ? image->ids[column->ids[place]] : kNone;
       hash = (hash + shown_[i]) * 0x9e3779b97f4a7c15;
     }
-    int32_t* slot = &memory_[(hash >> 40 & (slots_ - 1)) * (shown_.size() + 1)];
-    bool known = slot[0] != kUnused;
+    slot_ = &memory_[(hash >> 40 & (slots_ - 1)) * (shown_.size() + 1)];
+    is_known_ = slot_[0] != kUnused;
     for (size_t i = 0; i < shown_.size(); ++i)
-      known &= std::exchange(slot[i + 1], shown_[i]) == shown_[i];
-    if (!known) slot[0] = namer_(Name());
-    return slot[0];
+      is_known_ &= std::exchange(slot_[i + 1], shown_[i]) == shown_[i];
+    if (!is_known_) hashes.push_back(name_hash_ = Vocabulary::Hash(Name()));
+  }
+
+  // The attribute at that position. Call it after each move.
+  int32_t Attribute() {
+    if (!slot_) return kNone;
+    if (!is_known_) slot_[0] = namer_(name_, name_hash_);
+    return slot_[0];
   }
 
  private:
@@ -51,7 +59,9 @@ class Expander {
   const Namer namer_;
   std::vector<int32_t> shown_;
   std::string name_;
-  size_t slots_ = 1;
+  size_t name_hash_ = 0, slots_ = 1;
+  int32_t* slot_ = nullptr;
+  bool is_known_ = false;
   std::vector<int32_t> memory_;  // For each slot, an attribute and the texts that made it.
 };
 
@@ -64,13 +74,17 @@ Items Expand(const std::vector<Template>& templates, const std::vector<View>& vi
     expanders.emplace_back(pattern, views, namer, offsets.back());
   }
   Items items;
+  std::vector<size_t> hashes;
   items.starts.reserve(offsets.back() + 1);
   items.attributes.reserve(offsets.back() * templates.size());
   for (size_t sequence = 0; sequence + 1 < offsets.size(); ++sequence) {
     CheckInterrupt();
     const int64_t begin = offsets[sequence], end = offsets[sequence + 1];
     for (int64_t position = begin; position < end; ++position) {
-      for (Expander& expander : expanders) items.Add(expander.AttributeAt(position, begin, end));
+      hashes.clear();
+      for (Expander& expander : expanders) expander.MoveTo(position, begin, end, hashes);
+      namer.names->Prefetch(hashes);
+      for (Expander& expander : expanders) items.Add(expander.Attribute());
       items.Close();
     }
   }

@@ -54,10 +54,19 @@ void Vocabulary::Rehash() {
   size_t capacity = 1;
   while (capacity < 2 * size()) capacity *= 2;
   slots_.assign(capacity, kNone);
-  for (size_t id = 0; id < size(); ++id) {
-    size_t slot = Hash((*this)[id]) & (capacity - 1);
-    while (slots_[slot] != kNone) slot = (slot + 1) & (capacity - 1);
-    slots_[slot] = id;
+  constexpr size_t kBatch = 32;  // Entries whose cache misses overlap.
+  size_t homes[kBatch];
+  for (size_t first = 0; first < size(); first += kBatch) {
+    const size_t count = std::min(kBatch, size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      homes[i] = Hash((*this)[first + i]) & (capacity - 1);
+      __builtin_prefetch(&slots_[homes[i]]);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      size_t slot = homes[i];
+      while (slots_[slot] != kNone) slot = (slot + 1) & (capacity - 1);
+      slots_[slot] = first + i;
+    }
   }
 }
 

@@ -1,13 +1,15 @@
 """L-BFGS by libLBFGS, which the core links. It loads far faster than SciPy's, and has L1."""
 
 from collections.abc import Callable
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, TypeAlias
 
 from stringbp import _core
 
-Point = NDArray[np.float64]
+if TYPE_CHECKING:  # The taggers import this module, and start without NumPy.
+    import numpy as np
+    from numpy.typing import NDArray
+
+Point: TypeAlias = "NDArray[np.float64]"
 
 
 def minimize(

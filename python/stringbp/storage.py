@@ -8,22 +8,23 @@ import os
 import re
 import shutil
 import signal
+import sys
 import threading
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import msgspec
-import numpy as np
-from numpy.lib import format as npy
-from numpy.typing import NDArray
 
 from stringbp.errors import InputError
+
+if TYPE_CHECKING:  # NumPy is slow to import, and tagging a file does without it.
+    from numpy.typing import NDArray
 
 StrPath = str | os.PathLike[str]
 T = TypeVar("T")
@@ -37,6 +38,11 @@ _LEAST_SHRINKAGE = 2
 _TERMINATING = (signal.SIGTERM, signal.SIGHUP)
 _HEADER = "stringbp.json"
 _ZIP_MAGIC = b"PK\x03\x04"
+_ITEM_CODES = {b"|u1": "B", b"<u2": "H", b"<u4": "I", b"<i4": "i", b"<f8": "d"}
+_PLAIN_NPY_HEADER = (
+    rb"(?s)\x93NUMPY\x01\x00..\{'descr': '(?P<type>\|u1|<u2|<u4|<i4|<f8)', "
+    rb"'fortran_order': False, 'shape': \((?P<shape>(?:[1-9]\d*,? ?)+)\), \} *\n"
+)
 _SIGNS_OF_DAMAGE = (
     *(ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError, ValueError),
     *(SyntaxError, TokenError, zipfile.BadZipFile, zlib.error),
@@ -273,7 +279,7 @@ def save_model(
     path: StrPath,
     kind: str,
     meta: Mapping[str, Any],
-    arrays: Mapping[str, NDArray[Any]],
+    arrays: Mapping[str, "NDArray[Any]"],
     *,
     compress: bool = False,
 ) -> None:
@@ -281,6 +287,8 @@ def save_model(
 
     Equal models give equal bytes.
     """
+    import numpy as np
+
     header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "meta": meta}
     # A zip is written with seeks, which a pipe does not allow.
     content = io.BytesIO()
@@ -304,8 +312,10 @@ def _shrinks(content: bytes) -> bool:
     return _LEAST_SHRINKAGE * len(zlib.compress(sample)) <= len(sample)
 
 
-def narrowest(integers: NDArray[Any]) -> NDArray[Any]:
+def narrowest(integers: "NDArray[Any]") -> "NDArray[Any]":
     """The same values in the smallest type that holds them."""
+    import numpy as np
+
     least, most = int(integers.min(initial=0)), int(integers.max(initial=0))
     return integers.astype(np.min_scalar_type(min(least, -most - 1) if least < 0 else most))
 
@@ -320,8 +330,19 @@ def without_prefix(prefix: str, arrays: Mapping[str, T]) -> dict[str, T]:
     return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
 
-def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, "NDArray[Any]"]]:
     """Returns the `meta` and `arrays` that `save_model` was given. Runs no code from the file."""
+    return _load(path, kind, _array)
+
+
+def load_model_views(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
+    """Like `load_model`, with read-only views for arrays. Plain arrays need no NumPy."""
+    return _load(path, kind, _view)
+
+
+def _load(
+    path: StrPath, kind: str, read_array: Callable[[bytes], T]
+) -> tuple[dict[str, Any], dict[str, T]]:
     content = read_bytes(path)
     foreign = InputError(f"{path}: is not a stringbp model; name a file that training wrote")
     if not content.startswith(_ZIP_MAGIC):
@@ -342,7 +363,7 @@ def load_model(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, NDAr
         raise InputError(f"{path}: holds a model of kind {saved_kind!r}; give a {kind!r} model")
     with reading_model(path):
         return checked(header["meta"], dict[str, Any]), {
-            name: _array(_member(archive, f"{name}.npy")) for name in header["arrays"]
+            name: read_array(_member(archive, f"{name}.npy")) for name in header["arrays"]
         }
 
 
@@ -353,8 +374,18 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     return archive.read(name)
 
 
-def _array(content: bytes) -> NDArray[Any]:
+def _view(content: bytes) -> memoryview:
+    if sys.byteorder != "little" or not (header := re.match(_PLAIN_NPY_HEADER, content)):
+        return _array(content).data
+    code: Any = _ITEM_CODES[header["type"]]
+    shape = [*map(int, re.findall(rb"\d+", header["shape"]))]
+    return memoryview(content)[header.end() :].cast(code, shape)
+
+
+def _array(content: bytes) -> "NDArray[Any]":
     """Reads a `.npy` file. NumPy would allocate whatever its header says, so that is checked."""
+    from numpy.lib import format as npy
+
     file = io.BytesIO(content)
     is_first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0

@@ -1,4 +1,6 @@
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,17 @@ def test_a_column_is_added_and_scored(run, model):
     ]
     assert "3 columns, 6 sequences, 21 tokens, 4 labels" in err
     assert "token accuracy 100.00% on 21 tokens; chunk F1 100.00%" in err
+
+
+@pytest.mark.parametrize("text", [COLUMNS, CONLLU])
+def test_applying_a_chain_does_not_load_numpy(run, tmp_path, text):
+    expected, _ = run(text, text)
+    program = "import sys, stringbp.cli; stringbp.cli.main(); sys.exit('numpy' in sys.modules)"
+    command = ["tagger", "apply", tmp_path / "model", tmp_path / "test.txt"]
+    done = subprocess.run(
+        [sys.executable, "-c", program, *command], capture_output=True, check=True
+    )
+    assert done.stdout.decode() == expected
 
 
 def test_the_layout_of_an_unlabelled_file_is_kept(run):

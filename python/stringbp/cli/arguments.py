@@ -1,7 +1,8 @@
 """The commands' arguments. Importing this module must stay cheap."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Container, Mapping, Sequence
 
 from stringbp.cli.model_arguments import ADDED_FACTORS, TRAINING_OPTIONS, add_model_options
 from stringbp.cli.parsing import Parser, StoreOnce, first_given, whole_number
@@ -31,7 +32,8 @@ class _ShowVersion(argparse.Action):
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser, commands = build_parsers()
+    argv = sys.argv[1:] if argv is None else argv
+    parser, commands = build_parsers(wanted=argv)
     args = parser.parse_args(argv)
     vars(args).pop(StoreOnce.GIVEN, None)
     if conflict := args.find_conflict(args):
@@ -39,8 +41,13 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     return args
 
 
-def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
-    """The parser of the whole command line, and that of each command."""
+def build_parsers(
+    wanted: Container[str] | None = None,
+) -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    """The parser of the whole command line, and that of each command.
+
+    To save time, a command that is not among the `wanted` words gets no arguments.
+    """
     parser = Parser(
         prog="stringbp",
         description="Fill the holes in a table of related strings.",
@@ -61,17 +68,19 @@ def build_parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.Argu
         ("export", _add_export, "write the completed paradigms as a finite-state analyser"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        add_arguments(command)
-        add_reading_options(command)
-        add_model_options(command)
-        command.set_defaults(find_conflict=_find_conflict)
+        if wanted is None or name in wanted:
+            add_arguments(command)
+            add_reading_options(command)
+            add_model_options(command)
+            command.set_defaults(find_conflict=_find_conflict)
     for name, add_own_arguments, summary in (
         ("tagger", add_tagger, "label each token of a sequence"),
         ("combine", add_combine, "make one output from those of several systems"),
         ("patterns", add_patterns, "find a corpus's patterns, such as 'not only __ but'"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        add_own_arguments(command)
+        if wanted is None or name in wanted:
+            add_own_arguments(command)
     return parser, commands.choices
 
 

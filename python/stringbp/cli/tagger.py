@@ -86,4 +86,4 @@ def _apply(args: Namespace) -> None:
     if len(file) and file.has_labels(width):
         say(str(evaluate(file.labels(), guess)))
     else:
-        say(f"labelled {len(guess.ids):,} tokens")
+        say(f"labelled {len(guess.raw_ids):,} tokens")

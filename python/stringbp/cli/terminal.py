@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from stringbp.storage import atomic_write
-from stringbp.tables.counts import Unfilled
-from stringbp.tables.io.formats import encode_list
 
 if TYPE_CHECKING:
     from stringbp import Table, TableStream
+    from stringbp.tables.counts import Unfilled
 
 
 def say(message: str) -> None:
@@ -29,6 +28,8 @@ def write_result(content: bytes, path: str | None = None) -> None:
 
 def write_lines(content: bytes, path: str | None = None) -> None:
     """Like `write_result` for tab-separated lines, which take the format that `path` names."""
+    from stringbp.tables.io.formats import encode_list  # Slow to import, and not all need it.
+
     write_result(encode_list(content, path or ""), path)
 
 
@@ -40,7 +41,7 @@ def describe(tables: Sequence["Table | TableStream"]) -> None:
 
 
 def report_holes(
-    table: "Table | TableStream", unfilled: Unfilled, warnings: Iterable[str] = ()
+    table: "Table | TableStream", unfilled: "Unfilled", warnings: Iterable[str] = ()
 ) -> None:
     if not (holes := table.hole_count):
         hint = "--add-missing makes holes of absent lines" if table.root else "see --holes"

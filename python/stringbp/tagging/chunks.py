@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from stringbp.tagging.sequences import Labelling, Offsets, borders
+from stringbp import _core
+from stringbp.tagging.arrays import Ids, Offsets
+from stringbp.tagging.sequences import Labelling
 
 OUTSIDE = "O"
 _CHUNK_LABEL = re.compile(r"([BIESLUM])(?:-(.+))?")
@@ -18,7 +18,7 @@ class Chunks(NamedTuple):
 
     cuts: Offsets
     kinds: list[str]
-    kind_ids: Offsets
+    kind_ids: Ids
 
 
 def has_chunks(labels: Sequence[str]) -> bool:
@@ -48,13 +48,14 @@ def parse(labels: Sequence[str], as_runs: bool = False) -> list[tuple[str, str]]
     return list(map(parts, labels))
 
 
-def find_chunks(labelling: Labelling, as_runs: bool = False) -> Chunks:
+def chunking(labelling: Labelling, as_runs: bool = False) -> tuple[_core.Chunking, list[str]]:
+    """The chunks as the core holds them, and the names of their kinds."""
     parts = parse(labelling.names, as_runs)
     kinds = sorted({kind for _, kind in parts})
-    kind = np.array([kinds.index(kind) for _, kind in parts], dtype=np.int64)[labelling.ids]
-    opens = np.array([mark in "BS" for mark, _ in parts], dtype=bool)[labelling.ids]
-    closes = np.array([mark in "ES" for mark, _ in parts], dtype=bool)[labelling.ids]
-    is_cut = borders(labelling.offsets)
-    is_cut[1:-1] |= opens[1:] | closes[:-1] | (kind[1:] != kind[:-1])
-    cuts = np.flatnonzero(is_cut)
-    return Chunks(cuts, kinds, kind[cuts[:-1]])
+    marks = [(kinds.index(kind), mark in "BS", mark in "ES") for mark, kind in parts]
+    return _core.Chunking(marks, labelling.raw_ids, labelling.raw_offsets), kinds
+
+
+def find_chunks(labelling: Labelling, as_runs: bool = False) -> Chunks:
+    chunks, kinds = chunking(labelling, as_runs)
+    return Chunks(chunks.cuts(), kinds, chunks.kinds())

@@ -5,13 +5,15 @@ each token: `class * PLACES + place`. The place says if the token is first or la
 """
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
 from typing import Literal, TypeAlias
 
-import numpy as np
-
+from stringbp import _core
 from stringbp.errors import InputError
+from stringbp.tagging.arrays import Buffer, Floats, Ids, Mask, np
 from stringbp.tagging.chunks import OUTSIDE, find_chunks, has_chunks, parse
-from stringbp.tagging.sequences import Floats, Ids, Labelling, Mask, borders
+from stringbp.tagging.sequences import Labelling, borders
 
 FIRST, LAST, PLACES = 1, 2, 4
 Scheme: TypeAlias = Literal["tokens", "marked ends", "segments", "BMES", "IOB1", "IOE1", "IOE2"]
@@ -52,37 +54,42 @@ class Coding:
         self._as_runs = scheme == "segments" and any(label[:1] == "M" for label in labels)
         if scheme in _MARKS_BY_PLACE:
             self._code_segments()
-        elif scheme == "marked ends":
-            self._code_marked_ends()
         else:
-            self._start(labels, [[label] * PLACES for label in range(len(labels))])
-            self._class_of[:] = self.spelling
+            self._code_chain()
 
-    def _start(self, names: Sequence[str], spelling: Sequence[Sequence[int]]) -> None:
-        self.names = list(names)
-        self.spelling: Ids = np.array(spelling, dtype=np.int32)
-        self.max_lengths: Ids = np.ones(len(names), dtype=np.int32)
-        self.allowed: Mask = np.ones((len(names) + 1, len(names) + 1), dtype=bool)
-        self._class_of: Ids = np.full((len(self.labels), PLACES), -1, dtype=np.int32)
+    def _code_chain(self) -> None:
+        self._classes = [(label, False) for label in range(len(self.labels))]
+        if self.scheme == "marked ends":
+            parts = parse(self.labels)
+            self._classes = [
+                (label, ends)
+                for label, (_, kind) in enumerate(parts)
+                for ends in (False, True)
+                if ends or ("I", kind) in parts
+            ]
+        self.names = [self.labels[label] + ("$" if ends else "") for label, ends in self._classes]
+        self.spelling = [[label] * PLACES for label, _ in self._classes]
+        self.max_lengths = [1] * len(self.names)
 
-    def _code_marked_ends(self) -> None:
-        parts = parse(self.labels)
-        classes = [
-            (label, ends)
-            for label, (_, kind) in enumerate(parts)
-            for ends in (False, True)
-            if ends or ("I", kind) in parts
-        ]
-        self._start(
-            [self.labels[label] + ("$" if ends else "") for label, ends in classes],
-            [[label] * PLACES for label, _ in classes],
-        )
-        for number, (label, ends) in enumerate(classes):
-            self._class_of[label, [LAST, LAST | FIRST] if ends else [0, FIRST]] = number
+    # Tagging needs neither of the next two. `_code_segments` sets its own.
+
+    @cached_property
+    def allowed(self) -> Mask:
+        if self.scheme != "marked ends":
+            return np.ones((len(self.names) + 1, len(self.names) + 1), dtype=bool)
         # The kind of chunk that a class leaves open must be the kind that the next one continues.
+        parts, classes = parse(self.labels), self._classes
         leaves_open = ["" if ends else parts[label][1] for label, ends in classes]
         continues = [parts[label][1] if parts[label][0] == "I" else "" for label, _ in classes]
-        self.allowed = np.array([*leaves_open, ""])[:, None] == np.array([*continues, ""])
+        return np.equal.outer([*leaves_open, ""], [*continues, ""])
+
+    @cached_property
+    def _class_of(self) -> Ids:
+        class_of = np.full((len(self.labels), PLACES), -1, dtype=np.int32)
+        for number, (label, ends) in enumerate(self._classes):
+            places = [LAST, LAST | FIRST] if ends else [0, FIRST]
+            class_of[label, places if self.scheme == "marked ends" else slice(None)] = number
+        return class_of
 
     def _code_segments(self) -> None:
         label_of = {part: label for label, part in enumerate(parse(self.labels, self._as_runs))}
@@ -104,8 +111,10 @@ class Coding:
                     twins[number] = len(names)
                     names.append(f"{names[number]} (touching)")
                     spelling.append(spell(kind, marks))
-        self._start(names, spelling)
-        for number, (within, first, last, alone) in reversed(list(enumerate(self.spelling))):
+        self.names, self.max_lengths = names, [1] * len(names)
+        self.allowed = np.ones((len(names) + 1, len(names) + 1), dtype=bool)
+        self._class_of = np.full((len(self.labels), PLACES), -1, dtype=np.int32)
+        for number, (within, first, last, alone) in reversed(list(enumerate(spelling))):
             longest = 1 if min(first, last) < 0 else 2 if within < 0 else self.max_length
             self.max_lengths[number] = min(longest, self.max_length)
             # Two segments in a row must not read as one.
@@ -120,10 +129,10 @@ class Coding:
             follows[:, twin] = False
             follows[[number, twin], twin] = True
             follows[twin, number] = False
-        if self.spelling[:, FIRST | LAST].min() < 0:
-            kind = self.names[self.spelling[:, FIRST | LAST].argmin()]
-            raise InputError(f"chunks of the kind {kind!r} have no label that can stand alone")
-        self.spelling = np.where(self.spelling < 0, self.spelling[:, -1:], self.spelling)
+        for kind, (*_, alone) in zip(names, spelling, strict=True):
+            if alone < 0:
+                raise InputError(f"chunks of the kind {kind!r} have no label that can stand alone")
+        self.spelling = [[own[-1] if label < 0 else label for label in own] for own in spelling]
 
     @staticmethod
     def for_segments(labelling: Labelling, max_length: int) -> "Coding":
@@ -174,7 +183,7 @@ class Coding:
             if self.scheme in _MARKS_WHEN_TOUCHING:  # Only one end shows that a chunk touches.
                 ends = cuts[:-1] if self.scheme == "IOB1" else cuts[1:] - 1
                 classes = np.repeat(classes[ends], lengths)
-            possible &= np.repeat(lengths, lengths) <= self.max_lengths[classes]
+            possible &= np.repeat(lengths, lengths) <= np.take(self.max_lengths, classes)
         else:
             places[:] = FIRST | LAST
         before = np.where(borders(labelling.offsets)[:-1], -1, np.roll(classes, 1))
@@ -182,13 +191,13 @@ class Coding:
         possible &= self.allowed[classes, -1] | ~borders(labelling.offsets)[1:]
         return np.maximum(classes, 0) * PLACES + places, possible
 
-    def decode(self, steps: Ids) -> Ids:
-        return self.spelling.ravel()[steps]
+    def decode(self, steps: Buffer) -> Buffer:
+        return _core.take([*chain.from_iterable(self.spelling)], steps)
 
     def log_allowed(self) -> Floats:
         return np.where(self.allowed, 0.0, -np.inf)
 
     def output_names(self) -> list[str]:
         """What each output of a feature is called. See `Shape` in the core."""
-        roles = ("", " (first token)", " (last token)") if self.max_lengths.max() > 1 else ("",)
+        roles = ("", " (first token)", " (last token)") if max(self.max_lengths) > 1 else ("",)
         return [name + role for role in roles for name in self.names]

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
 from stringbp import _core
 from stringbp.errors import InputError
 from stringbp.storage import StrPath, read_text
+from stringbp.tagging.arrays import Offsets, np
 from stringbp.tagging.sequences import Columns, Labelling, Labels, TokenError
 
 _NOT_LABELS = ("id", "form")
@@ -41,7 +40,7 @@ class ConllFile:
             self._file = _core.ConllFile(self._text, only_tabs)
         except InputError as error:
             raise InputError(f"{self.path}, {error}") from None
-        self.offsets, self.has_tabs = self._file.offsets(), self._file.has_tabs
+        self._offsets, self.has_tabs = self._file.offsets(), self._file.has_tabs
         self._fields = [name.lower() for name in self._file.fields]
         self.is_conllu = bool(self._fields)
         self._label_columns = [self._file.width - 1]
@@ -63,23 +62,28 @@ class ConllFile:
             return
         column = self._file.read([0])
         parts = [text.split(" ") for text in column.texts()]
-        is_labelled = np.array([own[-1] in labels for own in parts])[column.ids()]
-        if min(map(len, parts)) > 1 and is_labelled.mean() > 0.5:
+        is_labelled = _core.take([own[-1] in labels for own in parts], column.ids())
+        if min(map(len, parts)) > 1 and sum(is_labelled) > len(is_labelled) / 2:
             self._parse(only_tabs=False)
 
+    @property
+    def offsets(self) -> Offsets:
+        """Sequence i has the tokens from `offsets[i]` up to `offsets[i + 1]`."""
+        return np.asarray(self._offsets)
+
     def __len__(self) -> int:
-        return len(self.offsets) - 1
+        return len(self._offsets) - 1
 
     def tokens(self, width: int | None = None) -> Columns:
         """The input. `width` is how many columns that is, by default all but the last."""
         if not len(self):
-            return Columns([], self.offsets)
+            return Columns([], self._offsets)
         if self.is_conllu:
             if width not in (None, 1):
                 raise InputError(
                     f"{self.path}: CoNLL-U gives only words, but the tagger reads {width} columns"
                 )
-            return Columns([self._file.read([self._fields.index("form")])], self.offsets)
+            return Columns([self._file.read([self._fields.index("form")])], self._offsets)
         found = self._file.width
         if width is None and found < 2:
             raise self._error(
@@ -91,7 +95,7 @@ class ConllFile:
                 0,
                 f"the number of columns is {found}, but must be {width}, or one more for labels",
             )
-        return Columns([self._file.read([i]) for i in range(width or found - 1)], self.offsets)
+        return Columns([self._file.read([i]) for i in range(width or found - 1)], self._offsets)
 
     def has_labels(self, width: int) -> bool:
         """Whether there are labels besides `width` columns of input."""
@@ -107,15 +111,15 @@ class ConllFile:
                 f"{self.path}: no word has a {self.label}; name another field with --label"
             )
         column = self._file.read(self._label_columns)
-        return Labelling(column.texts(), column.ids(), self.offsets)
+        return Labelling(column.texts(), column.ids(), self._offsets)
 
     def with_labels(self, labels: Labels) -> str:
         """The file's text with one more column; or, for CoNLL-U, with the label filled in."""
         labelling, file = Labelling.of(labels), self._file
-        labelling.require_offsets(self.offsets)
+        labelling.require_offsets(self._offsets)
         if not self.is_conllu:
             names = [name.replace("\t", "+") for name in labelling.names]
-            return file.with_labels(names, labelling.ids, file.width)
+            return file.with_labels(names, labelling.raw_ids, file.width)
         count = len(self._label_columns)
         parts = [
             [*name.split("\t" if "\t" in name else "+", count - 1), *[_BLANK] * count]
@@ -124,7 +128,7 @@ class ConllFile:
         text = ""
         for place, column in enumerate(self._label_columns):
             file = _core.ConllFile(text, False) if place else file
-            text = file.with_labels([part[place] for part in parts], labelling.ids, column)
+            text = file.with_labels([part[place] for part in parts], labelling.raw_ids, column)
         return text
 
     @contextmanager

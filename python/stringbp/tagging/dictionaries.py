@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from stringbp import _core
+from stringbp.tagging.arrays import AnyArray, Ids, np
 from stringbp.tagging.chunks import OUTSIDE, find_chunks
-from stringbp.tagging.sequences import Ids, Labelling, owners
+from stringbp.tagging.sequences import Labelling, owners
 from stringbp.tagging.templates import normalized
 
 _LEAST_SIMILARITY = 0.5
@@ -48,9 +46,7 @@ class Dictionary:
         pairs = self.entries.items()
         return self._merged((word, source) for entry, source in pairs for word in entry.split())
 
-    def similarities(
-        self, keys: Sequence[str], ids: Ids, readers: Ids, threads: int
-    ) -> NDArray[np.float32]:
+    def similarities(self, keys: Sequence[str], ids: Ids, readers: Ids, threads: int) -> AnyArray:
         """For each `keys[ids[i]]`, 1 less its relative edit distance to the nearest entry that
         sequence `readers[i]` may see; 0 if that is below a half, or if `ids[i]` is -1."""
         from rapidfuzz.distance.Levenshtein import normalized_similarity

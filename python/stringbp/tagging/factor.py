@@ -12,7 +12,8 @@ from stringbp._core import StringList
 from stringbp.automata import Acceptor, Text
 from stringbp.errors import InputError, UnsupportedError
 from stringbp.factors.base import Factor, Incoming
-from stringbp.tagging.sequences import Floats, Inputs, Labels
+from stringbp.tagging.arrays import Floats
+from stringbp.tagging.sequences import Inputs, Labels
 from stringbp.tagging.trained import Trained
 
 _WORDS, _LABELS = 0, 1

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from stringbp import _core
 from stringbp.errors import InputError
+from stringbp.tagging.arrays import Buffer, Ids, Offsets, np
 from stringbp.tagging.dictionaries import Dictionary, lookup_key
-from stringbp.tagging.sequences import Columns, Ids, Inputs, Offsets, owners
+from stringbp.tagging.sequences import Columns, Inputs, owners
 from stringbp.tagging.templates import expand
 
 
 class Examples(NamedTuple):
-    offsets: Offsets
+    raw_offsets: Buffer
     tokens: _core.Items
     spans: _core.Items | None
+
+    @property
+    def offsets(self) -> Offsets:
+        return np.asarray(self.raw_offsets)
 
     @property
     def corpus(self) -> _core.Corpus:
@@ -49,16 +52,17 @@ class Extractor:
         needs_words = self.max_length > 1 or bool(self.dictionaries)
         if self.templates is not None:
             sequences = self._columns(sequences)
-            tokens, offsets = expand(self.templates, sequences, names, training), sequences.offsets
+            tokens, raw = expand(self.templates, sequences, names, training), sequences.raw_offsets
         elif isinstance(sequences, Columns):
             raise InputError(
                 "this tagger takes feature dicts; one that reads columns needs templates"
             )
         else:
             sequences = reusable(sequences) if needs_words else sequences
-            tokens, offsets = _core.read_features(sequences, names, training)
+            tokens, raw = _core.read_features(sequences, names, training)
         if not needs_words:
-            return Examples(offsets, tokens, None)
+            return Examples(raw, tokens, None)
+        offsets = np.asarray(raw)
 
         def compared(
             items: _core.Items, texts: _core.Column, readers: Ids, unit: str
@@ -66,7 +70,7 @@ class Extractor:
             dictionaries = self.dictionaries if unit == "span" else self._word_dictionaries
             if not dictionaries:
                 return items
-            keys, values, entries, ids = [], [], texts.texts(), texts.ids()
+            keys, values, entries, ids = [], [], texts.texts(), np.asarray(texts.ids())
             for name, dictionary in dictionaries.items():
                 similarity = dictionary.similarities(entries, ids, readers, threads)
                 keys += [f"{unit} in {name}", f"{unit} near {name}"]
@@ -102,8 +106,8 @@ class Extractor:
 
     def _columns(self, sequences: Inputs) -> Columns:
         tokens = Columns.of(sequences)
-        if not tokens.offsets[-1]:
-            return Columns([_core.Column([])] * self.width, tokens.offsets)
+        if not tokens.raw_offsets[-1]:
+            return Columns([_core.Column([])] * self.width, tokens.raw_offsets)
         if len(tokens.columns) != self.width:
             raise InputError(
                 f"the tagger takes tokens of {self.width} columns, not {len(tokens.columns)}"

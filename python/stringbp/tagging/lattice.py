@@ -23,7 +23,7 @@ def build_lattice(trained: Trained, example: Examples) -> Acceptor:
     start = len(log_stops)
     shape = length + 1, start + 1, longest
     scores = scores.reshape(length, longest, start)
-    symbols = _core.labels(trained.coding.labels, "token")[trained.coding.spelling]
+    symbols = _core.labels(trained.coding.labels, "token")[np.array(trained.coding.spelling)]
     arcs = []
     for rest in range(min(longest, length)):
         # The weight of going from each position and state into a segment of each class.

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from stringbp.errors import InputError
 from stringbp.tagging import optimizers
+from stringbp.tagging.arrays import Floats, np
 from stringbp.tagging.chunks import find_chunks
 from stringbp.tagging.coding import PLACES, Coding
 from stringbp.tagging.objective import Objective, Selection, Structure, TrainingData
-from stringbp.tagging.sequences import Floats, Labelling, TokenError, borders
+from stringbp.tagging.sequences import Labelling, TokenError, borders
 from stringbp.tagging.tagger import Progress, Tagger
 from stringbp.threads import thread_count
 
@@ -135,7 +134,7 @@ class SemiMarkovCRF(LogLinearTagger):
             cause = f"a chunk of {longest} tokens begins here; raise the limit on their length"
             raise TokenError(int(cuts[lengths.argmax()]), labelling.offsets, cause)
         coding = Coding.for_segments(labelling, int(self.max_length or longest))
-        coding.max_length = int(coding.max_lengths.max())
+        coding.max_length = max(coding.max_lengths)
         return coding
 
 

@@ -1,16 +1,15 @@
 """Chooses a model's features, and gives the loss and gradient that every optimizer uses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from stringbp import _core
 from stringbp.errors import BudgetError, InputError
+from stringbp.tagging.arrays import AnyArray, Buffer, Floats, Ids, np
 from stringbp.tagging.coding import LAST, PLACES, Coding
 from stringbp.tagging.features import Examples
-from stringbp.tagging.sequences import Floats, Ids, offsets_of, owners
+from stringbp.tagging.sequences import offsets_of, owners
 
 _MAX_FEATURES = 2**28
 _DIFFERENCES_PER_TOKEN, _LEAST_DIFFERENCES, _MOST_PAIRS = 0.07, 1000, 20
@@ -28,12 +27,14 @@ class Structure(NamedTuple):
     """
 
     starts: Ids
-    outputs: NDArray[np.uint16]
+    outputs: AnyArray
     ngrams: Ids
     fixed: Floats
 
-    def compile(self, coding: Coding, is_local: bool) -> _core.TaggerModel:
-        return _core.TaggerModel(coding.max_lengths, *self, is_local)
+
+def compile_model(structure: Sequence[Buffer], coding: Coding, is_local: bool) -> _core.TaggerModel:
+    starts, outputs, ngrams, fixed = structure
+    return _core.TaggerModel(coding.max_lengths, starts, outputs, ngrams, fixed, is_local)
 
 
 class TrainingData(NamedTuple):
@@ -78,7 +79,7 @@ class Objective:
         )
         self.sequences = np.arange(len(examples.offsets) - 1, dtype=np.int32)
         self._expectation = _core.Expectation(
-            self.structure.compile(coding, is_local), corpus, steps, threads
+            compile_model(self.structure, coding, is_local), corpus, steps, threads
         )
 
     def __call__(self, weights: Floats, gradient: Floats, sample: Ids | None = None) -> float:
@@ -111,14 +112,16 @@ class Objective:
 
     def count_bounds(self) -> Floats:
         """For each sequence, a bound on the sum of all feature counts under any labelling."""
-        offsets, tokens, spans = self.examples
+        _, tokens, spans = self.examples
         if tokens.has_negative_value():
             raise InputError("iterative scaling needs features whose values are not negative")
         sizes = tokens.sizes()
         if spans is not None:  # A token can be in a segment, begin it and end it.
             sizes = 3 * sizes + spans.sizes().reshape(len(sizes), -1).max(axis=1)
         sizes += self.structure.ngrams.shape[1] - 1
-        return np.bincount(owners(offsets), sizes, len(self.sequences)).astype(np.float64)
+        return np.bincount(owners(self.examples.offsets), sizes, len(self.sequences)).astype(
+            np.float64
+        )
 
 
 def squared_norm(vector: Floats) -> float:
@@ -128,7 +131,7 @@ def squared_norm(vector: Floats) -> float:
 
 def _features(
     corpus: _core.Corpus, attributes: int, coding: Coding, steps: Ids, selection: Selection
-) -> tuple[Ids, NDArray[np.uint16], Floats, Floats]:
+) -> tuple[Ids, AnyArray, Floats, Floats]:
     """Gives `starts`, `outputs` and the features' counts; and a unit for each attribute's weights.
 
     The unit is 1, unless the attribute's values are larger than 1.

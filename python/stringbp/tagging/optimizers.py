@@ -5,12 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from stringbp.errors import InputError
 from stringbp.minimizing import minimize
+from stringbp.tagging.arrays import Floats, np
 from stringbp.tagging.objective import Objective, squared_norm
-from stringbp.tagging.sequences import Floats
 
 _PATIENCE = 10
 _FIRST_ROUND = 4

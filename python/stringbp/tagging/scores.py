@@ -1,12 +1,11 @@
 """Token accuracy and chunk F1."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from operator import eq
 
 from stringbp.errors import InputError
-from stringbp.tagging.chunks import OUTSIDE, find_chunks, has_chunks, stray_label
-from stringbp.tagging.sequences import Labelling, Labels, Offsets
+from stringbp.tagging.chunks import OUTSIDE, chunking, has_chunks, stray_label
+from stringbp.tagging.sequences import Labelling, Labels
 
 
 @dataclass(frozen=True)
@@ -36,23 +35,17 @@ class Scores:
 def evaluate(gold: Labels, guess: Labels) -> Scores:
     """Compares two labellings. A chunk is right if its kind and both its ends are."""
     right, guessed = Labelling.of(gold), Labelling.of(guess)
-    guessed.require_offsets(right.offsets)
-    if not len(right.ids):
+    guessed.require_offsets(right.raw_offsets)
+    if not (tokens := len(right.raw_ids)):
         raise InputError("there are no labels to compare")
     names = sorted({*right.names, *guessed.names})
     right, guessed = right.renumbered(names), guessed.renumbered(names)
-    accuracy = float(np.mean(right.ids == guessed.ids))
+    accuracy = sum(map(eq, right.raw_ids, guessed.raw_ids)) / tokens
     if not has_chunks(names):
-        return Scores(len(right.ids), accuracy, stray_label=stray_label(names))
-    wanted, found = _chunk_codes(right), _chunk_codes(guessed)
-    hits = len(np.intersect1d(wanted, found, assume_unique=True))
-    precision, recall = hits / max(len(found), 1), hits / max(len(wanted), 1)
-    f1 = 2 * hits / max(len(found) + len(wanted), 1)
-    return Scores(len(right.ids), accuracy, precision, recall, f1)
-
-
-def _chunk_codes(labelling: Labelling) -> Offsets:
-    """One number for each chunk's ends and kind."""
-    cuts, kinds, kind_ids = find_chunks(labelling)
-    codes = (cuts[:-1] * cuts[-1] + cuts[1:]) * len(kinds) + kind_ids
-    return np.compress(np.array(kinds)[kind_ids] != OUTSIDE, codes)
+        return Scores(tokens, accuracy, stray_label=stray_label(names))
+    (own, kinds), (other, _) = chunking(right), chunking(guessed)
+    outside = kinds.index(OUTSIDE) if OUTSIDE in kinds else -1
+    wanted, found = own.count_shared(own, outside), other.count_shared(other, outside)
+    hits = own.count_shared(other, outside)
+    precision, recall = hits / max(found, 1), hits / max(wanted, 1)
+    return Scores(tokens, accuracy, precision, recall, 2 * hits / max(found + wanted, 1))

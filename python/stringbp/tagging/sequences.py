@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from stringbp import _core
 from stringbp.errors import InputError
+from stringbp.tagging.arrays import AnyArray, Buffer, Ids, Mask, Offsets, np
 
-Floats: TypeAlias = NDArray[np.float64]
-Ids: TypeAlias = NDArray[np.int32]
-Mask: TypeAlias = NDArray[np.bool_]
-Offsets: TypeAlias = NDArray[np.int64]
 _Value = TypeVar("_Value")
 
 
@@ -23,7 +17,11 @@ class Columns:
     """Sequences of tokens that have a text in each column."""
 
     columns: Sequence[_core.Column]
-    offsets: Offsets
+    raw_offsets: Buffer
+
+    @property
+    def offsets(self) -> Offsets:
+        return np.asarray(self.raw_offsets)
 
     @staticmethod
     def of(sequences: "Inputs") -> "Columns":
@@ -37,8 +35,16 @@ class Labelling:
     """Sequences of labels, each given by its place in `names`, or as -1 if it has none there."""
 
     names: Sequence[str]
-    ids: Ids
-    offsets: Offsets
+    raw_ids: Buffer
+    raw_offsets: Buffer
+
+    @property
+    def ids(self) -> Ids:
+        return np.asarray(self.raw_ids)
+
+    @property
+    def offsets(self) -> Offsets:
+        return np.asarray(self.raw_offsets)
 
     @staticmethod
     def of(labels: "Labels") -> "Labelling":
@@ -55,11 +61,13 @@ class Labelling:
 
     def renumbered(self, names: Sequence[str]) -> "Labelling":
         places = {name: place for place, name in enumerate(names)}
-        new_ids = np.array([places.get(name, -1) for name in self.names], dtype=np.int32)
-        return Labelling(names, new_ids[self.ids], self.offsets)
+        new_ids = [places.get(name, -1) for name in self.names]
+        return Labelling(names, _core.take(new_ids, self.raw_ids), self.raw_offsets)
 
-    def require_offsets(self, offsets: Offsets) -> None:
+    def require_offsets(self, offsets: Buffer) -> None:
         """Raises InputError unless there is one label for each token."""
+        if offsets.tolist() == self.raw_offsets.tolist():
+            return
         tokens, labels = np.diff(offsets), np.diff(self.offsets)
         if len(tokens) != len(labels):
             raise InputError(
@@ -94,7 +102,7 @@ def split(values: list[_Value], offsets: Offsets) -> list[list[_Value]]:
     return [values[begin:end] for begin, end in pairwise(offsets.tolist())]
 
 
-def offsets_of(lengths: NDArray[np.integer]) -> Offsets:
+def offsets_of(lengths: AnyArray) -> Offsets:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 

@@ -7,12 +7,11 @@ from importlib import import_module
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
-
 from stringbp import _core
 from stringbp.errors import InputError
-from stringbp.storage import StrPath, checked, load_model, reading_model, save_model
+from stringbp.storage import StrPath, checked, load_model_views, reading_model, save_model
 from stringbp.tagging import dictionaries, templates
+from stringbp.tagging.arrays import Floats, np
 from stringbp.tagging.coding import Coding
 from stringbp.tagging.dictionaries import Dictionary
 from stringbp.tagging.features import Examples, Extractor, reusable
@@ -21,7 +20,6 @@ from stringbp.tagging.optimizers import Iteration
 from stringbp.tagging.scores import evaluate
 from stringbp.tagging.sequences import (
     Columns,
-    Floats,
     Inputs,
     Labelling,
     Labels,
@@ -182,7 +180,7 @@ class Tagger(ABC):
         """`predict`, as flat arrays."""
         examples, coding = self._read(x), self.trained.coding
         steps, _, _ = self.trained.model.decode(examples.corpus, 1, False, thread_count(self.jobs))
-        return Labelling(coding.labels, coding.decode(steps), examples.offsets)
+        return Labelling(coding.labels, coding.decode(steps), examples.raw_offsets)
 
     def predict_nbest(self, x: Inputs, n: int) -> list[list[tuple[list[str], float]]]:
         """For each sequence, its n most probable labellings with their probabilities."""
@@ -192,9 +190,11 @@ class Tagger(ABC):
         steps, scores, counts = self.trained.model.decode(
             examples.corpus, n, True, thread_count(self.jobs)
         )
-        offsets = offsets_of(np.diff(examples.offsets).repeat(counts))
+        offsets = offsets_of(np.diff(examples.offsets).repeat(np.asarray(counts)))
         paths = Labelling(coding.labels, coding.decode(steps), offsets).to_lists()
-        return split(list(zip(paths, np.exp(scores).tolist(), strict=True)), offsets_of(counts))
+        return split(
+            list(zip(paths, np.exp(scores).tolist(), strict=True)), offsets_of(np.asarray(counts))
+        )
 
     def marginals(self, x: Inputs) -> list[Floats]:
         """For each sequence, a row for each token and a column for each of `classes_`."""
@@ -305,7 +305,7 @@ class Tagger(ABC):
     @staticmethod
     def load(path: StrPath, jobs: int | None = None) -> "Tagger":
         """Reads a tagger of any kind."""
-        meta, arrays = load_model(path, "tagger")
+        meta, arrays = load_model_views(path, "tagger")
         with reading_model(path):
             tagger = MODELS[meta["model"]](**meta["options"], jobs=jobs)
             tagger._trained = Trained.from_contents(meta, arrays)

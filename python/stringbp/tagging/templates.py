@@ -129,4 +129,4 @@ def expand(
 
     views = [(tokens.columns[view[0]], _core.Column(texts(*view))) for view in numbers]
     texts.cache_clear()
-    return _core.expand_templates(patterns, views, tokens.offsets, names, grow)
+    return _core.expand_templates(patterns, views, tokens.raw_offsets, names, grow)

@@ -1,20 +1,19 @@
 """All that training produces, and its form in a model file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-import numpy as np
 from msgspec import Meta
-from numpy.typing import NDArray
 
 from stringbp import _core
 from stringbp.storage import checked
+from stringbp.tagging.arrays import AnyArray, Buffer, Floats, np
 from stringbp.tagging.coding import Coding, Scheme
 from stringbp.tagging.dictionaries import Dictionary
 from stringbp.tagging.features import Extractor
-from stringbp.tagging.objective import Structure
-from stringbp.tagging.sequences import Floats, offsets_of, owners
+from stringbp.tagging.objective import Structure, compile_model
+from stringbp.tagging.sequences import offsets_of, owners
 
 _NAME_SEPARATOR = b"\xff"
 
@@ -38,14 +37,22 @@ class Trained:
     extractor: Extractor
     names: _core.Vocabulary
     coding: Coding
-    structure: Structure
-    weights: Floats
+    raw_structure: Sequence[Buffer]
+    raw_weights: Buffer
     is_local: bool
     model: _core.TaggerModel = field(init=False)
 
     def __post_init__(self) -> None:
-        self.model = self.structure.compile(self.coding, self.is_local)
-        self.model.set_weights(self.weights)
+        self.model = compile_model(self.raw_structure, self.coding, self.is_local)
+        self.model.set_weights(self.raw_weights)
+
+    @property
+    def structure(self) -> Structure:
+        return Structure._make(map(np.asarray, self.raw_structure))
+
+    @property
+    def weights(self) -> Floats:
+        return np.asarray(self.raw_weights)
 
     def state_features(self) -> dict[tuple[str, str], float]:
         templates = {str(i): text for i, text in enumerate(self.extractor.templates or ())}
@@ -62,7 +69,7 @@ class Trained:
         keys = (tuple(self.coding.names[c] for c in row if c >= 0) for row in self.structure.ngrams)
         return dict(zip(keys, self.weights[len(self.structure.outputs) :].tolist(), strict=True))
 
-    def contents(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    def contents(self) -> tuple[dict[str, Any], dict[str, AnyArray]]:
         extractor = self.extractor
         meta = {
             "templates": extractor.templates,
@@ -79,7 +86,7 @@ class Trained:
         return meta, arrays
 
     @staticmethod
-    def from_contents(meta: Mapping[str, Any], arrays: dict[str, NDArray[Any]]) -> "Trained":
+    def from_contents(meta: Mapping[str, Any], arrays: dict[str, Any]) -> "Trained":
         header = checked(meta, _Header)
         dictionaries = {name: Dictionary.of(texts) for name, texts in header.dictionaries.items()}
         extractor = Extractor(
@@ -87,8 +94,8 @@ class Trained:
         )
         names = _core.Vocabulary(arrays.pop("text"), arrays.pop("ends"))
         coding = Coding(header.labels, header.scheme, header.max_length)
-        structure = Structure(*(arrays[name] for name in Structure._fields))
-        if len(names) + 1 != len(structure.starts) or coding.max_lengths.max() != coding.max_length:
+        structure = [arrays[name] for name in Structure._fields]
+        if len(names) + 1 != len(arrays["starts"]) or max(coding.max_lengths) != coding.max_length:
             raise ValueError("the parts of the model do not fit together")
         return Trained(extractor, names, coding, structure, arrays["weights"], header.is_local)
 
