@@ -44,6 +44,10 @@ bool ConsistsOf(std::string_view text, const char* characters) {
 bool IsWordId(std::string_view cell) { return ConsistsOf(cell, "0123456789"); }
 bool IsAnyId(std::string_view cell) { return ConsistsOf(cell, "0123456789-.") && cell[0] >= '0'; }
 
+bool IsQuoted(std::string_view cell) {
+  return cell.size() > 2 && cell.front() == '"' && cell.back() == '"';
+}
+
 [[noreturn]] void Fail(size_t line, const std::string& message) {
   throw InputError("line " + std::to_string(line) + ": " + message);
 }
@@ -72,6 +76,15 @@ ConllFile::ConllFile(std::string text, std::optional<bool> only_tabs)
     }
   }
   if (tokens_.empty()) return;
+  const auto is_all_quoted = [&](const Line& line) {
+    Split(Text(line), cells);
+    return std::all_of(cells.begin(), cells.end(), IsQuoted);
+  };
+  if (std::all_of(tokens_.begin(), tokens_.end(), is_all_quoted)) {
+    Fail(tokens_[0].number,
+         "every cell is in quotes, which would be read as part of its text; "
+         "save the file without them");
+  }
   if (!fields_.empty() && fields_.size() != width_) {
     Fail(tokens_[0].number, "the number of columns is " + std::to_string(width_) +
                                 ", but global.columns names " + std::to_string(fields_.size()));

@@ -108,3 +108,12 @@ def test_missing_lines_can_come_from_training_files_or_a_reading(make_file):
 def test_only_unimorph_files_have_missing_lines(make_file):
     with pytest.raises(InputError, match="--add-missing is for the unimorph layout"):
         Table.read(make_file("a\tb\n"), add_missing=True)
+
+
+@pytest.mark.parametrize("order", ["{1}\t{0}\t{2}\n", "{2}\t{1}\t{0}\n"])
+def test_forms_before_their_lemmas_are_pointed_out(make_file, order):
+    cells = {"V;PST": "ed", "V;PRS;3;SG": "s", "V;V.PTCP;PRS": "ing"}
+    lines = [(stem, stem + end, tags) for stem in ("walk", "jump") for tags, end in cells.items()]
+    (warning,) = Table.read(make_file("".join(order.format(*line) for line in lines))).warnings()
+    assert "if that is the lemma, put it before the form" in warning
+    assert not Table.read(make_file("".join("\t".join(line) + "\n" for line in lines))).warnings()

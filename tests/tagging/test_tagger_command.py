@@ -189,3 +189,10 @@ def test_conllu_plus(run, text):
     blank = text.replace("B-LOC", "_").replace("O\t", "_\t")
     assert run(text, blank, "--label", "my:ne")[0] == text
     assert "choose from my:ne" in run(text, text, "--label", "xpos")[1]
+
+
+def test_a_file_with_every_cell_in_quotes_is_refused(run):
+    _, err = run(COLUMNS, '"the"\t"D"\n"café"\t"N"\n')
+    assert "test.txt, line 1: every cell is in quotes" in err
+    out, _ = run(COLUMNS, '"the" "D"\ncafé N\n')
+    assert out.startswith('"the" "D" ')

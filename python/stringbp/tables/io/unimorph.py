@@ -6,6 +6,7 @@ from functools import cache
 from itertools import repeat
 
 from stringbp.errors import InputError
+from stringbp.tables.conventions import ABSENT_MARKS, PARALEX_UNKNOWN
 from stringbp.tables.io.layout import CellText, Layout, first_line_of_cells, note_skipped_lines
 from stringbp.tables.io.sheet import Sheet
 from stringbp.tables.names import Names, looks_like_features, loosely, nfc, part_of_speech, tags_of
@@ -43,6 +44,10 @@ def is_unimorph(sheet: Sheet, fields: int = 3) -> bool:
     )
 
 
+def _is_word(text: str) -> bool:
+    return any(map(str.isalpha, text)) and text not in ABSENT_MARKS | {PARALEX_UNKNOWN}
+
+
 class UniMorph(Layout):
     """Gathers the lines of each lemma and part of speech into a row.
 
@@ -66,6 +71,20 @@ class UniMorph(Layout):
         self._spellings: dict[tuple[str, ...], str] = {}
         self._read_body(sheet, start)
         self.notes = note_skipped_lines(sheet, first) if self.records else []
+        if self._looks_reversed(sheet, start):
+            self.notes.append(
+                f"{sheet.name}: field {self.key_field + 1} is read as the lemma, but it is field "
+                f"{self._form_field + 1} that repeats from line to line; if that is the lemma, "
+                "put it before the form"
+            )
+
+    def _looks_reversed(self, sheet: Sheet, start: int) -> bool:
+        """Whether the first lines have far fewer different forms than lemmas."""
+        fields = self.key_field, self._form_field
+        pairs = zip(*(sheet.texts(sheet.sample(start), field) for field in fields), strict=True)
+        words = {(lemma, form) for lemma, form in pairs if _is_word(form)}
+        lemmas, forms = {lemma for lemma, _ in words}, {form for _, form in words}
+        return len(lemmas) > 2 * len(forms) > 2
 
     def _judge(self, sheet: Sheet, record: int) -> tuple[bool, bool]:
         """A lone text is no row here. Unless it has features in it, it can be taken for a note."""
