@@ -36,6 +36,23 @@ std::shared_ptr<const Machine> WithoutIdleArcs(const SharedMachine& machine) {
   return result ? std::make_shared<Machine>(std::move(*result)) : nullptr;
 }
 
+// GroupBy, in one pass if the keys are already in order, as those of a sorted machine's arcs are.
+template <class KeyOf>
+Groups GroupOftenSorted(size_t count, size_t num_keys, KeyOf key_of) {
+  Groups groups;
+  groups.starts.reserve(num_keys + 1);
+  for (size_t item = 0; item < count; ++item) {
+    const size_t key = key_of(item);
+    if (key + 1 == groups.starts.size()) continue;
+    if (key + 1 < groups.starts.size()) return GroupBy(count, num_keys, key_of);
+    groups.starts.resize(key + 1, item);
+  }
+  groups.starts.resize(num_keys + 1, count);
+  groups.items.resize(count);
+  std::iota(groups.items.begin(), groups.items.end(), 0);
+  return groups;
+}
+
 }  // namespace
 
 struct Channel::Cache {
@@ -221,7 +238,7 @@ Channel::Channel(SharedMachine transducer, Side input)
   const auto row_of = [&](size_t arc) {
     return arcs[arc].source * num_symbols + input_symbols_.Find(arcs[arc].*input);
   };
-  arcs_ = has_group_per_row_ ? GroupBy(arcs.size(), num_rows, row_of)
+  arcs_ = has_group_per_row_ ? GroupOftenSorted(arcs.size(), num_rows, row_of)
                              : ArcsBySource(*machine_, input_, input_symbols_);
   FindStages();
 }

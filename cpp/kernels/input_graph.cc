@@ -62,6 +62,32 @@ class InputGraph::Builder {
     return splits_[0].rest;
   }
 
+  // Makes each string a tail of its own, and returns the log of its bound at the start state.
+  std::vector<double> BuildTails(const Trie& trie, size_t num_strings) {
+    const Channel::Route& route = graph_.route_;
+    const auto subset_at = [&](int32_t place) -> const Subset& {
+      return place > 0 ? *route.steps[place]->target : *route.start;
+    };
+    std::vector<int32_t> parents(trie.size());
+    std::vector<double> log_bounds(num_strings, kLogZero);
+    for (int32_t end = 0; end < static_cast<int32_t>(trie.size()); ++end) {
+      if (end % 64 == 63) CheckInterrupt();
+      std::fill(parents.begin() + trie[end].first_child, parents.begin() + trie[end].end_child,
+                end);
+      if (trie[end].string < 0 || (end > 0 && !route.steps[end])) continue;
+      branches_.clear();
+      Scaled tail = FindOrAdd(subset_at(end), 0);
+      for (int32_t place = end; place > 0 && tail.node >= 0; place = parents[place]) {
+        branches_.assign(1, {route.steps[place], tail});
+        tail = FindOrAdd(subset_at(parents[place]), kLogZero);
+      }
+      if (tail.node < 0) continue;
+      log_bounds[trie[end].string] =
+          tail.log_scale + std::log(graph_.node(tail.node).bounds[route.start_state]);
+    }
+    return log_bounds;
+  }
+
  private:
   // What is below a node of the trie: its heaviest string, and the others.
   struct Split {
@@ -295,6 +321,16 @@ InputGraph::InputGraph(const Channel& channel, const StringList& inputs, Outputs
   nodes_.reserve(trie.size());
   edges_.reserve(trie.size());
   root_ = Builder(*this, channel, outputs).Build(trie, inputs);
+}
+
+std::vector<double> InputGraph::LogTotalOfEach(const Channel& channel, const StringList& inputs) {
+  const Trie trie = BuildTrie(inputs.strings);
+  InputGraph graph;
+  graph.route_ = channel.Follow(trie, Outputs::kSum);
+  std::vector<double> log_totals =
+      Builder(graph, channel, Outputs::kSum).BuildTails(trie, inputs.size());
+  if (graph.is_rounded_up_ || graph.is_unbounded_) throw NotFusable();
+  return log_totals;
 }
 
 double InputGraph::LogBound() const {

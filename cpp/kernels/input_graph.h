@@ -51,6 +51,10 @@ class InputGraph {
   // Throws NotFusable.
   InputGraph(const Channel& channel, const StringList& inputs, Outputs outputs);
 
+  // The log of each input's sum over all outputs, leaving out its own weight. Inputs that end alike
+  // share that work. Throws NotFusable rather than be inexact, or if any sum might be infinite.
+  static std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inputs);
+
   bool empty() const { return root_.node < 0; }
   int32_t root() const { return root_.node; }
   int32_t start_state() const { return route_.start_state; }
@@ -82,6 +86,8 @@ class InputGraph {
     int32_t node = -1;
     double log_scale = kLogZero;
   };
+
+  InputGraph() = default;
 
   Channel::Route route_;
   std::vector<Node> nodes_;

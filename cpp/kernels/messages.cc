@@ -83,10 +83,21 @@ double LogTotal(const Channel& channel, const StringList& inputs) {
 }
 
 std::vector<double> LogTotalOfEach(const Channel& channel, const StringList& inputs) {
+  constexpr size_t kBatch = 2048;  // Limits the memory.
   std::vector<double> log_totals;
-  for (const String& input : inputs.strings) {
-    CheckInterrupt();
-    log_totals.push_back(LogTotal(channel, {{input}, {0.0}}));
+  for (size_t first = 0; first < inputs.size(); first += kBatch) {
+    StringList batch;
+    for (size_t i = first; i < std::min(first + kBatch, inputs.size()); ++i)
+      batch.Add(inputs.strings[i], 0);
+    try {
+      const std::vector<double> found = InputGraph::LogTotalOfEach(channel, batch);
+      log_totals.insert(log_totals.end(), found.begin(), found.end());
+    } catch (const NotFusable&) {
+      for (const String& input : batch.strings) {
+        CheckInterrupt();
+        log_totals.push_back(LogTotal(channel, {{input}, {0.0}}));
+      }
+    }
   }
   return log_totals;
 }

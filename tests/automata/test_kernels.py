@@ -97,6 +97,16 @@ def test_cyclic_messages_match_linear_algebra(seed):
     assert np.exp(against_one) == approx(list(totals.values()))
 
 
+def test_totals_of_many_inputs_are_each_their_own():
+    arcs = [(0, 0, "a", "x", 0.5), (0, 0, "b", "", 0.25), (0, 0, "", "y", 0.5)]
+    arcs += [(0, 1, "c", "x", 1), (1, 1, "", "y", 2), (0, 2, "d", "x", 1)]
+    backward = sbp.Transducer.from_arcs(arcs, {0: 1, 1: 1}).inverted()
+    texts = strings_up_to(11)
+    expected = [math.log(2 * 0.5 ** text.count("b")) for text in texts]
+    found = scores(backward, None, [*texts, "ad", "z", "ac"])
+    assert found == approx([*expected, -math.inf, -math.inf, math.inf])
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_scores_match_pynini(seed):
     pynini = pytest.importorskip("pynini")
