@@ -5,7 +5,7 @@ of the whole's other factors, so it loses nothing to the pruning of the whole.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from operator import is_, mul
@@ -22,7 +22,9 @@ from stringbp.factors.machines import AcceptorFactor, TransducerFactor
 from stringbp.inference.network import Edge, Junction, Network, Variable, symbols_of
 
 _Automaton = TypeVar("_Automaton", Acceptor, Transducer)
+_Item = TypeVar("_Item")
 
+_BATCH = 128
 _MOST_INPUTS = 16
 """An open message through a transducer starts from this many of a neighbour's best strings."""
 
@@ -57,6 +59,15 @@ class End(NamedTuple):
 
     variable: Variable
     edge: Edge
+
+
+def batches(items: list[_Item]) -> Iterator[list[_Item]]:
+    """Splits the jobs of a call to the core.
+
+    The arguments of thousands of jobs would live long enough to reach the garbage collector's
+    oldest generation, and then cause passes over all the objects of the process.
+    """
+    return (items[first : first + _BATCH] for first in range(0, len(items), _BATCH))
 
 
 def is_to_part(edge: Edge) -> bool:
@@ -117,7 +128,10 @@ class OpenMessages:
         if to_parts:
             self._under_way.update(to_parts)
             self.refresh([other for edge in to_parts for other in self._beyond_whole(edge)])
-            self._refresh_parts(to_parts)
+            # All are stored at once, so that none depends on where a batch ends.
+            made = [entry for batch in batches(to_parts) for entry in self._make_parts(batch)]
+            for edge, message in made:
+                self._known[edge] = self._known[edge][0], message
             self._under_way.difference_update(to_parts)
 
     def _has_changed(self, edge: Edge, inputs: Sequence[object]) -> bool:
@@ -166,7 +180,8 @@ class OpenMessages:
         whole = self.whole(edge)
         return [other for other in whole.variable.edges if other is not whole.edge] if whole else []
 
-    def _refresh_parts(self, edges: list[Edge]) -> None:
+    def _make_parts(self, edges: list[Edge]) -> Iterator[tuple[Edge, OpenMessage]]:
+        """The messages whose inputs have changed. It forgets their old ones."""
         jobs, notes = [], []
         for edge in edges:
             wholes, is_exact = self._from_whole(edge)
@@ -184,12 +199,12 @@ class OpenMessages:
                 whole = reduce(mul, sorted(acceptors, key=Acceptor.num_listed))
                 is_flat = sum(not isinstance(part, StringList) for part in parts) > 1
                 jobs.append((whole.machine, [*map(_machine, parts)], edge.position, is_flat))
-                notes.append((edge, inputs, whole.kind, is_exact and edge.weight == 1))
-        for (edge, inputs, kind, is_exact), (machine, index, log_discount) in zip(
+                notes.append((edge, whole.kind, is_exact and edge.weight == 1))
+        for (edge, kind, is_exact), (machine, index, log_discount) in zip(
             notes, _core.index_parts(jobs, self._threads), strict=True
         ):
             build = partial(Acceptor, machine, kind)
-            self._known[edge] = inputs, OpenMessage(index, build, is_exact, log_discount)
+            yield edge, OpenMessage(index, build, is_exact, log_discount)
 
     def _from_whole(self, edge: Edge) -> tuple[Sequence[OpenMessage | StringList], bool]:
         """What the whole's message to the `Concat` is the product of, and whether that is exact."""

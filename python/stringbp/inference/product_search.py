@@ -9,7 +9,7 @@ words, and if each proposed k strings for all the others to score, the time woul
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import is_
 from typing import cast
 
@@ -22,7 +22,7 @@ from stringbp.factors.concat import Concat
 from stringbp.factors.machines import AcceptorFactor, TransducerFactor
 from stringbp.inference import pruned
 from stringbp.inference.network import Edge, Network, Variable
-from stringbp.inference.open_messages import OpenMessage, OpenMessages, is_to_part
+from stringbp.inference.open_messages import OpenMessage, OpenMessages, batches, is_to_part
 from stringbp.inference.options import Options
 
 _MACHINES = AcceptorFactor, TransducerFactor
@@ -160,7 +160,8 @@ class ProductSearch:
         self._updating.update(variables)
         pruned.score(variables, stale, added, self._score)
         self._updating.difference_update(variables)
-        pruned.multiply(variables, self._options)
+        for batch in batches(variables):
+            pruned.multiply(batch, self._options)
         for variable, new in zip(variables, added, strict=True):
             # Even if its reply is still constant, its open message or its candidates are news.
             for edge in self._concats.get(variable, ()) if variable.fresh or new else ():
@@ -195,6 +196,18 @@ class ProductSearch:
 
     def _extend_wholes(self, edges: list[Edge]) -> None:
         """Has wholes weigh what a part's candidates spell with the other parts' best strings."""
+        offers: dict[Variable, list[StringList]] = defaultdict(list)
+        for batch in batches(edges):
+            for whole, strings in self._join(batch):
+                offers[whole].append(strings)
+        if offers:
+            groups = [[whole.candidates, *strings] for whole, strings in offers.items()]
+            self._weigh([*offers], groups, [[] for _ in offers])
+        for edge in edges:  # The news from the whole is about to be taken in.
+            if edge.junction:
+                edge.junction.stale.discard(edge.position)
+
+    def _join(self, edges: list[Edge]) -> Iterable[tuple[Variable, StringList]]:
         wholes, joins = [], []
         for edge in edges:
             ends = self._open.ends(edge)
@@ -207,12 +220,4 @@ class ProductSearch:
             if None not in parts and whole not in self._updating:
                 wholes.append(whole)
                 joins.append((cast(list[StringList], parts), max(self._k, _LEAST_CONTEXTS * count)))
-        offers: dict[Variable, list[StringList]] = defaultdict(list)
-        for whole, strings in zip(wholes, _core.join(joins, self._options.threads), strict=True):
-            offers[whole].append(strings)
-        if offers:
-            groups = [[whole.candidates, *strings] for whole, strings in offers.items()]
-            self._weigh([*offers], groups, [[] for _ in offers])
-        for edge in edges:  # The news from the whole is about to be taken in.
-            if edge.junction:
-                edge.junction.stale.discard(edge.position)
+        return zip(wholes, _core.join(joins, self._options.threads), strict=True)
