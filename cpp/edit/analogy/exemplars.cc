@@ -4,7 +4,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "base/append.h"
 #include "edit/analogy/features.h"
 
 namespace stringbp::edit {
@@ -91,9 +90,11 @@ class ExemplarFinder {
   // The rows of other items that show both columns: all of them, or those nearest to the input.
   std::vector<int> Neighbours(int source, int target, size_t by_suffix, size_t by_prefix) const {
     const int own_item = setting_.row ? setting_.row->item : -1;
-    const auto is_usable = [&](int row) {
-      return (corpus_.bag(row, source) != 0) & (corpus_.bag(row, target) != 0) &&
-             (own_item < 0 || own_item != corpus_.rows()[row].item);
+    const uint32_t *const sources = corpus_.bags(source), *const targets = corpus_.bags(target);
+    // Bags are odd. Whether a row has both is a coin toss, so it must not cost a branch.
+    const auto is_usable = [&](int row) -> size_t {
+      if (own_item >= 0 && own_item == corpus_.rows()[row].item) return 0;
+      return sources[row] & targets[row] & 1;
     };
     std::vector<int> taken(by_suffix + by_prefix);
     size_t count = 0;
@@ -110,11 +111,13 @@ class ExemplarFinder {
           std::partition_point(rows.begin(), rows.end(), before_input) - rows.begin();
       const long reach = std::min(rows.size(), 20 * wanted);
       const size_t enough = count + wanted;
-      for (long step = 0; step < 2 * reach && count < enough; ++step) {
-        const size_t i = step % 2 ? middle - 1 - step / 2 : middle + step / 2;
-        if (i >= rows.size()) continue;
-        taken[count] = rows[i];
-        count += is_usable(rows[i]) & !is_taken[rows[i]];
+      const auto offer = [&](size_t i) {
+        if (i >= rows.size() || count == enough) return;
+        const int row = taken[count] = rows[i];
+        count += is_usable(row) & ~is_taken[row];
+      };
+      for (long step = 0; step < reach && count < enough; ++step) {
+        offer(middle + step), offer(middle - 1 - step);
       }
     };
     const auto word = [&](int row) -> StringView { return corpus_.form(row, source)->symbols; };
@@ -247,13 +250,16 @@ class ExemplarFinder {
         kFirstWord + FirstWordMatch(b),
         kCategories + CategoryMatch(row),
     };
-    Exemplar exemplar{&x, &y, y_bag - x.bag, prefix, 0, {}};
-    float score = 0;
-    for (size_t i = 0; i < exemplar.features.size(); ++i) {
-      score += weights_[exemplar.features[i] = features[i]];
+    Exemplar& exemplar = exemplars_.emplace_back();
+    exemplar.x = &x, exemplar.y = &y, exemplar.script = y_bag - x.bag, exemplar.prefix = prefix;
+    const double* const weights = weights_.data();
+    double score = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < std::size(features); ++i) {
+      score += weights[features[i]];
+      exemplar.features[i] = features[i];
     }
-    exemplar.mass = std::exp(score) * (row < 0 ? 1 : corpus_.rows()[row].weight);
-    Append(exemplars_, exemplar);
+    exemplar.mass = std::exp(float(score)) * (row < 0 ? 1 : corpus_.rows()[row].weight);
   }
 
   const EditCorpus& corpus_;

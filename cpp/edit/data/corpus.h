@@ -103,6 +103,7 @@ class EditCorpus {
   const Form* form(int row, int column) const { return forms_[Index(row, column)]; }
   // Zero for an empty cell.
   uint32_t bag(int row, int column) const { return bags_[Index(row, column)]; }
+  const uint32_t* bags(int column) const { return bags_.data() + Index(0, column); }  // By row.
 
   // The rows that fill a column, sorted by its forms read backwards or forwards.
   const std::vector<int>& by_suffix(int column) const { return by_suffix_[column]; }
