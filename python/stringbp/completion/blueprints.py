@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
@@ -16,21 +17,38 @@ from stringbp.completion.planning import Planner
 from stringbp.factors.edges import EdgeModel
 
 BEAM = 3e-3
-NARROW_BEAMS = {"low": 0.03, "normal": 0.03, "high": BEAM}
 _MIN_FORMS_FOR_SEQUENCES = 100
 """The few known forms of a column tend to be the irregular ones."""
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """What the search of the `auto` graph leaves out. By default, the least.
+
+    Attributes:
+        beam: That of the edges whose candidates are dear to score.
+        links_propose_back: Whether an edge between holes proposes strings for its source too.
+    """
+
+    beam: Annotated[float, Meta(gt=0, lt=1)] = BEAM
+    links_propose_back: bool = True
+
+
+PRUNINGS = {"low": Pruning(0.05, False), "normal": Pruning(0.03, False), "high": Pruning()}
 
 
 class PlannedFactor(NamedTuple):
     """An edge, under the name of its model; or a prior, which has one column.
 
     Attributes:
-        beam: It proposes nothing below this share of its best string; or, if `None`, nothing.
+        beam: It proposes nothing below this share of its best string.
+        proposes_inputs: Whether it proposes strings for its source, if that is a hole.
     """
 
     name: str
     columns: tuple[int, ...]
-    beam: float | None = None
+    beam: float = BEAM
+    proposes_inputs: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +75,8 @@ class Blueprint:
         """For each connected set of unobserved columns, its factors. Added factors are ignored."""
         groups: dict[int, list[int]] = {}
         owners = []
-        for _, columns, _ in self.factors:
-            hole, *others = (column for column in columns if column not in self.filled)
+        for factor in self.factors:
+            hole, *others = (column for column in factor.columns if column not in self.filled)
             group = groups.setdefault(hole, [hole])
             for other in others:
                 if other not in group:
@@ -86,14 +104,13 @@ class Designer:
     Attributes:
         models: By name, those that each put a factor on every edge.
         has_words: The columns with a word list.
-        narrow_beam: The beam of the edges whose candidates are dear to score.
     """
 
     planner: Planner
     models: Mapping[str, EdgeModel]
     has_words: Container[int]
     added: AddedFactors
-    narrow_beam: float
+    pruning: Pruning
 
     def blueprint(self, filled: tuple[int, ...], holes: tuple[int, ...]) -> Blueprint:
         plan, added = self.added.plan(self.planner, filled, holes)
@@ -105,27 +122,25 @@ class Designer:
             for place, edge in enumerate(plan.edges)
             for name in self._models_of(edge, filled)
         ]
-        backward = {s for s, t in plan.edges if t in filled and self.planner.follows_evidence}
-        factors = [
-            PlannedFactor(name, edge := plan.edges[place], self._beam(name, edge, filled, backward))
-            for place, name in used
-        ]
+        senders = {s for s, _ in plan.edges if s not in filled and self.planner.follows_evidence}
+        factors = [self._edge(name, plan.edges[place], filled, senders) for place, name in used]
         factors += (PlannedFactor(name, (column,)) for name, column in priors)
         features = describe_factors(plan.features, used, [name for name, _ in priors])
         return Blueprint(factors, features, frozenset(filled), added)
 
-    def _beam(
-        self, name: str, edge: Edge, filled: Container[int], backward: Container[int]
-    ) -> float | None:
-        """Narrow where candidates are dear: a decoder's, if the edit model supplies the unlikely
-        ones; and those of the holes with a `backward` edge, which makes a prediction from each.
-        That edge would only repeat the proposals of the forward one.
+    def _edge(
+        self, name: str, edge: Edge, filled: Container[int], senders: Container[int]
+    ) -> PlannedFactor:
+        """Candidates are dear for `senders`, the holes with an edge that makes a prediction from
+        each. So are a decoder's, and the edit model beside it supplies the unlikely ones.
         """
         source, target = edge
-        if source in backward and target in filled:
-            return None
-        is_dear = target in backward or (name == "decoder" and "edit" in self.models)
-        return self.narrow_beam if is_dear and target not in self.has_words else BEAM
+        is_dear = source in senders or target in senders
+        is_dear |= name == "decoder" and "edit" in self.models
+        beam = self.pruning.beam if is_dear and target not in self.has_words else BEAM
+        # An edge back to a filled cell would only repeat the proposals of the forward one.
+        is_silent = source in senders and (target in filled or not self.pruning.links_propose_back)
+        return PlannedFactor(name, edge, beam, not is_silent)
 
     def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:
         """In the `auto` graph, an edge back to a filled cell has only the decoder, which reads

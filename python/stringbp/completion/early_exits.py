@@ -59,7 +59,7 @@ class EarlyAnswer(NamedTuple):
 
 def small_graphs(blueprint: Blueprint, hole: int) -> dict[Stage, Blueprint]:
     """Those of an isolated hole that are cheaper than its own, whose first edges are its best."""
-    edges = [number for number, (_, ends, _) in enumerate(blueprint.factors) if len(ends) == 2]
+    edges = [number for number, each in enumerate(blueprint.factors) if len(each.columns) == 2]
     forward = [
         number
         for number in edges

@@ -9,7 +9,7 @@ from typing import Any, cast
 from stringbp import _core
 from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactor, AddedFactors
-from stringbp.completion.blueprints import BEAM
+from stringbp.completion.blueprints import Pruning
 from stringbp.completion.categories import CategoryClassifier
 from stringbp.completion.corpus_bias import CorpusBias
 from stringbp.completion.early_exits import EarlyExit, Stage
@@ -51,7 +51,7 @@ class Fitted:
         chosen_root: The root that the user named, if any.
         chooses_factors: Whether the option `factor` was "auto", so that a refit chooses again.
         exits: The stages that may settle a hole early.
-        narrow_beam: See `Designer`. Its probabilities were calibrated under this one.
+        pruning: That under which its probabilities were calibrated.
     """
 
     columns: Columns
@@ -71,7 +71,7 @@ class Fitted:
     chooses_factors: bool = False
     corpus_bias: CorpusBias | None = None
     exits: Mapping[Stage, EarlyExit] = field(default_factory=dict)
-    narrow_beam: float = BEAM
+    pruning: Pruning = field(default_factory=Pruning)
 
     @property
     def data(self) -> EditData:
@@ -97,7 +97,7 @@ class Fitted:
             annealing_seed,
             self.added,
             self.exits,
-            self.narrow_beam,
+            self.pruning,
         )
 
     def planner(self) -> Planner:
@@ -194,7 +194,7 @@ class Fitted:
             "chosen_root": self.chosen_root,
             "chooses_factors": self.chooses_factors,
             "corpus_bias": self.corpus_bias and asdict(self.corpus_bias),
-            "narrow_beam": self.narrow_beam,
+            "pruning": asdict(self.pruning),
             "exits": {stage: asdict(each) for stage, each in self.exits.items()},
         }
         return meta, self.edit.state()[1] | rows | words | weights | machines

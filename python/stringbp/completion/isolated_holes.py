@@ -81,8 +81,8 @@ def _propose(
     senders: list[list[tuple[str, float]]] = []
     for _, hole, blueprint, (_, encodings), cells in holes:
         senders.append(keys := [])
-        for name, columns, beam in blueprint.factors:
-            if beam is not None:
+        for name, columns, beam, proposes_inputs in blueprint.factors:
+            if len(columns) == 2 and (proposes_inputs or columns[1] == hole):
                 cell = columns[columns[0] == hole]
                 keys.append(key := (name, beam))
                 queries[key].append(EdgeQuery(cell, hole, cells[cell], encodings[name]))
@@ -107,7 +107,7 @@ def _score(
     scores: dict[str, list[Floats]] = {"words": []}
     senders = []
     for (_, hole, blueprint, (_, encodings), cells), own in zip(holes, candidates, strict=True):
-        for name, columns, _ in blueprint.factors:
+        for name, columns, _, _ in blueprint.factors:
             if len(columns) == 2:
                 source, target = columns
                 queries[name].append(

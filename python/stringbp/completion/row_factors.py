@@ -12,7 +12,7 @@ from stringbp.completion.constraints import ConstrainedEdge
 from stringbp.completion.factor_weights import FactorWeights
 from stringbp.completion.items import Item
 from stringbp.completion.planning import Planner
-from stringbp.factors.edges import EdgeModel, ScoringEdge
+from stringbp.factors.edges import EdgeModel, ForwardEdge
 from stringbp.factors.edit_model import AnalogyModel, EditModel
 from stringbp.factors.string_priors import StringPrior, WordListPrior
 from stringbp.inference import FactorGraph
@@ -68,7 +68,7 @@ class RowFactors:
         ancestors = self._planner.hidden if set(self._planner.hidden) & {*item.holes} else ()
         exponents = self.weights.exponents(blueprint.features).tolist()
         floors = self.weights.floors(blueprint.features).tolist()
-        for (name, columns, beam), floor, weight in zip(
+        for (name, columns, beam, proposes_inputs), floor, weight in zip(
             blueprint.factors, floors, exponents, strict=True
         ):
             if len(columns) == 1:
@@ -80,14 +80,14 @@ class RowFactors:
                 graph.add_factor(prior, *columns, weight=weight)
                 continue
             source, target = columns
-            width = BEAM**3 if target in coupled else beam or BEAM
-            factor = self.models[name].edge(source, target, encodings[name], floor, width)
-            if beam is None:
-                factor = ScoringEdge(factor.link)
-            elif source in constraints or target in constraints:
+            beam = BEAM**3 if target in coupled else beam
+            factor = self.models[name].edge(source, target, encodings[name], floor, beam)
+            if target in constraints or (proposes_inputs and source in constraints):
                 factor = ConstrainedEdge(factor.link, [*map(constraints.get, columns)])
             elif name == "edit" and (source in ancestors or target in ancestors):
                 factor = AncestorEdge(factor.link, self._local_models, ancestors, weight)
+            elif not proposes_inputs:
+                factor = ForwardEdge(factor.link)
             graph.add_factor(factor, source, target, weight=weight)
         self._added.add_to(graph, blueprint.added)
         for column, alternatives in item.forms.items():

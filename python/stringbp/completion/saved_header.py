@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
-from stringbp.completion.blueprints import BEAM
+from stringbp.completion.blueprints import Pruning
 from stringbp.completion.corpus_bias import CorpusBias
 from stringbp.completion.early_exits import EarlyExit, Stage
 from stringbp.completion.factor_weights import FactorWeights
@@ -54,7 +54,7 @@ class _Header:
     chooses_factors: bool = False
     corpus_bias: CorpusBias | None = None
     exits: dict[Stage, EarlyExit] = field(default_factory=dict)
-    narrow_beam: Annotated[float, Meta(gt=0, lt=1)] = BEAM
+    pruning: Pruning = field(default_factory=Pruning)
 
 
 def read_header(meta: Mapping[str, Any], data: EditData) -> dict[str, Any]:

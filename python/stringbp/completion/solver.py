@@ -12,7 +12,7 @@ import numpy as np
 from stringbp import _core
 from stringbp.automata import Text
 from stringbp.completion.added_factors import AddedFactors
-from stringbp.completion.blueprints import Blueprint, Designer
+from stringbp.completion.blueprints import Blueprint, Designer, Pruning
 from stringbp.completion.constraints import without_banned
 from stringbp.completion.early_exits import (
     NEVER,
@@ -90,12 +90,12 @@ class Solver:
         annealing_seed: int | None,
         added: AddedFactors,
         exits: Mapping[Stage, EarlyExit],
-        narrow_beam: float,
+        pruning: Pruning,
     ) -> None:
         self._added, self._annealing_seed, self._exits = added, annealing_seed, exits
         self._planner, self._threads = planner, threads
         self._factors = RowFactors(edit, factors, planner, factor_weights, words, added)
-        designer = Designer(planner, factors, words, added, narrow_beam)
+        designer = Designer(planner, factors, words, added, pruning)
         self._blueprint = lru_cache(1024)(designer.blueprint)
         self._small_graphs = lru_cache(8192)(small_graphs)
         self._k = planner.proposals(with_word_list=bool(words))

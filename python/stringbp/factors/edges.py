@@ -179,14 +179,15 @@ class EdgeFactor(PairScorer):
         return _by_model(score, links, queries)
 
 
-class ScoringEdge(EdgeFactor):
-    """An edge that proposes nothing, since the opposite edge beside it would propose alike."""
+class ForwardEdge(EdgeFactor):
+    """An edge that proposes only outputs. It scores the inputs that other factors propose."""
 
     __slots__ = ()
 
     @classmethod
     def propose_batch(cls, jobs: Sequence[Job], k: int, threads: int) -> list[StringList | None]:
-        return [None] * len(jobs)
+        found = iter(super().propose_batch([job for job in jobs if job.position], k, threads))
+        return [next(found) if job.position else None for job in jobs]
 
 
 def propose_with(
