@@ -66,22 +66,45 @@ class FusedLattice::Spreader {
     Offer({node, state, 1}, graph_.node(node).bounds + state);
   }
 
-  // Follows the arcs that write `symbol`, with or without reading one. For most entries, only the
-  // top arcs of the node's first edge can matter.
+  // Follows the arcs that write `symbol`, with or without reading one. Each kind of arc has a loop
+  // of its own. For a light entry, only the top arcs of its node's first edge can matter.
   void Emit(const Frontier& from, int32_t symbol) {
     const Entry* const entries = from.begin();
-    const auto matters = [&](size_t i) {
-      const Node& node = graph_.node(entries[i].node);
-      return MightKeep(entries[i].weight, node.lesser) | (node.top_symbol == symbol);
+    const size_t count = from.last - from.first;
+    const auto node_of = [&](const Entry& entry) -> const Node& { return graph_.node(entry.node); };
+    ForEachIf(
+        count, [&](size_t i) { return node_of(entries[i]).top_symbol == symbol; },
+        [&](size_t i) { ReadTop(entries[i], *graph_.begin(node_of(entries[i]))); });
+    RaiseFloor();
+
+    Entry* const heavy = Room(lattice_.entries_, count);
+    size_t num_heavy = 0;
+    for (size_t i = 0; i < count; ++i) {
+      heavy[num_heavy] = entries[i];
+      num_heavy += MightKeep(entries[i].weight, node_of(entries[i]).lesser);
+    }
+    ForEachIf(
+        num_heavy, [&](size_t i) { return MightKeep(heavy[i].weight, node_of(heavy[i]).later); },
+        [&](size_t i) { ReadLaterEdges(heavy[i], symbol); });
+    const auto might_read = [&](size_t i) {
+      const Node& node = node_of(heavy[i]);
+      return node.first_edge != node.end_edge &&
+             MightReadOther(heavy[i], *graph_.begin(node), symbol);
     };
-    ForEachIf(from.last - from.first, matters, [&](size_t i) {
-      const Node& node = graph_.node(entries[i].node);
-      if (MightKeep(entries[i].weight, node.lesser)) {
-        EmitAll(entries[i], symbol);
-      } else if (node.top_symbol == symbol) {
-        ReadTop(entries[i], *graph_.begin(node));
-      }
+    ForEachIf(num_heavy, might_read,
+              [&](size_t i) { ReadAll(heavy[i], *graph_.begin(node_of(heavy[i]))); });
+    const auto might_insert = [&](size_t i) {
+      const ArcTable& insertions = node_of(heavy[i]).subset->insertions;
+      const ArcTable::Gist& gist = insertions.gists()[heavy[i].state];
+      const bool is_top = symbol == insertions.limits().top_symbol;
+      return MightKeep(heavy[i].weight, *(is_top ? &gist.top : &gist.other));
+    };
+    ForEachIf(num_heavy, might_insert, [&](size_t i) {
+      const auto [id, state, weight] = heavy[i];
+      const Node& node = graph_.node(id);
+      Postpone({node.subset->insertions.rows() + state, node.bounds, weight, id});
     });
+
     const Lookup* const lookups = lattice_.lookups_.data();
     for (size_t i = 0; i < num_lookups_; ++i) lookups[i].row->Prefetch(symbol);
     for (size_t i = 0; i < num_lookups_; ++i) {
@@ -144,26 +167,24 @@ class FusedLattice::Spreader {
     return might;
   }
 
-  void EmitAll(const Entry entry, int32_t symbol) {
+  // Whether the edge may write the symbol, but not as its top symbol, with weight worth keeping.
+  bool MightReadOther(const Entry& entry, const Edge& edge, int32_t symbol) {
+    const double limit = std::max(edge.ratio, kLeastWeight) * edge.gists[entry.state].other;
+    return MightKeep(entry.weight, limit) & (edge.top_symbol != symbol);
+  }
+
+  // Follows all the edges of the entry's node but the first.
+  void ReadLaterEdges(const Entry entry, int32_t symbol) {
     const Node& node = graph_.node(entry.node);
-    graph_.ForTopSymbol(node, symbol, [&](const Edge& edge) { ReadTop(entry, edge); });
+    graph_.ForLaterTopSymbol(node, symbol, [&](const Edge& edge) { ReadTop(entry, edge); });
     RaiseFloor();
-    const Edge* const edges = graph_.begin(node);
+    const Edge* const edges = graph_.begin(node) + 1;
     size_t count = 0;
     while (edges + count != graph_.end(node) && MightKeep(entry.weight, edges[count].reach.other))
       ++count;
-    const auto matters = [&](size_t i) {
-      const Edge& edge = edges[i];
-      const double limit = std::max(edge.ratio, kLeastWeight) * edge.gists[entry.state].other;
-      return MightKeep(entry.weight, limit) & (edge.top_symbol != symbol);
-    };
-    ForEachIf(count, matters, [&](size_t i) { ReadAll(entry, edges[i]); });
-
-    const ArcTable& insertions = node.subset->insertions;
-    const ArcTable::Gist& gist = insertions.gists()[entry.state];
-    const bool is_top = symbol == insertions.limits().top_symbol;
-    if (!MightKeep(entry.weight, is_top ? gist.top : gist.other)) return;
-    Postpone({insertions.rows() + entry.state, node.bounds, entry.weight, entry.node});
+    ForEachIf(
+        count, [&](size_t i) { return MightReadOther(entry, edges[i], symbol); },
+        [&](size_t i) { ReadAll(entry, edges[i]); });
   }
 
   void ReadTop(const Entry& entry, const Edge& edge) {

@@ -272,11 +272,11 @@ class InputGraph::Builder {
 
   void IndexEdges(Node& node) {
     const size_t count = node.end_edge - node.first_edge;
-    while (node.bucket_mask + 1 < count) node.bucket_mask = 2 * node.bucket_mask + 1;
     std::vector<uint32_t>& buckets = graph_.buckets_;
     node.first_bucket = buckets.size();
-    buckets.resize(buckets.size() + node.bucket_mask + 1, kNoEdge);
-    for (uint32_t place = node.end_edge; place-- > node.first_edge;) {
+    while (node.bucket_mask + 2 < count) node.bucket_mask = 2 * node.bucket_mask + 1;
+    if (count > 1) buckets.resize(buckets.size() + node.bucket_mask + 1, kNoEdge);
+    for (uint32_t place = node.end_edge; place-- > node.first_edge + 1;) {
       Edge& edge = graph_.edges_[place];
       uint32_t& bucket = buckets[node.first_bucket + (edge.top_symbol & node.bucket_mask)];
       edge.next_in_bucket = std::exchange(bucket, place);
@@ -287,7 +287,8 @@ class InputGraph::Builder {
     const Edge* const first = graph_.begin(node);
     node.top_symbol = first->top_symbol;
     node.lesser += std::max(first->ratio, kLeastWeight) * first->step->arcs.limits().other;
-    if (count > 1) node.lesser += first[1].reach.any_symbol;
+    if (count > 1) node.later = first[1].reach.any_symbol;
+    node.lesser += node.later;
   }
 
   double RoundedUp(double share) {

@@ -43,6 +43,7 @@ class InputGraph {
     double log_final;               // The weight of the input that ends here, in the same units.
     // Bounds the sum for any one symbol over all arcs but the first edge's top arcs.
     double lesser = 0;
+    double later = 0;                            // The same over the later edges only.
     int32_t top_symbol = 0;                      // That of the first edge.
     uint32_t first_bucket = 0, bucket_mask = 0;  // Of a hash table of its edges, by top symbol.
   };
@@ -63,9 +64,9 @@ class InputGraph {
   const Edge* begin(const Node& node) const { return edges_.data() + node.first_edge; }
   const Edge* end(const Node& node) const { return edges_.data() + node.end_edge; }
 
-  // Visits the node's edges that have this top symbol.
+  // Visits the node's edges after the first that have this top symbol. It must have several.
   template <class Visit>
-  void ForTopSymbol(const Node& node, int32_t symbol, Visit visit) const {
+  void ForLaterTopSymbol(const Node& node, int32_t symbol, Visit visit) const {
     uint32_t place = buckets_[node.first_bucket + (symbol & node.bucket_mask)];
     for (; place != kNoEdge; place = edges_[place].next_in_bucket) {
       if (edges_[place].top_symbol == symbol) visit(edges_[place]);

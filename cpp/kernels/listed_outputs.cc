@@ -13,7 +13,7 @@ namespace {
 // A step follows an arc or copies a few symbols of an output. The fused kernels spend about as much
 // on each input symbol as this many steps take.
 constexpr int64_t kStepsPerSymbol = 16, kSpareSteps = 512, kSymbolsPerStep = 4;
-constexpr int64_t kMaxSteps = 50'000'000;  // Limits the memory.
+constexpr int64_t kMaxSteps = 20'000'000;  // Limits the memory.
 
 }  // namespace
 
