@@ -7,14 +7,19 @@
 
 namespace stringbp {
 
+// Scratch space with a part for each length of prefix keeps this many, so that one long string does
+// not slow the trimming after every later call.
+inline constexpr size_t kRecycledLengths = 64;
+
 // The memory that some vectors hold.
 template <class... Vectors>
 size_t Bytes(const Vectors&... vectors) {
   return ((vectors.capacity() * sizeof(vectors[0])) + ...);
 }
 
-// Borrows the thread's spare T, with whatever it last held, or makes a new one. It gives that back
-// at the end, unless its `bytes()` have grown large. So calls may nest.
+// Borrows the thread's spare T, with whatever it last held, or makes a new one; so calls may nest.
+// At the end it calls `Trim()`, which returns the bytes still held, and gives T back if they are
+// few.
 template <class T>
 class Recycled {
  public:
@@ -22,7 +27,7 @@ class Recycled {
     if (!value_) value_ = std::make_unique<T>();
   }
   ~Recycled() {
-    if (value_->bytes() <= kMaxBytes) Spare() = std::move(value_);
+    if (value_->Trim() <= kMaxBytes) Spare() = std::move(value_);
   }
 
   T* operator->() const { return value_.get(); }

@@ -61,7 +61,8 @@ struct Workspace {
   std::vector<Found> found;
   std::vector<double> heaviest;  // A heap of the k best weights, the least on top.
 
-  size_t bytes() const {
+  size_t Trim() {
+    levels.resize(std::min(levels.size(), kRecycledLengths));
     size_t bytes = Bytes(ready, trails, found, heaviest) + levels.size() * sizeof(Level);
     for (const auto& level : levels) bytes += Bytes(level->arena, level->prefixes, level->waiting);
     return bytes;

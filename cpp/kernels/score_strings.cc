@@ -60,7 +60,8 @@ class Scorer {
     std::vector<Visit> path;
     std::vector<std::unique_ptr<Arena>> arenas;  // One for each depth.
 
-    size_t bytes() const {
+    size_t Trim() {
+      arenas.resize(std::min(arenas.size(), kRecycledLengths));
       size_t bytes = Bytes(log_floors, path, arenas);
       for (const auto& arena : arenas) bytes += Bytes(*arena);
       return bytes;
