@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 from importlib.util import find_spec
 from itertools import product
+from math import isnan
 from pathlib import Path
 from statistics import fmean
 from time import perf_counter
@@ -76,10 +77,8 @@ def cmudict(settings: Settings) -> None:
 
         def report(label: str, scores: str, apply: Callable[[Path], Cost]) -> None:
             cost, least = apply(many), min(apply(one).seconds for _ in range(_STARTS))
-            print(
-                f"{label:28}{scores:34}{cost.seconds:14.2f}{cost.megabytes:9.0f}{least:10.3f}",
-                flush=True,
-            )
+            peak = "" if isnan(cost.megabytes) else f"{cost.megabytes:.0f}"
+            print(f"{label:28}{scores:34}{cost.seconds:14.2f}{peak:>9}{least:10.3f}", flush=True)
 
         for effort in settings.efforts:
             model = folder / f"{effort}.model"
