@@ -261,7 +261,12 @@ def _new_model(args: Namespace) -> "sbp.TableModel":
 
 
 def _saved_model(args: Namespace) -> "sbp.TableModel":
-    return _with_factors(args, sbp.TableModel.load(args.model, args.jobs, args.client))
+    model = sbp.TableModel.load(args.model, args.jobs, args.client)
+    # Freeing a large model is a tenth of a short run. A cycle leaves that to the collector, which
+    # `main` stops at the exit.
+    cycle: list[object] = [model.fitted]
+    cycle.append(cycle)
+    return _with_factors(args, model)
 
 
 def _with_factors(args: Namespace, model: "sbp.TableModel") -> "sbp.TableModel":
