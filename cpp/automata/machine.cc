@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "automata/tapes.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 
@@ -14,6 +15,37 @@ namespace {
 
 // A file's labels can be any numbers, so a direct-mapped cache only spares most look-ups.
 constexpr size_t kCacheSize = 1024;
+
+class LabelSet {
+ public:
+  void Add(Symbol label) {
+    if (recent_[label % kCacheSize] != label) labels_.insert(recent_[label % kCacheSize] = label);
+  }
+  String WithoutEpsilon() const { return {labels_.upper_bound(kEpsilon), labels_.end()}; }
+
+ private:
+  std::array<Symbol, kCacheSize> recent_ = {};
+  std::set<Symbol> labels_;
+};
+
+class LabelMap {
+ public:
+  LabelMap(const String& from, const String& to) {
+    if (from.size() != to.size()) throw std::logic_error("each label needs one replacement");
+    for (size_t i = 0; i < from.size(); ++i) replacements_[from[i]] = to[i];
+    recent_[kEpsilon].second = replacements_[kEpsilon];
+  }
+
+  void Replace(Symbol& label) {
+    auto& [old, replacement] = recent_[label % kCacheSize];
+    if (old != label) replacement = replacements_.at(old = label);
+    label = replacement;
+  }
+
+ private:
+  std::array<std::pair<Symbol, Symbol>, kCacheSize> recent_ = {};
+  std::unordered_map<Symbol, Symbol> replacements_;
+};
 
 }  // namespace
 
@@ -44,27 +76,25 @@ void Validate(const Machine& machine) {
 }
 
 String Labels(const Machine& machine, Side side) {
-  std::array<Symbol, kCacheSize> recent = {};
-  std::set<Symbol> labels;
-  for (const Arc& arc : machine.arcs) {
-    const Symbol label = arc.*side;
-    if (recent[label % kCacheSize] != label) labels.insert(recent[label % kCacheSize] = label);
-  }
-  labels.erase(kEpsilon);
-  return {labels.begin(), labels.end()};
+  LabelSet labels;
+  for (const Arc& arc : machine.arcs) labels.Add(arc.*side);
+  return labels.WithoutEpsilon();
+}
+
+TapeLabels LabelsOfTapes(const Machine& machine) {
+  LabelSet inputs, outputs;
+  for (const Arc& arc : machine.arcs) inputs.Add(arc.input), outputs.Add(arc.output);
+  return {inputs.WithoutEpsilon(), outputs.WithoutEpsilon()};
 }
 
 void Relabel(Machine& machine, Side side, const String& from, const String& to) {
-  if (from.size() != to.size()) throw std::logic_error("each label needs one replacement");
-  std::unordered_map<Symbol, Symbol> replacements = {{kEpsilon, kEpsilon}};
-  for (size_t i = 0; i < from.size(); ++i) replacements[from[i]] = to[i];
-  std::array<std::pair<Symbol, Symbol>, kCacheSize> recent = {};
-  recent[kEpsilon].second = replacements[kEpsilon];
-  for (Arc& arc : machine.arcs) {
-    auto& [label, replacement] = recent[arc.*side % kCacheSize];
-    if (label != arc.*side) replacement = replacements.at(label = arc.*side);
-    arc.*side = replacement;
-  }
+  LabelMap map(from, to);
+  for (Arc& arc : machine.arcs) map.Replace(arc.*side);
+}
+
+void RelabelTapes(Machine& machine, const TapeLabels& from, const TapeLabels& to) {
+  LabelMap inputs(from[0], to[0]), outputs(from[1], to[1]);
+  for (Arc& arc : machine.arcs) inputs.Replace(arc.input), outputs.Replace(arc.output);
 }
 
 }  // namespace stringbp

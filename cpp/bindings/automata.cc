@@ -1,5 +1,6 @@
 // Machines and the general operations on them.
 #include "automata/build.h"
+#include "automata/tapes.h"
 #include "base/errors.h"
 #include "bindings/bindings.h"
 #include "openfst/algorithms.h"
@@ -46,6 +47,8 @@ String ToString(const Array<uint32_t>& labels) {
   return {labels.data(), labels.data() + labels.size()};
 }
 
+std::vector<uint32_t> ToNumbers(const String& labels) { return {labels.begin(), labels.end()}; }
+
 std::optional<std::vector<double>> SolveWithScipy(const LinearSystem& system) {
   const py::gil_scoped_acquire gil;
   const py::object solution = py::module_::import("stringbp.automata.solver")
@@ -62,13 +65,21 @@ void BindMachine(py::module_& module) {
       .def("arrays", Arrays)
       .def("copy", [](const Machine& self) { return self; })
       .def("labels",
-           [](const Machine& self, bool output) {
-             const String labels = Labels(self, Tape(output));
-             return std::vector<uint32_t>(labels.begin(), labels.end());
-           })
+           [](const Machine& self, bool output) { return ToNumbers(Labels(self, Tape(output))); })
       .def("relabel",
            [](Machine& self, bool output, const Array<uint32_t>& from, const Array<uint32_t>& to) {
              Relabel(self, Tape(output), ToString(from), ToString(to));
+           })
+      .def("tape_labels",
+           [](const Machine& self) {
+             const auto [inputs, outputs] = LabelsOfTapes(self);
+             return std::array{ToNumbers(inputs), ToNumbers(outputs)};
+           })
+      .def("relabel_tapes",
+           [](Machine& self, const std::array<Array<uint32_t>, 2>& from,
+              const std::array<Array<uint32_t>, 2>& to) {
+             RelabelTapes(self, {ToString(from[0]), ToString(from[1])},
+                          {ToString(to[0]), ToString(to[1])});
            })
       .def("is_acceptor",
            [](const Machine& self) {

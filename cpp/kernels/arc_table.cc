@@ -118,6 +118,14 @@ std::vector<Matrix::Element> ArcTable::Elements(int32_t first, int32_t end, Outp
   return elements;
 }
 
+void ArcTable::AddProduct(const double* x, double factor, double* y) const {
+  for (const Row& row : rows_) {
+    double sum = 0;
+    for (uint32_t i = 0; i < row.size; ++i) sum += row.outs[i].weight * x[row.outs[i].target];
+    *y++ += factor * sum;
+  }
+}
+
 void ArcTable::AddBounds(const double* target_bounds, double factor, double* bases,
                          double* bonuses) const {
   for (size_t state = 0; state < gists_.size(); ++state) {

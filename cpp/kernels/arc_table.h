@@ -104,6 +104,9 @@ class ArcTable {
   std::vector<Matrix::Element> Elements(int32_t first, int32_t end, Outputs outputs,
                                         std::vector<int32_t>& scratch) const;
 
+  // y += factor * M x, where M sums over outputs. A Matrix is quicker, once it has been made.
+  void AddProduct(const double* x, double factor, double* y) const;
+
   // Given bounds of at most 1 on what follows each target, bounds what follows each source, in two
   // parts. Any output may have `base`; one that starts with the top symbol may have `bonus` more.
   // Multiplies both by `factor`, adds to `bases`, and raises `bonuses` to the new ones.

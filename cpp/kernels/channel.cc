@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "base/index_map.h"
 #include "base/parallel.h"
 #include "base/pool.h"
 #include "openfst/algorithms.h"
@@ -15,7 +14,8 @@ namespace {
 
 constexpr size_t kLargestCycle = 512;
 constexpr size_t kMaxCacheBytes = 512 << 20;
-constexpr size_t kBytesPerRow = 128;  // With its share of the map that finds it.
+constexpr uint32_t kUsesForMatrix = 16;  // About as many as repay its making.
+constexpr size_t kBytesPerRow = 128;     // With its share of the map that finds it.
 
 double Checked(double weight) {
   if (weight < kLeastWeight || weight > 1 / kLeastWeight) throw NotFusable();
@@ -317,10 +317,15 @@ Channel::Route Channel::Follow(const Trie& trie, Outputs outputs) const {
   Builder builder(*this, *cache_);
   if (!cache_->start) cache_->start = &builder.StartSubset();
   const std::vector<State>& starts = cache_->start->states;
-  Route route{cache_, cache_->start,
+  Route route{cache_,
+              cache_->start,
               static_cast<int32_t>(std::find(starts.begin(), starts.end(), machine_->start) -
                                    starts.begin()),
-              std::vector<const Step*>(trie.size())};
+              std::vector<const Step*>(trie.size()),
+              {}};
+  // Only this route's uses count, so that no digit of a result depends on the cache.
+  IndexMap places;
+  std::vector<uint32_t> uses;
 
   for (size_t node = 0; node < trie.size(); ++node) {
     if (node > 0 && !route.steps[node]) continue;
@@ -331,8 +336,13 @@ Channel::Route Channel::Follow(const Trie& trie, Outputs outputs) const {
       const auto known = subset.steps.find(symbol);
       Step& step = known != subset.steps.end() ? known->second : builder.AddStep(subset, symbol);
       if (!step.target) continue;
-      if (outputs == Outputs::kSum && !step.matrix) builder.AddMatrix(subset, step);
       route.steps[child] = &step;
+      if (outputs != Outputs::kSum) continue;
+      const uint32_t place = places.Insert(step.id, uses.size());
+      if (place == uses.size()) uses.push_back(0);
+      if (++uses[place] != kUsesForMatrix) continue;
+      if (!step.matrix) builder.AddMatrix(subset, step);
+      route.frequent.Insert(step.id, 0);
     }
   }
   return route;

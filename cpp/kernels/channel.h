@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "automata/index.h"
+#include "base/index_map.h"
 #include "kernels/arc_table.h"
 #include "kernels/matrix.h"
 #include "lists/trie.h"
@@ -31,7 +32,7 @@ struct Subset;
 struct Step {
   ArcTable arcs;
   Subset* target;
-  std::optional<Matrix> matrix;  // Sums over outputs. Made when first needed.
+  std::optional<Matrix> matrix;  // Sums over outputs. Made once a route takes the step often.
   uint32_t id;
 };
 
@@ -84,6 +85,7 @@ class Channel {
     const Subset* start;
     int32_t start_state;
     std::vector<const Step*> steps;  // Into each node; null at the root and where no path leads.
+    IndexMap frequent;  // With Outputs::kSum, the ids of the steps whose matrix is worth using.
   };
   Route Follow(const Trie& trie, Outputs outputs) const;
 

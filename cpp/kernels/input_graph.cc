@@ -222,10 +222,13 @@ class InputGraph::Builder {
       for (size_t i = 0; i < rounds_.size(); ++i) {
         if (rounds_[i] != round) continue;
         const Edge& edge = graph_.begin(node)[i];
-        if (outputs_ == Outputs::kSum) {
-          edge.step->matrix->AddProduct(edge.child_bounds, RoundedUp(edge.ratio), bounds);
+        const double ratio = RoundedUp(edge.ratio);
+        if (outputs_ == Outputs::kBest) {
+          edge.step->arcs.AddBounds(edge.child_bounds, ratio, bounds, bonuses);
+        } else if (graph_.route_.frequent.Get(edge.step->id)) {
+          edge.step->matrix->AddProduct(edge.child_bounds, ratio, bounds);
         } else {
-          edge.step->arcs.AddBounds(edge.child_bounds, RoundedUp(edge.ratio), bounds, bonuses);
+          edge.step->arcs.AddProduct(edge.child_bounds, ratio, bounds);
         }
       }
       MoveInto(bounds, bonuses, count);

@@ -56,7 +56,7 @@ class Automaton(Drawable):
     @classmethod
     def _build(cls, machine: Machine, inputs: Alphabet, outputs: Alphabet) -> Self:
         """`_assemble`, for a machine that may have wildcards. They match no symbol in use."""
-        tapes = [output for output in (False, True) if wildcards.occur_in(machine, output)]
+        tapes = wildcards.tapes_of(machine)
         if not tapes:
             return cls._assemble(machine, inputs, outputs)
         closed, declared = wildcards.removed(machine), (inputs, outputs)

@@ -103,12 +103,12 @@ def interpreted(
         _tape(token_type, table, origin, dict(generated or {}))
         for token_type, table in zip(token_types, tables, strict=True)
     ]
-    used: set[int] = set()
-    for output, tape in zip((False, True), tapes, strict=True):
-        numbers = machine.labels(output)
-        kind = tape.kind if tape.is_numeric else None
-        machine.relabel(output, numbers, decoded := labels.decode(numbers, tape.names, kind))
-        used.update(decoded)
+    numbers = machine.tape_labels()
+    used = [
+        labels.decode(own, tape.names, tape.kind if tape.is_numeric else None)
+        for own, tape in zip(numbers, tapes, strict=True)
+    ]
+    machine.relabel_tapes(numbers, used)
     if is_acceptor and not machine.is_acceptor():
         raise InputError("the machine's two tapes differ, so it is a Transducer")
 
@@ -116,8 +116,8 @@ def interpreted(
     machine = without_flags(machine, names[0] | names[1], origin == "hfst")
     names = [{name for name in own if not _is_special(name)} for own in names]
     kinds = [tape.kind for tape in tapes]
-    if used & {wildcards.IDENTITY, wildcards.UNKNOWN} and any(
-        wildcards.occur_in(machine, output) for output in (False, True)
+    if {*used[0], *used[1]} & {wildcards.IDENTITY, wildcards.UNKNOWN} and wildcards.tapes_of(
+        machine
     ):
         if kinds[0] != kinds[1] or "byte" in kinds:
             raise InputError("a machine with wildcards needs 'char' or 'symbol' on both tapes")

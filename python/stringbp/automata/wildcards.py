@@ -19,8 +19,9 @@ IDENTITY, UNKNOWN = LABELS.tolist()
 _STAND_INS = _core.labels(["@_FIRST_OTHER_SYMBOL_@", "@_SECOND_OTHER_SYMBOL_@"], "token")
 
 
-def occur_in(machine: Machine, output: bool) -> bool:
-    return not {IDENTITY, UNKNOWN}.isdisjoint(machine.labels(output))
+def tapes_of(machine: Machine) -> list[int]:
+    """The tapes on which it has wildcards: 0 for the input, and 1 for the output."""
+    return [t for t, used in enumerate(machine.tape_labels()) if {IDENTITY, UNKNOWN} & {*used}]
 
 
 def expanded(machine: Machine, new_labels: ArrayLike) -> Machine:
