@@ -92,6 +92,7 @@ SUITES = {
     "romance-ancestor": Suite(ancestors.romance, needs="romance"),
     "entry-points": Suite(entry_points.run),
     "scaling": Suite(scaling.run, needs="german-8k"),
+    "workers": Suite(scaling.workers, needs="german-8k"),
     "streaming": Suite(streaming.run),
     "release": Suite(release.run),
     "freak-cell": Suite(streaming.freak_cell),

@@ -21,6 +21,20 @@ Script::Script(const EditCorpus& corpus, const Aligner& aligner, StringView x, S
       sites_.back().inserted = y.substr(site_written, written - site_written);
     }
   }
+  if (!has_inner_edits()) return;
+  const Counted counted = Count(x);
+  for (Site& site : sites_) {
+    site.vowels_before = counted.vowels_before[site.begin];
+    site.vowels_after = counted.VowelsFrom(site.end);
+  }
+}
+
+Script::Counted Script::Count(StringView word) const {
+  std::vector<int> before(word.size() + 1);
+  for (size_t i = 0; i < word.size(); ++i) {
+    before[i + 1] = before[i] + (corpus_.BroadClass(word[i]) == kVowel);
+  }
+  return {word, std::move(before)};
 }
 
 bool Script::has_inner_edits() const {
@@ -31,14 +45,11 @@ bool Script::has_inner_edits() const {
 }
 
 // How a site's surroundings in the exemplar compare with those of position `at` in the word.
-Application Script::Compare(const Site& site, StringView word, int at) const {
+Application Script::Compare(const Site& site, const Counted& counted, int at) const {
+  const StringView word = counted.symbols;
   const int after = at + site.end - site.begin;
   const auto symbol = [](StringView text, int i) {
     return size_t(i) < text.size() ? text[i] : kEnd;
-  };
-  const auto vowels = [&](StringView text) {
-    return std::count_if(text.begin(), text.end(),
-                         [&](Symbol each) { return corpus_.BroadClass(each) == kVowel; });
   };
   Application match;
   for (int& i = match.left_match; i < 2; ++i) {
@@ -55,13 +66,14 @@ Application Script::Compare(const Site& site, StringView word, int at) const {
   match.same_tail = x_.substr(site.end) == word.substr(after);
   match.same_from_start = site.begin == at;
   match.same_from_end = x_.size() - site.end == word.size() - after;
-  match.same_vowels_before = vowels(x_.substr(0, site.begin)) == vowels(word.substr(0, at));
-  match.same_vowels_after = vowels(x_.substr(site.end)) == vowels(word.substr(after));
+  match.same_vowels_before = site.vowels_before == counted.vowels_before[at];
+  match.same_vowels_after = site.vowels_after == counted.VowelsFrom(after);
   return match;
 }
 
 // Makes the edits from left to right, each inner one where the guide likes it best.
-bool Script::Place(StringView word, Guide guide, Application& result) const {
+bool Script::Place(const Counted& counted, Guide guide, Application& result) const {
+  const StringView word = counted.symbols;
   const int exemplar_size = x_.size(), size = word.size();
   int reserved = 0, read = 0;  // Symbols that later sites need, and symbols used up.
   for (const Site& site : sites_) reserved += site.end - site.begin;
@@ -85,7 +97,7 @@ bool Script::Place(StringView word, Guide guide, Application& result) const {
       const bool is_early = at_end && at + length < size;
       if (is_early && (guide == Guide::kEnd || word[at + length] != corpus_.space())) continue;
       if (word.substr(at, length) != x_.substr(site.begin, length)) continue;
-      const Application match = at_start || at_end ? Application() : Compare(site, word, at);
+      const Application match = at_start || at_end ? Application() : Compare(site, counted, at);
       const int shift = at - site.begin, shift_from_end = shift + exemplar_size - size;
       double score = 2 * (match.same_head + match.same_tail) + match.left_match +
                      match.right_match + 0.5 * match.class_match + match.same_vowels_after +
@@ -118,10 +130,11 @@ bool Script::Place(StringView word, Guide guide, Application& result) const {
 }
 
 std::vector<Application> Script::Apply(StringView word) const {
+  const Counted counted = has_inner_edits() ? Count(word) : Counted{word, {}};
   std::vector<Application> results;
   for (const Guide guide : {Guide::kContext, Guide::kEnd, Guide::kStart}) {
     Application result;
-    if (!Place(word, guide, result)) continue;
+    if (!Place(counted, guide, result)) continue;
     const bool anchored = result.inner_edits == 0 && !result.before_space;
     const auto same = [&](const Application& other) { return other.output == result.output; };
     if (std::none_of(results.begin(), results.end(), same)) results.push_back(std::move(result));

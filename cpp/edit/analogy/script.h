@@ -38,11 +38,20 @@ class Script {
   struct Site {
     int begin, end;
     StringView inserted;
+    int vowels_before = 0, vowels_after = 0;  // Only inner sites need them.
+  };
+  // A word with the number of vowels before each of its positions.
+  struct Counted {
+    StringView symbols;
+    std::vector<int> vowels_before;
+
+    int VowelsFrom(int position) const { return vowels_before.back() - vowels_before[position]; }
   };
   enum class Guide { kContext, kEnd, kStart };
 
-  Application Compare(const Site& site, StringView word, int at) const;
-  bool Place(StringView word, Guide guide, Application& result) const;
+  Counted Count(StringView word) const;
+  Application Compare(const Site& site, const Counted& counted, int at) const;
+  bool Place(const Counted& counted, Guide guide, Application& result) const;
 
   const EditCorpus& corpus_;
   StringView x_;

@@ -37,7 +37,8 @@ from stringbp.inference import Beliefs, FactorGraph, infer_many
 from stringbp.inference.annealing import Cooling, anneal_many
 from stringbp.tables.batches import in_groups
 
-HOLES_IN_BATCH = 1_000
+HOLES_IN_BATCH = 256
+"""Their lattices are all held until the batch is done."""
 _MAX_PROPOSALS = 200
 _MESSAGE_BEAM = 0.05
 _SWEEPS = 2
