@@ -1,10 +1,13 @@
 #include "kernels/messages.h"
 
+#include <algorithm>
+
 #include "automata/build.h"
 #include "base/parallel.h"
 #include "kernels/fused_lattice.h"
 #include "kernels/listed_outputs.h"
 #include "kernels/search.h"
+#include "lists/lists.h"
 #include "openfst/algorithms.h"
 #include "sums/forward_backward.h"
 
@@ -60,6 +63,10 @@ std::vector<double> Score(const IndexedAcceptor& message, const StringList& cand
 
 std::vector<double> Score(const Channel& channel, const StringList& inputs,
                           const StringList& candidates, const StringList& known, double tolerance) {
+  if (candidates.size() <= known.size()) {  // As where no other factor has proposed any.
+    const std::vector<double> scores = StringIndex(known).LogWeights(candidates);
+    if (std::count(scores.begin(), scores.end(), kLogZero) == 0) return scores;
+  }
   if (const auto outputs = ListedOutputs::Of(channel, inputs))
     return outputs->LogWeights(candidates);
   // The cutoff of a k-best search lies at about half its last weight; this matches its accuracy.
