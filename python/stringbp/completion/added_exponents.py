@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_factors import AddedFactors
+from stringbp.completion.factor_weights import LABEL_NOISE, PRIOR_PENALTY, minimize_near
 from stringbp.completion.outcomes import Outcomes
 from stringbp.completion.solutions import Solution
-
-_PENALTY, _MAX_LOG_SCALE, _LABEL_NOISE = 0.6, 4, 0.01
-"""As for the built-in priors, in factor_weights.py."""
 
 
 def fit_exponents(
@@ -38,14 +36,10 @@ def fit_exponents(
     def loss(log_scales: Floats) -> tuple[float, Floats]:
         beliefs = np.exp(log_beliefs(log_scales))
         found = np.bincount(hole, beliefs * right)
-        slopes = (weights / (found + _LABEL_NOISE))[hole] * beliefs * (found[hole] - right)
-        value = _PENALTY * log_scales @ log_scales - weights @ np.log(found + _LABEL_NOISE)
-        return float(value), slopes @ votes * np.exp(log_scales) + 2 * _PENALTY * log_scales
+        slopes = (weights / (found + LABEL_NOISE))[hole] * beliefs * (found[hole] - right)
+        return -float(weights @ np.log(found + LABEL_NOISE)), slopes @ votes * np.exp(log_scales)
 
-    from scipy.optimize import minimize
-
-    bounds = [(-_MAX_LOG_SCALE, _MAX_LOG_SCALE)] * len(free)
-    log_scales = minimize(loss, np.zeros(len(free)), jac=True, bounds=bounds).x
+    log_scales = minimize_near(loss, np.zeros(len(free)), np.full(len(free), PRIOR_PENALTY))
     exponents = np.array([each.exponent for each in added.given])
     exponents[free] *= np.exp(log_scales)
     return added.with_exponents(exponents.tolist()), outcomes._replace(

@@ -32,12 +32,12 @@ _CONFIDENCE_FEATURES = ("bias", "belief", "support", "decoder_support", *_MEAN_F
 # The L2 penalties that hold a table's coefficients to the built-in ones. A unary factor may be
 # worth far more in one table than in another, whereas held-out cells mislead about edges: they are
 # in the well-filled columns.
-_EDGE_PENALTY, _PRIOR_PENALTY, _CONFIDENCE_PENALTY = 12.0, 0.6, 6.0
+_EDGE_PENALTY, PRIOR_PENALTY, _CONFIDENCE_PENALTY = 12.0, 0.6, 6.0
 _PENALTY_WITH_DECODER, _CONFIDENCE_PENALTY_WITH_DECODER = 3.0, 50.0
 """They replace the last two. A decoder is tested on fewer cells, and before its training ends."""
 _MAX_SHIFT = 4
 _MAX_ITERATIONS, _TOLERANCE = 25, 1e-5
-_LABEL_NOISE = 0.01
+LABEL_NOISE = 0.01
 """The probability allowed that a held-out cell is simply wrong, so that it cannot skew the fit."""
 
 
@@ -136,23 +136,21 @@ class FactorWeights:
         def loss(coefficients: Floats) -> tuple[float, Floats]:
             tried = unpack(coefficients)
             exponents, floors = tried.exponents(features)[message], tried.floors(features)[message]
-            redone = _redo(outcomes, unfloored + floors, exponents)
+            redone = outcomes.multiplied(np.log(unfloored + floors), exponents)
             beliefs = np.exp(redone.log_beliefs)
             found = _sums(hole, beliefs * right)
-            by_candidate = (
-                (weights / (found + _LABEL_NOISE))[hole] * beliefs * (found[hole] - right)
-            )
+            by_candidate = (weights / (found + LABEL_NOISE))[hole] * beliefs * (found[hole] - right)
             by_entry = by_candidate[candidate] * exponents
             by_exponent = _sums(message, by_entry * redone.log_scores) @ features
             by_floor = _sums(message, by_entry * floors / (unfloored + floors)) @ features
             gradient = np.concatenate([by_exponent, by_floor])
-            return -float(weights @ np.log(found + _LABEL_NOISE)), gradient
+            return -float(weights @ np.log(found + LABEL_NOISE)), gradient
 
         names = (*FEATURES, *FEATURES)
-        lesser = _PENALTY_WITH_DECODER if _has_decoder(outcomes) else _PRIOR_PENALTY
+        lesser = _PENALTY_WITH_DECODER if _has_decoder(outcomes) else PRIOR_PENALTY
         prior = np.concatenate([_vector(self.exponent, FEATURES), _vector(self.floor, FEATURES)])
         fitted = unpack(
-            _minimize(
+            minimize_near(
                 loss,
                 prior,
                 np.where(np.isin(names, (*PRIORS, *FACTOR_FEATURES)), lesser, _EDGE_PENALTY),
@@ -167,7 +165,7 @@ class FactorWeights:
         """What these weights make of the candidates in outcomes that the `former` gave."""
         features, message = outcomes.features, outcomes.message_of_entry
         scores = former._unfloored(outcomes) + self.floors(features)[message]
-        return _redo(outcomes, scores, self.exponents(features)[message])
+        return outcomes.multiplied(np.log(scores), self.exponents(features)[message])
 
     def _unfloored(self, outcomes: Outcomes) -> Floats:
         floors = self.floors(outcomes.features)[outcomes.message_of_entry]
@@ -188,7 +186,7 @@ class FactorWeights:
             losses = np.logaddexp(0, logits) - right[best] * logits
             return float(weights @ losses), (weights * (_sigmoid(logits) - right[best])) @ evidence
 
-        found = _minimize(
+        found = minimize_near(
             loss,
             _vector(self.confidence, _CONFIDENCE_FEATURES),
             np.full(len(_CONFIDENCE_FEATURES), penalty),
@@ -247,12 +245,6 @@ def _has_decoder(outcomes: Outcomes) -> bool:
     return bool(outcomes.features[:, FEATURES.index("decoder")].any())
 
 
-def _redo(outcomes: Outcomes, scores: Floats, exponents: Floats) -> Outcomes:
-    log_scores = np.log(scores)
-    log_beliefs = outcomes.normalize(_sums(outcomes.candidate_of_entry, exponents * log_scores))
-    return outcomes._replace(log_scores=log_scores, log_beliefs=log_beliefs)
-
-
 def _vector(coefficients: Mapping[str, float], names: tuple[str, ...]) -> Floats:
     return np.array([coefficients.get(name, 0.0) for name in names])
 
@@ -261,7 +253,7 @@ def _named(coefficients: Floats, names: tuple[str, ...]) -> dict[str, float]:
     return dict(zip(names, coefficients.tolist(), strict=True))
 
 
-def _minimize(
+def minimize_near(
     loss: Callable[[Floats], tuple[float, Floats]], prior: Floats, penalties: Floats
 ) -> Floats:
     """The coefficients, within `_MAX_SHIFT` of the prior, with the least penalized loss."""

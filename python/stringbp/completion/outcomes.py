@@ -73,7 +73,7 @@ class Outcomes(NamedTuple):
             features = self.features[message : (message := message + len(scores))]
             beliefs = self.log_beliefs[candidate : (candidate := candidate + count)]
             holes.append((beliefs, features, [*scores]))
-        return [*holes]
+        return holes
 
     def normalize(self, log_weights: Floats) -> Floats:
         """Log probabilities over each hole's candidates."""
