@@ -5,7 +5,6 @@
 
 #include "base/append.h"
 #include "base/errors.h"
-#include "base/huge_pages.h"
 #include "openfst/files.h"
 
 namespace stringbp {
@@ -106,7 +105,7 @@ template <class Weight>
 template <class Weight>
 void ReadVectorBody(Cursor& in, const Header& header, Machine& machine) {
   constexpr size_t kArcBytes = 3 * sizeof(int32_t) + sizeof(Weight);
-  ReserveHugePages(machine.arcs, in.left() / kArcBytes);
+  machine.arcs.reserve(in.left() / kArcBytes);
   while (header.num_states == kUnknown ? in.left() > 0 : machine.num_states() < header.num_states) {
     const State state = machine.AddState(-in.Read<Weight>());
     for (size_t count = in.Count(in.Read<int64_t>(), kArcBytes); count > 0; --count) {
