@@ -46,11 +46,6 @@ Machine Invert(Machine machine) {
   return machine;
 }
 
-Machine EraseOutput(Machine machine) {
-  for (Arc& arc : machine.arcs) arc.output = kEpsilon;
-  return machine;
-}
-
 Machine EpsilonArcs(const Machine& machine, Side side) {
   Machine part{{}, machine.log_finals, machine.start};
   for (const Arc& arc : machine.arcs) {

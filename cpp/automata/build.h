@@ -14,9 +14,6 @@ Machine Project(Machine machine, Side side);
 // Swaps the tapes.
 Machine Invert(Machine machine);
 
-// Replaces every output symbol with epsilon.
-Machine EraseOutput(Machine machine);
-
 // Keeps only the arcs of non-zero weight that have epsilon on `side`.
 Machine EpsilonArcs(const Machine& machine, Side side);
 

@@ -91,7 +91,6 @@ void BindMachine(py::module_& module) {
       .def("project", [](const Machine& self, bool output) { return Project(self, Tape(output)); })
       .def("trim", Trim, ReleaseGil())
       .def("invert", Invert, ReleaseGil())
-      .def("erase_output", EraseOutput, ReleaseGil())
       .def("scale", Scale, ReleaseGil())
       .def("union", Union, ReleaseGil())
       .def("concatenate", Concatenate, ReleaseGil())

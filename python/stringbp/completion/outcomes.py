@@ -67,7 +67,8 @@ class Outcomes(NamedTuple):
         """The inverse of `of`."""
         counts = np.bincount(self.hole_of_candidate)
         entries = np.bincount(self.hole_of_candidate[self.candidate_of_entry])
-        holes, candidate, message, entry = [], 0, 0, 0
+        holes: list[Outcome] = []
+        candidate = message = entry = 0
         for count, size in zip(counts.tolist(), entries.tolist(), strict=True):
             scores = self.log_scores[entry : (entry := entry + size)].reshape(-1, count)
             features = self.features[message : (message := message + len(scores))]
