@@ -72,8 +72,8 @@ def test_most_holes_are_settled_early_and_hardly_any_differently(model, asked):
     assert early.keys() == whole.keys()
     assert np.mean([early[cell][0][0] != whole[cell][0][0] for cell in whole]) < 0.01
     assert np.mean([early[cell][0][1] - whole[cell][0][1] for cell in whole]) == approx(0, abs=0.01)
-    ((_, solutions),) = model.fitted.solver(1).solve(model.fitted.columns.items(asked.rows))
-    assert 0.3 < np.mean([each.confidence is not None for each in solutions]) < 0.95
+    batches = model.fitted.solver(1).solve(model.fitted.columns.items(asked.rows))
+    assert 0.3 < np.mean([s.confidence is not None for _, each in batches for s in each]) < 0.95
     assert "settled early" in repr(model)
 
 

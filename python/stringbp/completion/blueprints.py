@@ -28,13 +28,15 @@ class Pruning:
     Attributes:
         beam: That of the edges whose candidates are dear to score.
         links_propose_back: Whether an edge between holes proposes strings for its source too.
+        narrows_backward: Whether an edge back to a filled cell makes candidates count as dear.
     """
 
     beam: Annotated[float, Meta(gt=0, lt=1)] = BEAM
     links_propose_back: bool = True
+    narrows_backward: bool = False
 
 
-PRUNINGS = {"low": Pruning(0.05, False), "normal": Pruning(0.03, False), "high": Pruning()}
+PRUNINGS = {"low": Pruning(0.05, False, True), "normal": Pruning(0.03, False), "high": Pruning()}
 
 
 class PlannedFactor(NamedTuple):
@@ -122,7 +124,11 @@ class Designer:
             for place, edge in enumerate(plan.edges)
             for name in self._models_of(edge, filled)
         ]
-        senders = {s for s, _ in plan.edges if s not in filled and self.planner.follows_evidence}
+        senders = {
+            source
+            for source, target in (plan.edges if self.planner.follows_evidence else ())
+            if source not in filled and (target not in filled or self.pruning.narrows_backward)
+        }
         factors = [self._edge(name, plan.edges[place], filled, senders) for place, name in used]
         factors += (PlannedFactor(name, (column,)) for name, column in priors)
         features = describe_factors(plan.features, used, [name for name, _ in priors])
@@ -139,7 +145,9 @@ class Designer:
         is_dear |= name == "decoder" and "edit" in self.models
         beam = self.pruning.beam if is_dear and target not in self.has_words else BEAM
         # An edge back to a filled cell would only repeat the proposals of the forward one.
-        is_silent = source in senders and (target in filled or not self.pruning.links_propose_back)
+        is_silent = self.planner.follows_evidence and (
+            target in filled or not self.pruning.links_propose_back
+        )
         return PlannedFactor(name, edge, beam, not is_silent)
 
     def _models_of(self, edge: Edge, filled: Container[int]) -> list[str]:

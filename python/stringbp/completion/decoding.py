@@ -43,7 +43,7 @@ def _rank(
     calibrated = (
         factor_weights.probabilities(outcomes, joined)
         if confidence is None
-        else confidence * beliefs
+        else confidence * factor_weights.trust * beliefs
     )
     probabilities, starts = calibrated.tolist(), outcomes.hole_starts.tolist()
     likeliest = (outcomes.ranking() - outcomes.hole_starts[outcomes.hole_of_candidate]).tolist()
