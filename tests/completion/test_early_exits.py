@@ -87,6 +87,14 @@ def test_explain_and_row_graph_follow_an_early_exit(model, asked):
         assert beliefs[column].best()[0][0] == form
 
 
+def test_a_settled_answer_is_as_sure_however_little_its_edges_weigh(model, asked):
+    """Beside a decoder, the edit model's exponents are small, and its own beliefs are flat."""
+    fitted, twin = model.fitted, copy.copy(model)
+    weights = replace(fitted.factor_weights, exponent={"bias": -3.0})
+    twin._fitted = replace(fitted, factor_weights=weights, exits={"analogy": EarlyExit(0.0, 0.97)})
+    assert np.median([each[0][1] for each in twin.predict(asked).values()]) == approx(0.97)
+
+
 def test_exits_are_saved(model, asked, tmp_path):
     model.save(tmp_path / "model")
     assert sbp.TableModel.load(tmp_path / "model").predict(asked, 3) == model.predict(asked, 3)
@@ -95,7 +103,7 @@ def test_exits_are_saved(model, asked, tmp_path):
 def test_the_support_is_that_of_the_surest_disagreement_beyond_the_risk():
     supports = np.linspace(0.5, 1, 999)
     differs = {650, 700, 750}
-    early = [{"analogy": EarlyAnswer("ab"[n in differs], 1.0, s)} for n, s in enumerate(supports)]
+    early = [{"analogy": EarlyAnswer("ab"[n in differs], s)} for n, s in enumerate(supports)]
 
     def chosen(risk):
         return choose_exits(early, ["a"] * 999, np.full(999, 0.9), risk)

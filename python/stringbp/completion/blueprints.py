@@ -17,6 +17,7 @@ from stringbp.completion.planning import Planner
 from stringbp.factors.edges import EdgeModel
 
 BEAM = 3e-3
+FEW_CELLS = 200
 _MIN_FORMS_FOR_SEQUENCES = 100
 """The few known forms of a column tend to be the irregular ones."""
 
@@ -35,8 +36,12 @@ class Pruning:
     links_propose_back: bool = True
     narrows_backward: bool = False
 
-
-PRUNINGS = {"low": Pruning(0.05, False, True), "normal": Pruning(0.03, False), "high": Pruning()}
+    @classmethod
+    def of(cls, effort: str, cells: int) -> "Pruning":
+        """For a model that learns from so many cells. A small one is quick without pruning."""
+        if effort == "high" or cells < FEW_CELLS:
+            return cls()
+        return cls(0.05, False, True) if effort == "low" else cls(0.03, False)
 
 
 class PlannedFactor(NamedTuple):

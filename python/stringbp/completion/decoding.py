@@ -40,11 +40,10 @@ def _rank(
 ) -> Iterator[_Ranked]:
     holes, candidates, outcomes, confidence, annealed, joined = solutions
     beliefs = np.exp(outcomes.log_beliefs)
-    calibrated = (
-        factor_weights.probabilities(outcomes, joined)
-        if confidence is None
-        else confidence * factor_weights.trust * beliefs
-    )
+    if confidence is None:
+        calibrated = factor_weights.probabilities(outcomes, joined)
+    else:
+        calibrated = factor_weights.settled_probabilities(outcomes, confidence)
     probabilities, starts = calibrated.tolist(), outcomes.hole_starts.tolist()
     likeliest = (outcomes.ranking() - outcomes.hole_starts[outcomes.hole_of_candidate]).tolist()
     for place, row, column in holes:

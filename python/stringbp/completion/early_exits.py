@@ -14,7 +14,7 @@ from msgspec import Meta
 
 from stringbp.automata import Text
 from stringbp.automata.weights import Floats
-from stringbp.completion.blueprints import Blueprint
+from stringbp.completion.blueprints import FEW_CELLS, Blueprint
 from stringbp.completion.factor_weights import FEATURES
 from stringbp.completion.isolated_holes import Products
 from stringbp.completion.outcomes import Indices
@@ -26,8 +26,6 @@ RISKS = {"low": 0.002, "normal": 0.001, "high": 0.0}
 """By effort, the expected share of all holes whose answer one stage may change."""
 _SOURCES = 3
 _LEAST_SUPPORT = 0.8
-_LEAST_CELLS = 200
-"""Fewer held-out cells would say too little, and a model that small is quick anyway."""
 _WORTHWHILE = 10
 """A stage must settle one in so many of the holes that it sees, to repay its own cost."""
 _NEW_COLUMN = FEATURES.index("new_column")
@@ -40,8 +38,8 @@ class EarlyExit:
 
     Attributes:
         support: The answer must have more than this.
-        confidence: What the beliefs of a settled hole are multiplied by. On held-out cells, that
-            gives its answers the mean probability that their whole graphs give.
+        confidence: The probability of such an answer: the mean of those that whole graphs gave
+            to the held-out cells that it would settle.
     """
 
     support: _Probability
@@ -53,7 +51,6 @@ NEVER = EarlyExit(1.0, 1.0)
 
 class EarlyAnswer(NamedTuple):
     text: Text
-    belief: float
     support: float
 
 
@@ -91,7 +88,7 @@ def choose_exits(
     probability. It needs no right answers.
     """
     exits: dict[Stage, EarlyExit] = {}
-    if not risk or len(early) < _LEAST_CELLS:
+    if not risk or len(early) < FEW_CELLS:  # So few would say too little.
         return exits
     allowed = max(int(risk * (len(early) + 1)) - 1, 0)
     unsettled = set(range(len(early)))
@@ -101,7 +98,6 @@ def choose_exits(
         least = max([_LEAST_SUPPORT, *wrong[: max(len(wrong) - allowed, 0)]])
         settled = [cell for cell, each in own.items() if each.support > least]
         if len(settled) * _WORTHWHILE > len(own):
-            ratio = probabilities[settled].sum() / sum(own[cell].belief for cell in settled)
-            exits[stage] = EarlyExit(least, min(float(ratio), 1.0))
+            exits[stage] = EarlyExit(least, float(probabilities[settled].mean()))
             unsettled.difference_update(settled)
     return exits

@@ -109,6 +109,15 @@ class FactorWeights:
         of_best = np.where(has_edge, of_best, beliefs[best])  # Added factors have no features.
         if sources:
             of_best = _inherited(of_best, beliefs[best], has_edge, sources)
+        return self._with_rivals(outcomes, best, of_best)
+
+    def settled_probabilities(self, outcomes: Outcomes, confidence: float) -> Floats:
+        """The same for holes whose best candidates are known to be right so often."""
+        best = outcomes.ranking()[outcomes.hole_starts]
+        return self._with_rivals(outcomes, best, np.full(len(best), confidence))
+
+    def _with_rivals(self, outcomes: Outcomes, best: Indices, of_best: Floats) -> Floats:
+        beliefs = np.exp(outcomes.log_beliefs)
         # The others shrink as the best does, or to fit in what it leaves.
         rest = (1 - beliefs[best]).clip(min=1e-12)
         scale = np.minimum(of_best / beliefs[best], (1 - of_best) / rest)

@@ -213,11 +213,10 @@ class Solver:
         holes, candidates, outcomes, _ = products
         best, supports = best_with_support(products)
         if exit is NEVER:
-            places, beliefs = best - outcomes.hole_starts, np.exp(outcomes.log_beliefs[best])
-            for hole, own, place, *rest in zip(
-                holes, candidates, places.tolist(), beliefs.tolist(), supports.tolist(), strict=True
-            ):
-                batch.early.setdefault(hole[:2], {})[stage] = EarlyAnswer(own.texts()[place], *rest)
+            places = (best - outcomes.hole_starts).tolist()
+            for hole, own, place, support in zip(holes, candidates, places, supports, strict=True):
+                answer = EarlyAnswer(own.texts()[place], float(support))
+                batch.early.setdefault(hole[:2], {})[stage] = answer
         elif settled := np.flatnonzero(supports > exit.support).tolist():
             cells = [(place, holes[place].number, holes[place].column) for place in settled]
             batch.solved.append(Solutions(cells, candidates, outcomes, exit.confidence))

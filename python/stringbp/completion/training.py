@@ -12,7 +12,7 @@ import numpy as np
 from stringbp.cluster import Client
 from stringbp.completion.added_factors import AddedFactors
 from stringbp.completion.ancestors import reconstruct
-from stringbp.completion.blueprints import PRUNINGS
+from stringbp.completion.blueprints import Pruning
 from stringbp.completion.decoder_choice import needs_decoder
 from stringbp.completion.edge_models import with_edit_options
 from stringbp.completion.edge_training import EdgeTrainer
@@ -195,7 +195,7 @@ class Trainer:
             FactorWeights(),
             effort=self.effort,
             added=self.added,
-            pruning=PRUNINGS[self.effort],
+            pruning=Pruning.of(self.effort, sum(len(item.forms) for item in items)),
         )
 
 
