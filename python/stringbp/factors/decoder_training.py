@@ -19,6 +19,8 @@ MAX_LENGTH = 100
 """Pairs with a longer string are not trained on."""
 
 _MOSTLY_COPIED = 0.75
+_LEAST_PASSES, _LEAST_DRAWS = 135, 230_000
+"""A few thousand forms of large paradigms need more steps than the power law gives them."""
 _ROUNDS = 20
 _AVERAGED_ROUNDS = range(8, 13)
 """A snapshot is the mean of the weights after these rounds, which stands in for a falling rate.
@@ -65,6 +67,8 @@ class Budget:
         is_deep = copied < _MOSTLY_COPIED
         members = 4 if examples < (5000 if is_deep else 1000) else 2
         draws = 400 * examples**0.7
+        if members == 2 and not is_deep:
+            draws = max(draws, min(_LEAST_PASSES * examples, _LEAST_DRAWS))
         if effort == "high":
             draws, members = 2 * draws, 3 * members
         scale = float(np.clip((examples / 4000) ** 0.2, 1, 1.5 if examples < 50_000 else 2))
