@@ -10,7 +10,7 @@ from pytest import approx
 from tests.made_up import stems
 
 import stringbp as sbp
-from stringbp.completion.early_exits import EarlyAnswer, EarlyExit, choose_exits
+from stringbp.completion.early_exits import EarlyAnswer, EarlyExit, choose_exits, least_supports
 
 
 def paradigm(stem):
@@ -106,8 +106,14 @@ def test_the_support_is_that_of_the_surest_disagreement_beyond_the_risk():
     early = [{"analogy": EarlyAnswer("ab"[n in differs], s)} for n, s in enumerate(supports)]
 
     def chosen(risk):
-        return choose_exits(early, ["a"] * 999, np.full(999, 0.9), risk)
+        return choose_exits(early, ["a"] * 999, np.full(999, 0.9), risk, least_supports(["edit"]))
 
     assert chosen(0.001) == {"analogy": EarlyExit(supports[750], approx(0.9))}
     assert chosen(0.002) == {"analogy": EarlyExit(supports[700], approx(0.9))}
     assert chosen(0) == {}
+
+
+def test_the_edit_model_settles_nothing_that_a_decoder_could_mend():
+    early = [{"analogy": EarlyAnswer("a", 0.9), "edit": EarlyAnswer("a", 0.99)}] * 999
+    stages = least_supports(["edit", "decoder"])
+    assert choose_exits(early, ["a"] * 999, np.full(999, 0.9), 0.001, stages) == {}

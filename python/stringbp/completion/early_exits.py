@@ -5,7 +5,7 @@ answer's *support* is the geometric mean of its probabilities from those sources
 settles a hole is chosen on held-out cells, by conformal risk control (Angelopoulos et al. 2024).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -20,12 +20,14 @@ from stringbp.completion.isolated_holes import Products
 from stringbp.completion.outcomes import Indices
 
 Stage: TypeAlias = Literal["analogy", "edit"]
-STAGES: tuple[Stage, ...] = ("analogy", "edit")
 
 RISKS = {"low": 0.002, "normal": 0.001, "high": 0.0}
 """By effort, the expected share of all holes whose answer one stage may change."""
 _SOURCES = 3
-_LEAST_SUPPORT = 0.8
+_LEAST_SUPPORTS: Mapping[Stage, float] = {"analogy": 0.8, "edit": 0.8}
+_LEAST_BESIDE_OTHERS: Mapping[Stage, float] = {"analogy": 0.95}
+"""Another model of edges is there for what the edit model gets wrong with confidence. Held-out
+cells show too little of that if the real holes differ from them, so less is settled without it."""
 _WORTHWHILE = 10
 """A stage must settle one in so many of the holes that it sees, to repay its own cost."""
 _NEW_COLUMN = FEATURES.index("new_column")
@@ -52,6 +54,11 @@ NEVER = EarlyExit(1.0, 1.0)
 class EarlyAnswer(NamedTuple):
     text: Text
     support: float
+
+
+def least_supports(models: Collection[str]) -> Mapping[Stage, float]:
+    """The stages that may come before these models of edges, with the least support for each."""
+    return _LEAST_SUPPORTS if {*models} == {"edit"} else _LEAST_BESIDE_OTHERS
 
 
 def small_graphs(blueprint: Blueprint, hole: int) -> dict[Stage, Blueprint]:
@@ -83,19 +90,20 @@ def choose_exits(
     answers: Sequence[Text],
     probabilities: Floats,
     risk: float,
+    stages: Mapping[Stage, float],
 ) -> dict[Stage, EarlyExit]:
     """Takes for each held-out cell the stages' answers, and that of its whole graph with its
-    probability. It needs no right answers.
+    probability. It needs no right answers. `stages` is from `least_supports`.
     """
     exits: dict[Stage, EarlyExit] = {}
     if not risk or len(early) < FEW_CELLS:  # So few would say too little.
         return exits
     allowed = max(int(risk * (len(early) + 1)) - 1, 0)
     unsettled = set(range(len(early)))
-    for stage in STAGES:
+    for stage, floor in stages.items():
         own = {cell: early[cell][stage] for cell in sorted(unsettled) if stage in early[cell]}
         wrong = sorted(each.support for cell, each in own.items() if each.text != answers[cell])
-        least = max([_LEAST_SUPPORT, *wrong[: max(len(wrong) - allowed, 0)]])
+        least = max([floor, *wrong[: max(len(wrong) - allowed, 0)]])
         settled = [cell for cell, each in own.items() if each.support > least]
         if len(settled) * _WORTHWHILE > len(own):
             exits[stage] = EarlyExit(least, float(probabilities[settled].mean()))

@@ -16,11 +16,11 @@ from stringbp.completion.blueprints import Blueprint, Designer, Pruning
 from stringbp.completion.constraints import without_banned
 from stringbp.completion.early_exits import (
     NEVER,
-    STAGES,
     EarlyAnswer,
     EarlyExit,
     Stage,
     best_with_support,
+    least_supports,
     small_graphs,
 )
 from stringbp.completion.factor_weights import FactorWeights
@@ -100,8 +100,8 @@ class Solver:
         self._blueprint = lru_cache(1024)(designer.blueprint)
         self._small_graphs = lru_cache(8192)(small_graphs)
         self._k = planner.proposals(with_word_list=bool(words))
-        stages = STAGES if edit.core.uses_analogy else STAGES[1:]
-        self._stages = stages if planner.follows_evidence and not words else ()
+        stages = [s for s in least_supports(factors) if s != "analogy" or edit.core.uses_analogy]
+        self._stages = stages if planner.follows_evidence and not words else []
 
     @property
     def inference_options(self) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class Solver:
         """
 
         def solve_rows(rows: list[int]) -> list[Solution]:
-            batch = self._start(items, rows, dict.fromkeys(STAGES, NEVER), wanted)
+            batch = self._start(items, rows, dict.fromkeys(self._stages, NEVER), wanted)
             solutions = self._finish_each(batch)
             return [s._replace(early=batch.early.get((s.row, s.column), {})) for s in solutions]
 

@@ -9,7 +9,7 @@ import numpy as np
 from stringbp.automata.weights import Floats
 from stringbp.completion.added_exponents import fit_exponents
 from stringbp.completion.corpus_bias import CorpusBias
-from stringbp.completion.early_exits import RISKS, choose_exits
+from stringbp.completion.early_exits import RISKS, choose_exits, least_supports
 from stringbp.completion.fitted import Fitted
 from stringbp.completion.items import Item
 from stringbp.completion.masking import MaskedRow, Masking, tally
@@ -78,6 +78,7 @@ class Validator:
             [solutions[n].candidates.texts()[places[n]] for n in once],
             weights.probabilities(outcomes)[best[once]],
             RISKS[fitted.effort],
+            least_supports(fitted.factors),
         )
         bias = CorpusBias.of(self.items, self.masking, fitted.columns)
         fitted = replace(fitted, added=added, factor_weights=weights, held_out=held_out)
