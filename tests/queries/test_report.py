@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -172,7 +173,9 @@ def test_the_script_pages_searches_and_shows_questions_in_a_browser(report, tmp_
     options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     options += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path / 'profile'}"]
     command = ["chromium", *options, "--dump-dom", path.as_uri()]
-    dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
+    # The address sanitizer, which `./run sanitize` preloads, makes Chromium hang.
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    dom = subprocess.check_output(command, env=environment, timeout=120).decode()
     seen = json.loads(html5lib.parse(dom, namespaceHTMLElements=False).find(".//title").text)
     assert (seen["opened"], seen["next"]) == (stems[:200], [*stems[200:], "sul"])
     assert seen["found"] == [stem for stem in stems if "pal" in stem]
