@@ -1,5 +1,6 @@
 """Work on a real cluster of two processes gives what one process gives."""
 
+import logging
 import os
 import random
 import signal
@@ -7,6 +8,7 @@ import socket
 from collections import Counter
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 import dask.config
 import pytest
@@ -29,6 +31,8 @@ ASKED = [{"base": stem, "past": None, "part": None} for stem in STEMS[30:]]
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     with (
+        # Dask's own handler would write to a stream that an earlier test has captured and closed.
+        mock.patch.object(logging.getLogger("distributed"), "handlers", [logging.NullHandler()]),
         dask.config.set({"temporary-directory": str(tmp_path_factory.mktemp("dask"))}),
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
@@ -105,7 +109,9 @@ def test_the_command_streams_through_a_scheduler(client, saved, run, tmp_path, m
     sbp.Table.from_records(ASKED[:100]).write("t.csv")
     command = f"complete t.csv --model {saved} --candidates"
     alone = run(f"{command} alone.tsv")
-    monkeypatch.delattr(solver.Solver, "solve")  # So the rows cannot be solved in this process.
+    monkeypatch.delattr(
+        solver.Solver, "solve_flat"
+    )  # So the rows cannot be solved in this process.
     assert run(f"{command} shared.tsv --scheduler {client.scheduler.address}") == alone
     assert Path("shared.tsv").read_bytes() == Path("alone.tsv").read_bytes()
 
