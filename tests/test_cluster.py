@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import socket
+import time
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -76,6 +77,7 @@ class Logged:
             print(os.getpid(), file=log)
 
     def __call__(self, number):
+        time.sleep(0.02)  # Dask may leave instant tasks all to the worker that has the work.
         return number, os.getpid()
 
 
