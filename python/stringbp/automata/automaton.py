@@ -373,7 +373,7 @@ def _to_binary(machine: Machine, tables: _Tables, arc_type: str) -> bytes:
 
 def _places(alphabet: Alphabet) -> tuple[ArrayLike, ArrayLike]:
     """The labels of the symbols and then of the wildcards, and their places from 1."""
-    own = np.append(alphabet.labels(), wildcards.LABELS)
+    own = np.concatenate((alphabet.labels(), wildcards.LABELS))
     return own, np.arange(len(own)) + 1
 
 

@@ -116,7 +116,7 @@ def _optimized_lookup(content: bytes, begin: int) -> tuple[NumberedMachine, int]
     is_head = table["input"] == no_symbol
     state_of_row = np.cumsum(is_head)  # The first state can do without such a row.
     log_finals = np.where(table["target"][is_head] == 1, -costs[is_head], -np.inf)
-    log_finals = np.append(-np.inf, log_finals)
+    log_finals = np.concatenate(([-np.inf], log_finals))
     # A state of the index that has no arcs keeps a number of its own, after the table's states.
     state_of_place = len(log_finals) + np.arange(index_size)
     log_finals = np.append(log_finals, np.full(index_size, -np.inf))
@@ -175,4 +175,4 @@ def _lines_of_numbers(text: bytes, dtype: type[np.generic]) -> tuple[np.ndarray,
     """The numbers, which single spaces separate, and the places of each line's first and last."""
     codes = np.frombuffer(text, np.uint8)
     lasts = np.flatnonzero(codes[codes <= ord(" ")] == ord("\n"))
-    return np.array(text.split(), dtype=dtype), np.append(0, lasts[:-1] + 1), lasts
+    return np.array(text.split(), dtype=dtype), np.concatenate(([0], lasts[:-1] + 1)), lasts
