@@ -123,12 +123,7 @@ class FactorWeights:
         scale = np.minimum(of_best / beliefs[best], (1 - of_best) / rest)
         probabilities: Floats = beliefs * scale[outcomes.hole_of_candidate]
         probabilities[best] = of_best
-        return probabilities * self.trust
-
-    @property
-    def trust(self) -> float:
-        """What all probabilities are multiplied by, for errors that held-out cells cannot show."""
-        return math.exp(min(self.confidence.get("log_trust", 0.0), 0.0))
+        return probabilities * math.exp(min(self.confidence.get("log_trust", 0.0), 0.0))
 
     def trusted(self, trust: float) -> "FactorWeights":
         """These weights, with all probabilities multiplied by `trust`."""

@@ -14,7 +14,7 @@ from stringbp.completion.unseen_symbols import SharedAlphabet, shared_alphabets
 from stringbp.errors import InputError
 from stringbp.factors.edit_data import EditRow
 from stringbp.tables.row import Row
-from stringbp.tables.spelling import Spelling, symbols_of
+from stringbp.tables.spelling import Spelling
 from stringbp.tables.table import Table
 
 _MAX_ALTERNATIVES = 4
@@ -137,9 +137,8 @@ class Columns:
         return "token" if self.spelling.segmented else "char"
 
     def encode(self, column: str, form: str) -> Text:
-        segmented = self.spelling.segmented
-        symbols = symbols_of(form, column in segmented)
-        return tuple(symbols) if segmented else symbols
+        symbols = self.spelling.symbols(column, form)
+        return tuple(symbols) if self.spelling.segmented else symbols
 
     def spell(self, column: str, text: Text, sources: Iterable[str]) -> str:
         assert not isinstance(text, bytes)
